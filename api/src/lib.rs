@@ -1,0 +1,1 @@
+//! The amux HTTP API, MCP server and web page.

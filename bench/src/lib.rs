@@ -1,0 +1,1 @@
+//! Benchmarks of amux beside its peers.

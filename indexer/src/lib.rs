@@ -1,0 +1,1 @@
+//! Crawls plugin registries into the amux store and publishes the index.

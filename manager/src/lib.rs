@@ -1,0 +1,1 @@
+//! Lists, installs, updates and removes plugins through each agent.

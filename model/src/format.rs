@@ -1,0 +1,21 @@
+//! The shapes that a plugin comes in.
+
+crate::named_enum! {
+    /// The structure of a plugin, which decides how it is installed.
+    pub enum Format ("format", ValidationError) {
+        /// A package from an npm registry.
+        NpmPackage = "npm-package",
+        /// A single `SKILL.md`.
+        SkillFile = "skill-file",
+        /// A folder with a `SKILL.md` and the files that it uses.
+        SkillDirectory = "skill-directory",
+        /// An editor extension.
+        ExtensionTs = "extension-ts",
+        /// An OpenClaw connector to a messaging service.
+        ChannelPlugin = "channel-plugin",
+        /// A Model Context Protocol server.
+        McpServer = "mcp-server",
+        /// A folder that bundles skills, servers and the like.
+        AgentPlugin = "agent-plugin",
+    }
+}

@@ -1,0 +1,32 @@
+//! The types, ids and errors that every part of amux shares.
+//!
+//! A [`PluginListing`] is something that *exists* in a registry, and its [`Source`] says what
+//! installing it fetches. An [`InstalledPlugin`] is something that an [`Agent`] has right now.
+//! All of them serialise to the JSON that the command line and the HTTP API print.
+
+mod agent;
+mod artefact;
+mod category;
+mod error;
+mod format;
+mod id;
+mod installed;
+mod listing;
+mod mcp;
+mod names;
+mod source;
+mod text;
+mod version;
+
+pub use agent::Agent;
+pub use category::Category;
+pub use error::{Error, ErrorCode, Result};
+pub use format::Format;
+pub use id::{MAX_ID_BYTES, NpmSpec, check_id};
+pub use installed::{InstalledPlugin, Scope};
+pub use listing::{Deprecation, PluginDetail, PluginListing, PluginRef, UNVERSIONED, Verdict};
+pub use mcp::{McpArgument, McpInput, McpPackage, McpRemote, McpServer};
+pub use names::{nearest, unknown_name};
+pub use source::{ClawhubItem, GitSource, MarketplaceEntry, Source};
+pub use text::{is_unprintable, plain_line, plain_text};
+pub use version::sort_newest_first;

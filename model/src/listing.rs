@@ -1,0 +1,257 @@
+//! What a registry says about a plugin.
+
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Deserializer, Serialize};
+use utoipa::ToSchema;
+
+use crate::{Agent, Category, Error, Format, Result, Source, check_id};
+
+/// The version of a plugin that has none.
+pub const UNVERSIONED: &str = "0.0.0";
+
+/// A lifetime count stands for this many weeks of downloads.
+const WEEKS_PER_LIFETIME: u64 = 26;
+
+/// A plugin as `search` and `browse` show it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct PluginListing {
+    /// The registry's own id.
+    pub plugin_id: String,
+    /// The display name.
+    #[serde(default, deserialize_with = "null_as_default")]
+    pub name: String,
+    /// The newest version, or `0.0.0` where the registry has none.
+    #[serde(default, deserialize_with = "null_as_default")]
+    pub latest_version: String,
+    /// A short description.
+    #[serde(default, deserialize_with = "null_as_default")]
+    pub description: String,
+    /// The person or organisation that publishes it.
+    #[serde(default, deserialize_with = "null_as_default")]
+    pub author: String,
+    /// Downloads in the last week, only where the registry counts by week.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub weekly_downloads: Option<u64>,
+    /// Downloads since it was first published.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub total_downloads: Option<u64>,
+    /// The agents that amux can install it into.
+    pub agents: Vec<Agent>,
+    /// The formats that it comes in.
+    pub formats: Vec<Format>,
+    /// The name of the registry that lists it.
+    #[serde(default, deserialize_with = "null_as_default")]
+    pub registry: String,
+    /// Keywords, and the registry's own categories.
+    #[serde(default, deserialize_with = "null_as_default")]
+    pub tags: Vec<String>,
+    /// Its home page, or its page in the registry.
+    #[serde(default, deserialize_with = "null_as_default")]
+    pub url: String,
+    /// One of the six common categories.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub category: Option<String>,
+    /// When it last changed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<String>, format = DateTime)]
+    pub updated_at: Option<Timestamp>,
+    /// The source repository that its publisher names.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub repository: Option<String>,
+    /// Its licence.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub license: Option<String>,
+    /// Whether the registry vouches for it or for its publisher.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub verified: Option<bool>,
+    /// `true`, or the publisher's reason, if it should no longer be used.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub deprecated: Option<Deprecation>,
+    /// Names of the skills, tools, servers and channels inside it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub provides: Vec<String>,
+    /// Ids that it had before its registry renamed it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub former_ids: Vec<String>,
+    /// The other places where the same plugin is listed.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub also_in: Vec<PluginRef>,
+    /// What gets installed. Without it, the plugin installs by its id.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub source: Option<Source>,
+}
+
+impl PluginListing {
+    /// Checks a row that comes from outside, and fills in what it may leave out.
+    ///
+    /// The row's own category becomes a tag, and one of the six takes its place.
+    pub fn normalise(&mut self, registry: &str) -> Result<()> {
+        check_id(&self.plugin_id)?;
+        if self.agents.is_empty() || self.formats.is_empty() {
+            return Err(Error::validation("it names no agent or no format"));
+        }
+        fill(&mut self.name, &self.plugin_id);
+        fill(&mut self.latest_version, UNVERSIONED);
+        fill(&mut self.registry, registry);
+        self.deprecated.take_if(|deprecation| !deprecation.applies());
+        if let Some(label) = self.category.take().filter(|label| !label.is_empty()) {
+            self.category = Category::of_label(&label).map(|common| common.to_string());
+            if label.parse::<Category>().is_err() && !self.tags.contains(&label) {
+                self.tags.push(label);
+            }
+        }
+        Ok(())
+    }
+
+    /// Downloads a week, for sorting: the true figure, or else a 26th of the lifetime count.
+    pub fn popularity(&self) -> u64 {
+        let estimate = || self.total_downloads.unwrap_or(0).div_ceil(WEEKS_PER_LIFETIME);
+        self.weekly_downloads.unwrap_or_else(estimate)
+    }
+
+    /// The registry and id that name this row and no other.
+    pub fn reference(&self) -> PluginRef {
+        PluginRef { registry: self.registry.clone(), plugin_id: self.plugin_id.clone() }
+    }
+}
+
+/// A plugin as `info` shows it, and one row of a catalog file.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct PluginDetail {
+    /// All that `search` shows.
+    #[serde(flatten)]
+    pub listing: PluginListing,
+    /// The readme, in Markdown.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub readme: Option<String>,
+    /// The changelog, in Markdown or plain text.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub changelog: Option<String>,
+    /// The published versions, newest first.
+    #[serde(default, deserialize_with = "null_as_default")]
+    pub versions: Vec<String>,
+    /// What it needs at run time.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub dependencies: Option<Vec<String>>,
+    /// The oldest version of each agent that it works with.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub agent_min_versions: Option<BTreeMap<Agent, String>>,
+    /// What its registry's security checks say, where they object.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub verdict: Option<Verdict>,
+}
+
+impl From<PluginListing> for PluginDetail {
+    fn from(listing: PluginListing) -> Self {
+        Self { listing, ..Self::default() }
+    }
+}
+
+/// One row of one registry. It prints as `REGISTRY:ID`, which is accepted wherever an id is.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct PluginRef {
+    /// The registry's name.
+    pub registry: String,
+    /// The id in that registry.
+    pub plugin_id: String,
+}
+
+impl std::fmt::Display for PluginRef {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}:{}", self.registry, self.plugin_id)
+    }
+}
+
+/// A publisher's notice that a plugin should no longer be used.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(untagged)]
+pub enum Deprecation {
+    /// No reason was given.
+    Flag(bool),
+    /// The reason.
+    Reason(String),
+}
+
+impl Deprecation {
+    /// Registries write `false` or an empty reason to take a notice back.
+    fn applies(&self) -> bool {
+        match self {
+            Self::Flag(flag) => *flag,
+            Self::Reason(reason) => !reason.is_empty(),
+        }
+    }
+}
+
+/// A registry's objection to a plugin.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct Verdict {
+    /// Whether the registry forbids installing it. Otherwise it is only suspicious.
+    pub blocked: bool,
+    /// The registry's reason.
+    pub reason: String,
+}
+
+fn fill(field: &mut String, default: &str) {
+    if field.trim().is_empty() {
+        default.clone_into(field);
+    }
+}
+
+fn null_as_default<'de, D, T>(from: D) -> Result<T, D::Error>
+where
+    D: Deserializer<'de>,
+    T: Deserialize<'de> + Default,
+{
+    Ok(Option::deserialize(from)?.unwrap_or_default())
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn normalised(row: serde_json::Value) -> Result<PluginListing> {
+        let mut listing: PluginListing = serde_json::from_value(row).unwrap();
+        listing.normalise("ours").map(|()| listing)
+    }
+
+    #[test]
+    fn a_minimal_row_is_filled_in() {
+        let row = json!({"pluginId": "a", "agents": ["Pi"], "formats": ["npm-package"],
+            "description": null, "deprecated": false});
+        let expected = json!({"pluginId": "a", "name": "a", "latestVersion": "0.0.0",
+            "description": "", "author": "", "agents": ["pi"], "formats": ["npm-package"],
+            "registry": "ours", "tags": [], "url": ""});
+        assert_eq!(json!(normalised(row).unwrap()), expected);
+    }
+
+    #[test]
+    fn an_own_category_becomes_a_tag_once() {
+        let row = json!({"pluginId": "a", "agents": ["pi"], "formats": ["npm-package"],
+            "category": "Linters"});
+        let listing = normalised(row).unwrap();
+        assert_eq!(listing.category.as_deref(), Some("coding"));
+        assert_eq!(listing.tags, ["Linters"]);
+        assert_eq!(normalised(json!(listing)).unwrap(), listing);
+    }
+
+    #[test]
+    fn a_row_for_no_agent_is_refused() {
+        let row = json!({"pluginId": "a", "agents": [], "formats": ["npm-package"]});
+        assert!(normalised(row).unwrap_err().message.contains("no agent"));
+    }
+
+    #[test]
+    fn a_weekly_count_wins_over_a_lifetime_one() {
+        let mut listing = PluginListing { total_downloads: Some(2600), ..Default::default() };
+        assert_eq!(listing.popularity(), 100);
+        listing.weekly_downloads = Some(7);
+        assert_eq!(listing.popularity(), 7);
+    }
+}

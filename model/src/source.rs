@@ -1,0 +1,104 @@
+//! What installing a listing fetches.
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use crate::McpServer;
+
+/// What gets installed. It is complete, so a copy of a catalog installs like the original.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(tag = "type", rename_all = "kebab-case")]
+pub enum Source {
+    /// An npm package.
+    Npm {
+        /// The package's name.
+        package: String,
+        /// A version or range that the lister has pinned.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        version: Option<String>,
+        /// The registry root, where it is not the one in the user's npm settings.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        registry: Option<String>,
+    },
+    /// A folder in a git repository.
+    Git(GitSource),
+    /// An entry of a git marketplace.
+    Marketplace(MarketplaceEntry),
+    /// A skill or plugin on ClawHub.
+    Clawhub {
+        /// The site root.
+        site: String,
+        /// Which of the two it is.
+        item: ClawhubItem,
+        /// `@owner/slug` for a skill, the package name for a plugin.
+        id: String,
+    },
+    /// A skill that only Hermes's own hub client can fetch.
+    HermesSkill {
+        /// What `hermes skills install` takes.
+        identifier: String,
+    },
+    /// An editor extension.
+    Extension {
+        /// `publisher.name`.
+        id: String,
+    },
+    /// An MCP server, as packages to run or addresses to connect to.
+    Mcp(McpServer),
+    /// A `SKILL.md` or an archive to download.
+    Url {
+        /// Its address.
+        url: String,
+        /// `sha256:` and the hex digest that the download must have.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        digest: Option<String>,
+        /// The skill's other files, relative to `url`.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        files: Vec<String>,
+    },
+}
+
+/// A folder in a git repository.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct GitSource {
+    /// What `git clone` takes.
+    pub url: String,
+    /// The folder inside the repository; its root if absent.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub path: Option<String>,
+    /// A branch or tag.
+    #[serde(rename = "ref", skip_serializing_if = "Option::is_none")]
+    pub reference: Option<String>,
+    /// A pinned commit, which wins over `ref`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub commit: Option<String>,
+}
+
+/// An entry of a git marketplace. Agents know it as `plugin@marketplace`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct MarketplaceEntry {
+    /// The entry's name.
+    pub plugin: String,
+    /// The name that the marketplace's manifest declares.
+    pub marketplace: String,
+    /// The marketplace's git URL or folder.
+    pub location: String,
+    /// The path of its manifest, which tells the dialect: `.claude-plugin/marketplace.json`, say.
+    pub manifest: String,
+    /// Where the plugin's own files are.
+    #[schema(no_recursion)]
+    pub content: Box<Source>,
+    /// The paths that the entry picks from those files; all of them if empty.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub components: Vec<String>,
+}
+
+/// The two kinds of thing on ClawHub.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum ClawhubItem {
+    /// A skill.
+    Skill,
+    /// A code or bundle plugin.
+    Plugin,
+}

@@ -1,0 +1,1 @@
+//! Reads and validates plugin folders, manifests, skills and marketplaces.

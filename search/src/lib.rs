@@ -1,0 +1,1 @@
+//! Builds and queries the amux index: analysis, duplicates and ranking.

@@ -1,0 +1,16 @@
+//! Commands that run amux as a service.
+
+use std::process::ExitCode;
+
+use amux_model::Result;
+
+use super::Context;
+
+#[derive(clap::Subcommand)]
+pub enum Command {}
+
+impl Command {
+    pub fn run(self, _context: &Context) -> Result<ExitCode> {
+        match self {}
+    }
+}

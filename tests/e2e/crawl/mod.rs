@@ -1,0 +1,1 @@
+//! Each crawler against its local registry.

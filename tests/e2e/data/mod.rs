@@ -1,0 +1,1 @@
+//! `refresh`, `status` and `export`.

@@ -1,0 +1,1 @@
+//! `search`, `browse` and `info`.

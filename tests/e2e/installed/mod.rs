@@ -1,0 +1,1 @@
+//! The install side, as far as it needs no real agent.

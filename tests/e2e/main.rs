@@ -1,0 +1,9 @@
+//! End-to-end tests: the real binary, in a throw-away home, against servers on loopback.
+
+mod crawl;
+mod data;
+mod find;
+mod installed;
+mod packages;
+mod sandbox;
+mod service;

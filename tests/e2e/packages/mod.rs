@@ -1,0 +1,1 @@
+//! `validate`, `discover` and `add`.

@@ -1,0 +1,1 @@
+//! Local registries in the real wire shapes, for tests and demonstrations.
