@@ -1,5 +1,7 @@
 //! What installing a listing fetches.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -91,6 +93,10 @@ pub struct MarketplaceEntry {
     /// The paths that the entry picks from those files; all of them if empty.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub components: Vec<String>,
+    /// The entry's component fields as written (`skills`, `lspServers` and the like), which add to
+    /// the plugin's own manifest or stand in for it.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub fields: BTreeMap<String, serde_json::Value>,
 }
 
 /// The two kinds of thing on ClawHub.

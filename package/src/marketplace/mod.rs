@@ -1,0 +1,156 @@
+//! Reads a `marketplace.json` in the dialect of Claude Code, Codex, Cursor or Copilot.
+//!
+//! The dialects differ in details only, so one reader takes them all. An entry that cannot be
+//! used is skipped with its reason and costs the other entries nothing.
+
+mod entry;
+mod source;
+
+use std::collections::HashMap;
+use std::io::Read;
+use std::path::Path;
+
+use amux_model::{Error, Result};
+use serde_json::Value;
+
+pub use entry::MarketplacePlugin;
+pub use source::{PluginSource, repository_url};
+
+/// Where a repository keeps its marketplace manifest, in the order in which amux looks.
+pub const MARKETPLACE_MANIFESTS: &[&str] = &[
+    ".claude-plugin/marketplace.json",
+    ".agents/plugins/marketplace.json",
+    ".github/plugin/marketplace.json",
+    ".cursor-plugin/marketplace.json",
+    ".codex-plugin/marketplace.json",
+    ".plugin/marketplace.json",
+    "marketplace.json",
+];
+
+/// Ten times the largest public marketplace.
+const MAX_MANIFEST_BYTES: u64 = 16 << 20;
+/// How many times one plugin may have been renamed. It also ends a circle of renames.
+const MAX_RENAMES: usize = 16;
+
+/// A list of plugins that a repository or a folder offers.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Marketplace {
+    /// The name that it declares, which follows the `@` in its plugins' ids.
+    pub name: String,
+    /// The path of its manifest, one of [`MARKETPLACE_MANIFESTS`].
+    pub manifest: String,
+    /// Who keeps it; empty if it does not say.
+    pub owner: String,
+    /// Its usable entries, in order.
+    pub plugins: Vec<MarketplacePlugin>,
+    /// The other entries.
+    pub skipped: Vec<SkippedEntry>,
+}
+
+/// An entry of a marketplace that cannot be used.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct SkippedEntry {
+    /// Its name, or its position if it has none.
+    pub name: String,
+    /// Why.
+    pub reason: String,
+}
+
+impl Marketplace {
+    /// The first marketplace in the folder `root`, if it has any.
+    pub fn read(root: &Path) -> Result<Option<Self>> {
+        Self::read_all(root).next().transpose()
+    }
+
+    /// Every marketplace in the folder `root`: a repository may keep one for each agent.
+    pub fn read_all(root: &Path) -> impl Iterator<Item = Result<Self>> {
+        let present = MARKETPLACE_MANIFESTS.iter().filter(|path| root.join(path).is_file());
+        present.map(|manifest| Self::read_manifest(root, manifest))
+    }
+
+    fn read_manifest(root: &Path, manifest: &str) -> Result<Self> {
+        let invalid = |fault| Error::validation(format!("`{manifest}` {fault}"));
+        if !stays_inside(root, manifest) {
+            return Err(invalid("links to a file outside the marketplace".to_owned()));
+        }
+        let file = fs_err::File::open(root.join(manifest))?;
+        let mut bytes = Vec::new();
+        if file.take(MAX_MANIFEST_BYTES + 1).read_to_end(&mut bytes)? as u64 > MAX_MANIFEST_BYTES {
+            return Err(invalid(format!("is larger than {} MiB", MAX_MANIFEST_BYTES >> 20)));
+        }
+        let mut marketplace = Self::parse(manifest, &String::from_utf8_lossy(&bytes))?;
+        marketplace.skip_missing_folders(root);
+        Ok(marketplace)
+    }
+
+    /// Reads the text of the manifest at the path `manifest`, without looking at any file.
+    pub fn parse(manifest: &str, json: &str) -> Result<Self> {
+        let invalid = |fault: &str| Error::validation(format!("`{manifest}` {fault}"));
+        let document: Value = serde_json::from_str(json.trim_start_matches('\u{feff}'))
+            .map_err(|cause| invalid(&format!("is not valid JSON: {cause}")))?;
+        let entries = document["plugins"].as_array();
+        let entries = entries.ok_or_else(|| invalid("has no `plugins` list"))?;
+        let name = entry::name(&document).map_err(|fault| invalid(&fault))?;
+        let plugin_root = text(&document["metadata"]["pluginRoot"]).unwrap_or_default();
+
+        let mut plugins: Vec<MarketplacePlugin> = Vec::new();
+        let mut skipped = Vec::new();
+        let mut positions = HashMap::new();
+        for (position, entry) in entries.iter().enumerate() {
+            let reason = match MarketplacePlugin::parse(entry, &plugin_root) {
+                Ok(plugin) if positions.contains_key(&plugin.name) => {
+                    "an earlier entry has the same name".to_owned()
+                }
+                Ok(plugin) => {
+                    positions.insert(plugin.name.clone(), plugins.len());
+                    plugins.push(plugin);
+                    continue;
+                }
+                Err(reason) => reason,
+            };
+            let name = text(&entry["name"]).unwrap_or_else(|| format!("entry {}", position + 1));
+            skipped.push(SkippedEntry { name, reason });
+        }
+
+        let renames = &document["renames"];
+        let formers = renames.as_object().into_iter().flat_map(serde_json::Map::keys);
+        for former in formers.filter(|former| !positions.contains_key(*former)) {
+            let names = std::iter::successors(Some(former.as_str()), |name| renames[name].as_str());
+            if let Some(position) = names.take(MAX_RENAMES).find_map(|name| positions.get(name)) {
+                plugins[*position].former_names.push(former.clone());
+            }
+        }
+        let owner = person(&document["owner"]).unwrap_or_default();
+        Ok(Self { name, manifest: manifest.to_owned(), owner, plugins, skipped })
+    }
+
+    fn skip_missing_folders(&mut self, root: &Path) {
+        self.plugins.retain(|plugin| {
+            let PluginSource::Folder(folder) = &plugin.source else { return true };
+            let reason = if !root.join(folder).is_dir() {
+                format!("its folder `{folder}` does not exist")
+            } else if !stays_inside(root, folder) {
+                format!("its folder `{folder}` links outside the marketplace")
+            } else {
+                return true;
+            };
+            self.skipped.push(SkippedEntry { name: plugin.name.clone(), reason });
+            false
+        });
+    }
+}
+
+fn stays_inside(root: &Path, relative: &str) -> bool {
+    let resolved = (fs_err::canonicalize(root), fs_err::canonicalize(root.join(relative)));
+    matches!(resolved, (Ok(root), Ok(path)) if path.starts_with(&root))
+}
+
+/// A string that says something. A value of any other type counts as absent.
+fn text(value: &Value) -> Option<String> {
+    value.as_str().map(str::trim).filter(|text| !text.is_empty()).map(str::to_owned)
+}
+
+/// A name, or an object with one.
+fn person(value: &Value) -> Option<String> {
+    text(value).or_else(|| text(&value["name"]))
+}
