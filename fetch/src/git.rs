@@ -1,0 +1,211 @@
+//! Fetches from git repositories with the user's own git, settings and credentials.
+//!
+//! It never prompts, runs no hooks and follows no submodules.
+
+mod address;
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use amux_config::Settings;
+use amux_model::{Error, GitSource, Result};
+use jiff::Timestamp;
+use tempfile::TempDir;
+
+pub use self::address::{Reach, expand, parse_source, without_credentials};
+use crate::archive::relative_path;
+use crate::process::Command;
+
+const FETCH_TIMEOUT: Duration = Duration::from_mins(10);
+const QUESTION_TIMEOUT: Duration = Duration::from_mins(1);
+/// Set when amux itself runs under git, as in a hook. They would aim our commands at that repository.
+const REPOSITORY_VARIABLES: [&str; 5] =
+    ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR"];
+
+/// The user's git, for addresses of one degree of trust.
+#[derive(Clone, Copy, Debug)]
+pub struct Git {
+    reach: Reach,
+    offline: bool,
+}
+
+/// One commit's files in a temporary folder, which goes when this is dropped.
+#[derive(Debug)]
+pub struct Checkout {
+    /// The top of the repository.
+    pub root: PathBuf,
+    /// The source's folder: `root`, or the sub-path under it, which is then all that is there.
+    pub folder: PathBuf,
+    /// The commit's full hash.
+    pub commit: String,
+    /// When it was committed.
+    pub committed_at: Option<Timestamp>,
+    _temporary: TempDir,
+}
+
+impl Git {
+    /// With `settings.offline`, only repositories on this machine answer.
+    pub fn new(settings: &Settings, reach: Reach) -> Self {
+        Self { reach, offline: settings.offline }
+    }
+
+    /// The commit that `source` names right now, found without cloning.
+    pub async fn head(&self, source: &GitSource) -> Result<String> {
+        let wanted = revision(source)?;
+        if source.commit.is_some() || (is_hash(wanted) && wanted.len() >= 40) {
+            return Ok(wanted.to_owned());
+        }
+        let url = self.allowed(&source.url).await?;
+        let patterns = [wanted.to_owned(), format!("{wanted}^{{}}")];
+        let ask = self.git(&url).args(["ls-remote", "--", &url]).args(patterns);
+        let listed = answer(&ask.timeout(QUESTION_TIMEOUT), &url).await?;
+        let hash_of = |name: String| {
+            listed.lines().find_map(|line| line.strip_suffix(&name)?.strip_suffix('\t'))
+        };
+        // In git's own order. `^{}` is the commit under an annotated tag.
+        let names = ["", "refs/tags/", "refs/heads/"].map(|kind| format!("{kind}{wanted}"));
+        let found = names.into_iter().find_map(|n| hash_of(format!("{n}^{{}}")).or(hash_of(n)));
+        found.or(Some(wanted).filter(|wanted| is_hash(wanted))).map(str::to_owned).ok_or_else(
+            || {
+                Error::plugin(format!(
+                    "{} has no branch or tag '{wanted}'",
+                    without_credentials(&url)
+                ))
+            },
+        )
+    }
+
+    /// Fetches `source` with as little history, and as few other files, as its server allows.
+    pub async fn checkout(&self, source: &GitSource) -> Result<Checkout> {
+        let wanted = revision(source)?;
+        let sub_path = relative_path(source.path.as_deref().unwrap_or_default())?;
+        let url = self.allowed(&source.url).await?;
+        let temporary = tempfile::Builder::new().prefix("amux-git-").tempdir()?;
+        // A package without a manifest is named after its folder.
+        let root = fs_err::canonicalize(temporary.path())?.join(address::folder_name(&url));
+        fs_err::create_dir(&root)?;
+        let git = self.git(&url).current_dir(&root).timeout(FETCH_TIMEOUT);
+        let run = async |args: &[&str]| answer(&git.clone().args(args), &url).await;
+
+        run(&["init", "--quiet", "--template="]).await?;
+        run(&["remote", "add", "--", "origin", &url]).await?;
+        let mut shallow = vec!["fetch", "--quiet", "--no-tags", "--depth=1"];
+        if sub_path.components().next().is_some() {
+            only_check_out(&root, &sub_path)?;
+            shallow.push("--filter=blob:none");
+        }
+        shallow.extend(["origin", wanted]);
+        let fetched = match run(&shallow).await {
+            Ok(_) => "FETCH_HEAD",
+            // Not every server hands out a commit by its hash, and none by a short one.
+            Err(_) if is_hash(wanted) => {
+                run(&["fetch", "--quiet", "--tags", "origin"]).await?;
+                wanted
+            }
+            Err(error) if error.message.contains("does not support shallow") => {
+                run(&["fetch", "--quiet", "--no-tags", "origin", wanted]).await?;
+                "FETCH_HEAD"
+            }
+            Err(error) => return Err(error),
+        };
+        let shown = without_credentials(&url);
+        let describe = ["log", "-1", "--no-show-signature", "--format=%H %ct", fetched, "--"];
+        let described = run(&describe).await.unwrap_or_default();
+        let is_pinned = |commit: &str| {
+            source.commit.as_ref().is_none_or(|pin| commit.starts_with(&pin.to_ascii_lowercase()))
+        };
+        let (commit, seconds) = (described.trim().split_once(' '))
+            .filter(|(commit, _)| is_pinned(commit))
+            .ok_or_else(|| Error::plugin(format!("{shown} has no commit '{wanted}'")))?;
+        let is_sparse = format!("core.sparseCheckout={}", sub_path.components().next().is_some());
+        run(&["-c", &is_sparse, "checkout", "--quiet", "--detach", commit]).await?;
+
+        let folder = fs_err::canonicalize(root.join(&sub_path)).ok();
+        let folder = folder.filter(|real| real.starts_with(&root) && real.is_dir());
+        Ok(Checkout {
+            folder: folder.ok_or_else(|| {
+                Error::plugin(format!("{shown} has no folder '{}'", sub_path.display()))
+            })?,
+            root,
+            commit: commit.to_owned(),
+            committed_at: seconds.parse().ok().and_then(|s| Timestamp::from_second(s).ok()),
+            _temporary: temporary,
+        })
+    }
+
+    async fn allowed(&self, address: &str) -> Result<String> {
+        address::check(address, self.reach, self.offline).await
+    }
+
+    fn git(self, url: &str) -> Command {
+        let settings = [
+            "core.hooksPath=/dev/null",
+            "core.autocrlf=false",
+            "core.sparseCheckoutCone=false",
+            "credential.interactive=false",
+            "fetch.recurseSubmodules=false",
+            "submodule.recurse=false",
+            "maintenance.auto=false",
+        ];
+        // The address is checked already. This bounds where a redirect may lead.
+        let protocols =
+            if self.reach == Reach::Public { "https:ssh:file" } else { "https:http:ssh:git:file" };
+        let git = Command::new("git")
+            .args(settings.into_iter().flat_map(|setting| ["-c", setting]))
+            .env("GIT_ALLOW_PROTOCOL", protocols)
+            .env("GIT_TERMINAL_PROMPT", "0")
+            .env("GIT_ASKPASS", "")
+            .env("GCM_INTERACTIVE", "never")
+            .env("SSH_ASKPASS_REQUIRE", "never")
+            .env("LC_ALL", "C")
+            .secret(address::credentials(url).unwrap_or_default());
+        REPOSITORY_VARIABLES.into_iter().fold(git, Command::env_remove)
+    }
+}
+
+/// What git printed, or its complaint without our long command line.
+async fn answer(git: &Command, url: &str) -> Result<String> {
+    let shown = without_credentials(url);
+    let output = git.output().await.map_err(|error| {
+        let message = error.message.replace(&format!("`{git}`"), "git");
+        Error { message, ..error }.context(&shown)
+    })?;
+    if output.succeeded() {
+        return Ok(output.stdout);
+    }
+    let error = Error::plugin(format!("git failed on {shown}: {}", git.complaint(&output)));
+    Err(if output.stderr.contains("unable to access") { error.recoverable() } else { error })
+}
+
+fn only_check_out(root: &Path, sub_path: &Path) -> Result<()> {
+    let mut pattern = String::new();
+    for part in sub_path {
+        pattern.push('/');
+        for c in part.to_string_lossy().chars() {
+            pattern.extend(matches!(c, '*' | '?' | '[' | ' ').then_some('\\'));
+            pattern.push(c);
+        }
+    }
+    fs_err::create_dir_all(root.join(".git/info"))?;
+    Ok(fs_err::write(root.join(".git/info/sparse-checkout"), format!("{pattern}/\n"))?)
+}
+
+/// What to fetch, as a word that git cannot take for an option or a refspec.
+fn revision(source: &GitSource) -> Result<&str> {
+    let is_plain = |name: &str| {
+        !name.is_empty()
+            && !name.starts_with(['-', '+'])
+            && !name.contains(|c: char| c.is_control() || " :^~?*[\\".contains(c))
+    };
+    match (source.commit.as_deref(), source.reference.as_deref()) {
+        (Some(commit), _) if is_hash(commit) => Ok(commit),
+        (Some(commit), _) => Err(Error::validation(format!("'{commit}' is not a commit's hash"))),
+        (None, Some(name)) if is_plain(name) => Ok(name),
+        (None, Some(name)) => Err(Error::validation(format!("'{name}' is not a branch or a tag"))),
+        (None, None) => Ok("HEAD"),
+    }
+}
+
+fn is_hash(word: &str) -> bool {
+    (7..=64).contains(&word.len()) && word.bytes().all(|byte| byte.is_ascii_hexdigit())
+}

@@ -1,0 +1,39 @@
+//! Packages on disk, as their authors write them.
+
+mod copy;
+mod skill;
+
+use std::path::{Path, PathBuf};
+
+/// A package in a throw-away folder, with room beside it for what lies outside.
+struct Folder(tempfile::TempDir);
+
+impl Folder {
+    fn with(files: &[(&str, &str)]) -> Self {
+        let folder = Self(tempfile::tempdir().unwrap());
+        fs_err::create_dir(folder.root()).unwrap();
+        for (path, text) in files {
+            folder.write(path, text);
+        }
+        folder
+    }
+
+    fn root(&self) -> PathBuf {
+        self.0.path().join("demo")
+    }
+
+    fn place(&self, path: impl AsRef<Path>) -> PathBuf {
+        let path = self.root().join(path);
+        fs_err::create_dir_all(path.parent().unwrap()).unwrap();
+        path
+    }
+
+    fn write(&self, path: &str, text: &str) {
+        fs_err::write(self.place(path), text).unwrap();
+    }
+
+    #[cfg(unix)]
+    fn link(&self, path: &str, to: &str) {
+        fs_err::os::unix::fs::symlink(to, self.place(path)).unwrap();
+    }
+}
