@@ -2,4 +2,5 @@
 
 pub mod archive;
 pub mod git;
+pub mod npmrc;
 pub mod process;
