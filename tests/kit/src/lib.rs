@@ -1,1 +1,27 @@
 //! Local registries in the real wire shapes, for tests and demonstrations.
+//!
+//! A [`Server`] speaks one [`Protocol`] on loopback. Tests change its rows, count its requests and
+//! inject [`Fault`]s, all without an async runtime of their own.
+//!
+//! ```
+//! use amux_testkit::{Fault, Protocol, Server};
+//!
+//! let server = Server::with_samples(Protocol::of("clawhub"), 300);
+//! let settings = server.settings("hub"); // a `[registries.hub]` table
+//! server.fail(Fault::status(500).after(2));
+//! assert!(settings.contains(server.root()));
+//! ```
+
+mod catalog;
+mod fault;
+mod protocols;
+mod server;
+mod stock;
+mod wire;
+
+pub use catalog::read_catalog;
+pub use fault::Fault;
+pub use protocols::{PROTOCOLS, Protocol};
+pub use server::Server;
+pub use stock::{Row, Stock, sample};
+pub use wire::{Reply, Request};
