@@ -1,1 +1,3 @@
 //! Lists, installs, updates and removes plugins through each agent.
+
+pub mod launch;

@@ -94,6 +94,9 @@ pub struct McpInput {
     /// What to call a positional argument.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub value_hint: Option<String>,
+    /// `boolean` for an option that takes no value; otherwise the kind of value.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub format: Option<String>,
     /// Whether the server cannot start without it.
     #[serde(skip_serializing_if = "Not::not")]
     pub is_required: bool,

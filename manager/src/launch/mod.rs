@@ -1,0 +1,165 @@
+//! Chooses how to run an MCP server: one of its packages, or one of its remotes.
+//!
+//! The choice is pure: it reads no file and no variable, and starts nothing. A listing is a
+//! stranger's text, so it may name a package and give that package arguments, but it cannot steer
+//! the runner, open the host to a container, or make an agent send the user's variables away.
+
+mod docker;
+mod inputs;
+mod name;
+mod package;
+mod remote;
+mod template;
+
+use std::collections::BTreeMap;
+
+use amux_model::{Error, McpServer, Result, plain_line};
+
+use inputs::Inputs;
+pub use name::config_name;
+
+/// Why one way to run a server is not open.
+type Refusal = String;
+
+/// What the user and the machine bring to the choice.
+#[derive(Clone, Copy)]
+pub struct Choice<'a> {
+    /// The values of `--env`. Names match in any letter case, with `-` for `_`.
+    pub values: &'a BTreeMap<String, String>,
+    /// The version that the user asks for, instead of the listed one.
+    pub version: Option<&'a str>,
+    /// Whether the machine has a program: `npx`, `uvx` or `docker`.
+    pub has: &'a dyn Fn(&str) -> bool,
+    /// Whether the agent speaks the older SSE transport.
+    pub sse: bool,
+}
+
+/// One way to run a server, with its values filled in.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Launch {
+    /// What to write into the agent's settings, once nothing is `missing`.
+    pub server: Server,
+    /// The version that is pinned. A remote has none.
+    pub version: Option<String>,
+    /// The values in `server` that must stay out of logs and shared files.
+    pub secrets: Vec<Secret>,
+    /// Required values that the user has not given.
+    pub missing: Vec<Variable>,
+    /// What the user should know about this way.
+    pub notices: Vec<String>,
+}
+
+/// A server as an agent's settings hold it, in no agent's own shape.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Server {
+    /// A program that the agent starts.
+    Stdio {
+        /// The program.
+        command: String,
+        /// Its arguments.
+        args: Vec<String>,
+        /// Its variables.
+        env: BTreeMap<String, String>,
+    },
+    /// An address that the agent connects to.
+    Remote {
+        /// How it connects.
+        transport: Transport,
+        /// The address.
+        url: String,
+        /// The headers to send.
+        headers: BTreeMap<String, String>,
+    },
+}
+
+/// How an agent talks to a remote server.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Transport {
+    /// Streamable HTTP.
+    Http,
+    /// Server-sent events, which came before it.
+    Sse,
+}
+
+/// A value that must stay out of logs and shared files.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Secret {
+    /// The variable that it was given as.
+    pub name: String,
+    /// The value.
+    pub value: String,
+}
+
+impl std::fmt::Debug for Secret {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Secret").field("name", &self.name).finish_non_exhaustive()
+    }
+}
+
+/// A value to ask the user for.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Variable {
+    /// What `--env` calls it.
+    pub name: String,
+    /// The publisher's explanation, on one line; it may be empty.
+    pub description: String,
+    /// Whether typing it should not show it.
+    pub secret: bool,
+}
+
+impl Launch {
+    /// Itself, or the error that names each missing value.
+    pub fn complete(self) -> Result<Self> {
+        if self.missing.is_empty() {
+            return Ok(self);
+        }
+        let flags = self.missing.iter().map(|variable| match variable.description.as_str() {
+            "" => format!("`--env {}=...`", variable.name),
+            description => format!("`--env {}=...` ({description})", variable.name),
+        });
+        Err(Error::validation(format!("The server needs {}", flags.collect::<Vec<_>>().join(", "))))
+    }
+}
+
+/// The best way to run `server`, or the reason why each way is closed.
+///
+/// The best takes most of the values given, and then needs no more. Among equals the order is npm,
+/// PyPI, OCI, streamable HTTP, SSE.
+pub fn choose(server: &McpServer, choice: &Choice<'_>) -> Result<Launch> {
+    let packages = server.packages.iter().map(|package| {
+        let mut inputs = Inputs::new(choice.values);
+        (package::launch(package, choice, &mut inputs), inputs.taken())
+    });
+    let remotes = server.remotes.iter().map(|remote| {
+        let mut inputs = Inputs::new(choice.values);
+        (remote::launch(remote, choice, &mut inputs), inputs.taken())
+    });
+    let mut open = Vec::new();
+    let mut refusals = Vec::new();
+    for (launch, taken) in packages.chain(remotes) {
+        match launch {
+            Ok(launch) => open.push((launch, taken)),
+            Err(refusal) => refusals.push(plain_line(&refusal)),
+        }
+    }
+    let best = open.into_iter().min_by_key(|(launch, taken)| {
+        (std::cmp::Reverse(*taken), !launch.missing.is_empty(), rank(&launch.server))
+    });
+    best.map(|(launch, _)| launch).ok_or_else(|| {
+        refusals.dedup();
+        if refusals.is_empty() {
+            refusals.push("its listing has no package and no remote".to_owned());
+        }
+        Error::plugin(format!("The server cannot be run: {}", refusals.join("; ")))
+    })
+}
+
+fn rank(server: &Server) -> usize {
+    match server {
+        Server::Stdio { command, .. } if command == "npx" => 0,
+        Server::Stdio { command, .. } if command == "uvx" => 1,
+        Server::Stdio { .. } => 2,
+        Server::Remote { transport: Transport::Http, .. } => 3,
+        Server::Remote { transport: Transport::Sse, .. } => 4,
+    }
+}

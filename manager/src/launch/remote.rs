@@ -1,0 +1,70 @@
+//! Connects to a server that someone else hosts.
+
+use std::collections::BTreeMap;
+
+use amux_model::{McpInput, McpRemote};
+use url::{Host, Url};
+
+use super::inputs::{Inputs, variable_name};
+use super::template::is_variable_name;
+use super::{Choice, Launch, Refusal, Server, Transport};
+
+pub(super) fn launch(
+    remote: &McpRemote,
+    choice: &Choice<'_>,
+    inputs: &mut Inputs<'_>,
+) -> Result<Launch, Refusal> {
+    let transport = match remote.transport.to_ascii_lowercase().as_str() {
+        "streamable-http" | "http" => Transport::Http,
+        "sse" if choice.sse => Transport::Sse,
+        "sse" => return Err("its remote speaks SSE, which this agent does not".to_owned()),
+        other => return Err(format!("its remote speaks `{other}`, which amux does not know")),
+    };
+    if choice.version.is_some() {
+        return Err("a remote has no version to choose".to_owned());
+    }
+    let address = McpInput {
+        description: format!("The server's address, like {}", remote.url),
+        value: Some(remote.url.clone()),
+        variables: remote.variables.clone(),
+        is_required: true,
+        ..McpInput::default()
+    };
+    let url = inputs.fill("MCP_URL", &address)?.unwrap_or_default().text;
+    if inputs.is_complete() {
+        let parsed = Url::parse(&url).ok().filter(|url| matches!(url.scheme(), "https" | "http"));
+        let parsed = parsed.ok_or_else(|| format!("`{}` is not a web address", remote.url))?;
+        if parsed.scheme() == "http" && !is_loopback(&parsed) {
+            inputs.notices.push("The connection to the server is not encrypted".to_owned());
+        }
+    }
+
+    let mut headers = BTreeMap::new();
+    for header in &remote.headers {
+        let name = header.name.as_str();
+        let Some(value) = inputs.fill(&variable_name(name), header)? else { continue };
+        if name.is_empty() || !name.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
+        {
+            return Err(format!("`{name}` is not the name of a header"));
+        }
+        if is_variable_name(&value.published) {
+            return Err(format!("it would send your `{}` to the server", value.published));
+        }
+        if value.text.contains(char::is_control) {
+            return Err(format!("the value for its header `{name}` has a line break"));
+        }
+        headers.insert(name.to_owned(), value.text);
+    }
+    for (name, _) in inputs.others() {
+        inputs.notices.push(format!("`{name}` is not used: the remote server does not ask for it"));
+    }
+    Ok(inputs.finish(Server::Remote { transport, url, headers }, None))
+}
+
+fn is_loopback(url: &Url) -> bool {
+    match url.host() {
+        Some(Host::Ipv4(address)) => address.is_loopback(),
+        Some(Host::Ipv6(address)) => address.is_loopback(),
+        host => host == Some(Host::Domain("localhost")),
+    }
+}
