@@ -7,12 +7,12 @@ mod entry;
 mod source;
 
 use std::collections::HashMap;
-use std::io::Read;
 use std::path::Path;
 
 use amux_model::{Error, Result};
 use serde_json::Value;
 
+use crate::read_text;
 pub use entry::MarketplacePlugin;
 pub use source::{PluginSource, repository_url};
 
@@ -69,16 +69,13 @@ impl Marketplace {
     }
 
     fn read_manifest(root: &Path, manifest: &str) -> Result<Self> {
-        let invalid = |fault| Error::validation(format!("`{manifest}` {fault}"));
         if !stays_inside(root, manifest) {
-            return Err(invalid("links to a file outside the marketplace".to_owned()));
+            let fault = format!("`{manifest}` links to a file outside the marketplace");
+            return Err(Error::validation(fault));
         }
-        let file = fs_err::File::open(root.join(manifest))?;
-        let mut bytes = Vec::new();
-        if file.take(MAX_MANIFEST_BYTES + 1).read_to_end(&mut bytes)? as u64 > MAX_MANIFEST_BYTES {
-            return Err(invalid(format!("is larger than {} MiB", MAX_MANIFEST_BYTES >> 20)));
-        }
-        let mut marketplace = Self::parse(manifest, &String::from_utf8_lossy(&bytes))?;
+        let json = read_text(&root.join(manifest), MAX_MANIFEST_BYTES)
+            .map_err(|error| error.context(format!("Cannot read `{manifest}`")))?;
+        let mut marketplace = Self::parse(manifest, &json)?;
         marketplace.skip_missing_folders(root);
         Ok(marketplace)
     }
@@ -86,7 +83,7 @@ impl Marketplace {
     /// Reads the text of the manifest at the path `manifest`, without looking at any file.
     pub fn parse(manifest: &str, json: &str) -> Result<Self> {
         let invalid = |fault: &str| Error::validation(format!("`{manifest}` {fault}"));
-        let document: Value = serde_json::from_str(json.trim_start_matches('\u{feff}'))
+        let document: Value = serde_json::from_str(json)
             .map_err(|cause| invalid(&format!("is not valid JSON: {cause}")))?;
         let entries = document["plugins"].as_array();
         let entries = entries.ok_or_else(|| invalid("has no `plugins` list"))?;

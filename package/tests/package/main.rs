@@ -1,6 +1,7 @@
 //! Packages on disk, as their authors write them.
 
 mod copy;
+mod marketplace;
 mod skill;
 
 use std::path::{Path, PathBuf};

@@ -6,6 +6,8 @@ use amux_package::{Marketplace, PluginSource};
 use proptest::prelude::*;
 use serde_json::{Value, json};
 
+use crate::Folder;
+
 const MANIFEST: &str = ".claude-plugin/marketplace.json";
 const SHA: &str = "0123456789abcdef0123456789abcdef01234567";
 
@@ -21,11 +23,6 @@ fn source(source: &Value) -> Result<Value, String> {
         Some(PluginSource::Remote(remote)) => Ok(json!(remote)),
         None => Err(read.skipped[0].reason.clone()),
     }
-}
-
-fn write(root: &Path, path: &str, text: &str) {
-    fs_err::create_dir_all(root.join(path).parent().unwrap()).unwrap();
-    fs_err::write(root.join(path), text).unwrap();
 }
 
 #[test]
@@ -128,14 +125,14 @@ fn renames_are_followed_to_their_end() {
 
 #[test]
 fn a_folder_is_read_as_people_save_it() {
-    let root = tempfile::tempdir().unwrap();
-    assert_eq!(Marketplace::read(root.path()), Ok(None));
+    let folder = Folder::with(&[]);
+    assert_eq!(Marketplace::read(&folder.root()), Ok(None));
     let document = json!({"name": "m", "owner": {"name": "Ada"}, "plugins": [
         {"name": "a", "source": "a", "skills": "./skills/x"}, {"name": "b", "source": "b"}]});
     let text = format!("\u{feff}{document:#}\n\n").replace('\n', "\r\n");
-    write(root.path(), ".cursor-plugin/marketplace.json", &text);
-    write(root.path(), "a/README.md", "");
-    let read = Marketplace::read(root.path()).unwrap().unwrap();
+    folder.write(".cursor-plugin/marketplace.json", &text);
+    folder.write("a/README.md", "");
+    let read = Marketplace::read(&folder.root()).unwrap().unwrap();
     assert_eq!((&*read.owner, &*read.manifest), ("Ada", ".cursor-plugin/marketplace.json"));
     assert_eq!(read.plugins[0].components, ["skills/x"]);
     assert_eq!(read.skipped[0].reason, "its folder `b` does not exist");
@@ -144,15 +141,11 @@ fn a_folder_is_read_as_people_save_it() {
 #[cfg(unix)]
 #[test]
 fn links_out_of_the_marketplace_are_not_followed() {
-    use fs_err::os::unix::fs::symlink;
-    let outer = tempfile::tempdir().unwrap();
-    let root = outer.path().join("market");
     let document = json!({"name": "m", "plugins": [{"name": "a", "source": "./a"}]}).to_string();
-    write(&root, MANIFEST, &document);
-    write(outer.path(), "private.json", &document);
-    symlink(outer.path(), root.join("a")).unwrap();
-    symlink(outer.path().join("private.json"), root.join("marketplace.json")).unwrap();
-    let all: Vec<_> = Marketplace::read_all(&root).collect();
+    let folder = Folder::with(&[(MANIFEST, &document), ("../private.json", &document)]);
+    folder.link("a", "..");
+    folder.link("marketplace.json", "../private.json");
+    let all: Vec<_> = Marketplace::read_all(&folder.root()).collect();
     assert!(all[0].as_ref().unwrap().skipped[0].reason.contains("links outside"));
     assert!(all[1].as_ref().unwrap_err().message.contains("outside the marketplace"));
 }
