@@ -2,5 +2,8 @@
 
 pub mod archive;
 pub mod git;
+mod http;
 pub mod npmrc;
 pub mod process;
+
+pub use http::{Client, Patience, Reply, Request, Validators, is_private, shown};

@@ -1,0 +1,103 @@
+//! How a crawl begins and ends: when it is a full pass, and what it may remove.
+
+use amux_model::{Error, Result};
+use jiff::{SignedDuration, Timestamp};
+
+use crate::crawl::Work;
+use crate::whole_file::sha256;
+use crate::{Crawl, Crawler, Outcome, RefreshOptions};
+
+/// Incremental passes miss new download counts, and some removals.
+const FULL_PASS_EVERY: SignedDuration = SignedDuration::from_hours(7 * 24);
+/// A registry with more rows than this does not lose half of them unless something is wrong.
+const SHRINK_GUARD_ROWS: u64 = 100;
+
+impl Crawl {
+    /// Runs `crawler`, and records how it went.
+    pub(crate) async fn run(&self, crawler: &dyn Crawler, options: &RefreshOptions) -> Result<()> {
+        self.begin(crawler, options.full)?;
+        let outcome = crawler.crawl(self).await;
+        let work = &mut *self.work();
+        let ended = outcome.and_then(|outcome| self.end(work, outcome, options.accept_shrink));
+        if let Err(error) = &ended {
+            let skipped = work.store.meta.health.clone();
+            // If the store takes no more writes, the first error is the one to report.
+            if work.store.roll_back().is_ok() {
+                let meta = &mut work.store.meta;
+                meta.health.error = Some(error.message.clone());
+                if meta.rows() == 0 {
+                    (meta.health.skipped, meta.health.skipped_rows) =
+                        (skipped.skipped, skipped.skipped_rows);
+                }
+                // The cursor may be the very cause, so only a passing failure is resumed.
+                if !error.recoverable && meta.open_pass.take().is_some() {
+                    meta.last_full = None;
+                }
+                let _ = work.store.commit();
+            }
+        }
+        ended
+    }
+
+    pub(crate) fn begin(&self, crawler: &dyn Crawler, is_forced: bool) -> Result<()> {
+        let it = &self.registry;
+        let others =
+            [&it.replication_url, &it.downloads_url].map(|url| url.as_ref().map(url::Url::as_str));
+        let settings = (it.kind, &it.url, others, &it.conventions, crawler.depends_on(self));
+        let identity = sha256(&*serde_json::to_vec(&settings).map_err(Error::internal)?)?;
+        let is_due = {
+            let meta = &mut self.work().store.meta;
+            let is_new = is_forced || meta.identity != identity;
+            if is_new {
+                (meta.identity, meta.file) = (identity, None);
+            }
+            let began = meta.open_pass.as_ref().map(|open| open.began).or(meta.last_full);
+            is_new || began.is_none_or(|at| Timestamp::now().duration_since(at) > FULL_PASS_EVERY)
+        };
+        if is_due {
+            self.start_over();
+        }
+        Ok(())
+    }
+
+    fn end(&self, work: &mut Work, outcome: Outcome, accept_shrink: bool) -> Result<()> {
+        let open_pass = work.store.meta.open_pass.take();
+        if let (Some(open), Outcome::Complete) = (&open_pass, &outcome) {
+            let guard = !accept_shrink && self.is_remote() && open.rows_before > SHRINK_GUARD_ROWS;
+            self.prune(work, guard.then_some(open.rows_before))?;
+        }
+        let (meta, now) = (&mut work.store.meta, Timestamp::now());
+        if open_pass.is_some() {
+            meta.last_full = Some(now);
+        }
+        match outcome {
+            Outcome::Complete => meta.health.partial = None,
+            Outcome::Partial(reason) => (meta.health.partial, work.file) = (Some(reason), None),
+            Outcome::Unchanged => {}
+        }
+        meta.file = work.file.take().or(meta.file.take());
+        (meta.health.last_success, meta.health.error) = (Some(now), None);
+        self.explain(work.store.finish())
+    }
+
+    fn prune(&self, work: &mut Work, guarded_rows: Option<u64>) -> Result<()> {
+        let unseen = self.explain(work.store.unseen())?;
+        let meta = &work.store.meta;
+        let seen = meta.rows() - unseen.len() as u64;
+        if let (0, Some(first)) = (seen, meta.health.skipped_rows.first()) {
+            let (id, reason) = (&first.id, &first.reason);
+            return Err(Error::plugin(format!("No row can be used; the first, '{id}': {reason}")));
+        }
+        if let Some(before) = guarded_rows.filter(|before| seen * 2 <= *before) {
+            return Err(Error::plugin(format!(
+                "It shrank from {before} rows to {seen}, so the old rows are kept; \
+                 if that is right, run `amux refresh --accept-shrink`"
+            )));
+        }
+        self.explain(unseen.iter().try_for_each(|key| work.store.remove(key)))?;
+        let order = &work.shelves;
+        let shelves = &mut work.store.meta.shelves;
+        shelves.sort_by_cached_key(|shelf| order.iter().position(|name| *name == shelf.name));
+        Ok(())
+    }
+}
