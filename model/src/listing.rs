@@ -112,6 +112,16 @@ impl PluginListing {
         self.weekly_downloads.unwrap_or_else(estimate)
     }
 
+    /// The id without its owner, path or marketplace: `pdf` of `@ada/pdf` and `pdf@official`.
+    pub fn slug(&self) -> &str {
+        let last = self.plugin_id.rsplit('/').next().unwrap_or_default();
+        let before_marketplace = last.split('@').find(|part| !part.is_empty()).unwrap_or(last);
+        match before_marketplace.split_once('.') {
+            Some((_, name)) if self.formats == [Format::ExtensionTs] => name,
+            _ => before_marketplace,
+        }
+    }
+
     /// The registry and id that name this row and no other.
     pub fn reference(&self) -> PluginRef {
         PluginRef { registry: self.registry.clone(), plugin_id: self.plugin_id.clone() }

@@ -1,0 +1,153 @@
+//! The terms under which a row is found.
+
+use amux_model::{PluginListing, Result};
+use rustc_hash::FxHashMap;
+use tantivy::TantivyDocument;
+
+use super::unwritten;
+use crate::analysis::{self, Role, is_unspaced};
+use crate::index::{NAME_KEYS, NAME_WORDS, ROW, TAG_KEYS, WORDS};
+use crate::word_lists::STOP_WORDS;
+
+/// A row is found by this many words at most, so that stuffing one gains and costs little.
+const MAX_WORDS: usize = 1000;
+const MAX_NAME_WORDS: usize = 64;
+
+/// A row as tantivy takes it, and the lengths that ranking needs.
+pub(super) struct Analysed {
+    pub document: TantivyDocument,
+    pub length: u8,
+    pub name_length: u8,
+}
+
+/// Analyses rows, and remembers each word so that it is stemmed once.
+#[derive(Default)]
+pub(super) struct Analyser {
+    vocabulary: FxHashMap<Box<str>, Spelling>,
+    json: Vec<u8>,
+}
+
+struct Spelling {
+    stem: Box<str>,
+    is_stop_word: bool,
+    sightings: u32,
+}
+
+/// Terms with spaces between them.
+#[derive(Default)]
+struct Terms {
+    text: String,
+    count: usize,
+    /// How many of them are whole words.
+    words: usize,
+}
+
+impl Terms {
+    fn push(&mut self, term: &str, role: Role) {
+        if self.count < MAX_WORDS {
+            self.text.push_str(term);
+            self.text.push(' ');
+            self.count += 1;
+            self.words += usize::from(role == Role::Whole);
+        }
+    }
+
+    fn has(&self, term: &str) -> bool {
+        self.text.split(' ').any(|known| known == term)
+    }
+}
+
+impl Analyser {
+    pub fn analyse(&mut self, listing: &PluginListing) -> Result<Analysed> {
+        let slug = listing.slug();
+        let mut name = Terms::default();
+        // The slug mostly repeats the name, and a name's stop words count: "To Do".
+        for text in [&listing.name, slug].into_iter().take(1 + usize::from(slug != listing.name)) {
+            analysis::words(text, |word, role| {
+                let stem = &self.spelling(word).stem;
+                if name.count < MAX_NAME_WORDS && !name.has(stem) {
+                    name.push(stem, role);
+                }
+            });
+        }
+        let mut all =
+            Terms { text: String::with_capacity(listing.description.len() + 256), ..name };
+        all.text.push_str(&name.text);
+        for text in [&listing.description].into_iter().chain(&listing.tags).chain(&listing.provides)
+        {
+            self.add_words(text, &mut all, |_| true);
+        }
+        let length = all.words;
+        for text in origins(listing) {
+            self.add_words(text, &mut all, |stem| !name.has(stem));
+        }
+
+        self.json.clear();
+        serde_json::to_writer(&mut self.json, listing).map_err(unwritten)?;
+        let mut document = TantivyDocument::with_capacity(self.json.len() + 2 * all.text.len());
+        document.add_bytes(ROW, &self.json);
+        document.add_text(WORDS, &all.text);
+        document.add_text(NAME_WORDS, &name.text);
+        let former = listing.former_ids.iter().map(String::as_str);
+        let mut keys: Vec<_> = [&listing.name, slug].into_iter().chain(former).collect();
+        keys.dedup();
+        for name in keys {
+            document.add_text(NAME_KEYS, analysis::key(name));
+        }
+        listing.tags.iter().for_each(|tag| document.add_text(TAG_KEYS, analysis::key(tag)));
+        let byte = |count: usize| u8::try_from(count.max(1)).unwrap_or(u8::MAX);
+        Ok(Analysed { document, length: byte(length), name_length: byte(name.words) })
+    }
+
+    /// The `spellings` column. Scripts without spaces need none, since any pair is a term.
+    pub fn into_spellings(self) -> Result<Vec<u8>> {
+        let is_word =
+            |word: &str| !word.starts_with(is_unspaced) && word.contains(char::is_alphabetic);
+        let words = self
+            .vocabulary
+            .into_iter()
+            .filter(|(word, known)| is_word(word) && !known.is_stop_word);
+        let mut words: Vec<_> = words.map(|(word, known)| (word, known.sightings)).collect();
+        words.sort_unstable();
+        let mut spellings = tantivy_fst::MapBuilder::memory();
+        for (word, sightings) in words {
+            spellings.insert(word.as_bytes(), sightings.into()).map_err(unwritten)?;
+        }
+        spellings.into_inner().map_err(unwritten)
+    }
+
+    fn add_words(&mut self, text: &str, to: &mut Terms, is_wanted: impl Fn(&str) -> bool) {
+        analysis::words(text, |word, role| {
+            if word.starts_with(is_unspaced) {
+                to.push(word, role);
+            } else if to.count < MAX_WORDS {
+                let known = self.spelling(word);
+                if !known.is_stop_word && is_wanted(&known.stem) {
+                    to.push(&known.stem, role);
+                }
+            }
+        });
+    }
+
+    fn spelling(&mut self, word: &str) -> &Spelling {
+        if !self.vocabulary.contains_key(word) {
+            let (stem, is_stop_word) = (analysis::stem(word).into(), STOP_WORDS.contains(word));
+            self.vocabulary.insert(word.into(), Spelling { stem, is_stop_word, sightings: 0 });
+        }
+        let known = self.vocabulary.get_mut(word).expect("it was just inserted");
+        known.sightings = known.sightings.saturating_add(1);
+        known
+    }
+}
+
+/// The author, an npm or ClawHub scope that differs from it, and the repository's name.
+fn origins(listing: &PluginListing) -> impl Iterator<Item = &str> {
+    // MCP servers are named after their publisher's account, but are not about GitHub.
+    let author = listing.author.trim_start_matches("io.github.");
+    let scope = listing.plugin_id.strip_prefix('@').and_then(|id| id.split('/').next());
+    let repository = listing
+        .repository
+        .as_deref()
+        .and_then(|url| url.trim_end_matches('/').trim_end_matches(".git").rsplit('/').next());
+    [Some(author), scope.filter(|scope| *scope != author), repository].into_iter().flatten()
+}

@@ -1,0 +1,100 @@
+//! Rows by id, and names that imitate others.
+
+use amux_model::{PluginListing, Result};
+use tantivy::DocId;
+
+use crate::columns::{Subject, fingerprint};
+use crate::index::damaged;
+use crate::scan::each_row;
+use crate::{Index, analysis};
+
+/// In shorter names, one edit makes an honest other name.
+const LOOKALIKE_FROM: usize = 4;
+/// A plugin is worth imitating from this many downloads a week.
+const WORTH_IMITATING: u64 = 50;
+/// How many times more popular than its imitation it must be.
+const FAR_MORE_POPULAR: u64 = 10;
+
+/// One row of the index.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Found {
+    /// The configured registry that delivered it.
+    pub feed: String,
+    /// The row, with the other places where it is listed.
+    pub listing: PluginListing,
+}
+
+impl Index {
+    /// Every row with this id or `REGISTRY:ID`, in order of precedence.
+    ///
+    /// Other letter case, and then former ids, count only where nothing closer is found.
+    pub fn lookup(&self, id: &str) -> Result<Vec<Found>> {
+        let qualified = match id.split_once(':') {
+            Some((registry, id)) => self.lookup_in(Some(registry), id)?,
+            None => Vec::new(),
+        };
+        if qualified.is_empty() { self.lookup_in(None, id) } else { Ok(qualified) }
+    }
+
+    fn lookup_in(&self, registry: Option<&str>, id: &str) -> Result<Vec<Found>> {
+        let is_named = |name: &str| registry.is_none_or(|wanted| wanted.eq_ignore_ascii_case(name));
+        let mut rows = Vec::new();
+        for row in self.columns.rows_with(fingerprint(Subject::Id, id)) {
+            let place = self.traits(row).shelf();
+            let shelf = &self.shelves()[place];
+            if self.is_shown[place] && (is_named(&shelf.registry) || is_named(&shelf.feed)) {
+                let listing = self.listing(row)?;
+                let is_former = listing.plugin_id.to_lowercase() != id.trim().to_lowercase();
+                let distance = (is_former, listing.plugin_id != id);
+                rows.push((distance, place, Found { feed: shelf.feed.clone(), listing }));
+            }
+        }
+        rows.sort_by_key(|(distance, place, _)| (*distance, *place));
+        let closest = rows.first().map(|(distance, ..)| *distance);
+        rows.retain(|(distance, ..)| Some(*distance) == closest);
+        Ok(rows.into_iter().map(|(.., found)| found).collect())
+    }
+
+    /// A far more popular plugin by another author, whose name is one edit from this one's.
+    pub fn lookalike(&self, listing: &PluginListing) -> Result<Option<PluginListing>> {
+        let needed = WORTH_IMITATING.max(listing.popularity().saturating_mul(FAR_MORE_POPULAR));
+        for name in names(listing).filter(|name| name.chars().count() >= LOOKALIKE_FROM) {
+            for row in self.rows_named_like(&analysis::key(&name))? {
+                let other = self.listing(row)?;
+                if other.popularity() < needed {
+                    break;
+                }
+                let same_author =
+                    !other.author.is_empty() && other.author.eq_ignore_ascii_case(&listing.author);
+                let is_near = |theirs: String| strsim::osa_distance(&name, &theirs) == 1;
+                // One plugin's slug and title often differ by a space, which makes no imitation.
+                let is_namesake =
+                    names(&other).any(|theirs| names(listing).any(|ours| ours == theirs));
+                if !same_author && !is_namesake && names(&other).any(is_near) {
+                    return Ok(Some(other));
+                }
+            }
+        }
+        Ok(None)
+    }
+
+    /// The shown rows with a name at most one typo from `key`, most popular first.
+    fn rows_named_like(&self, key: &str) -> Result<Vec<DocId>> {
+        let same = self.name_keys.terms().get(key).map_err(damaged)?;
+        let mut rows = Vec::new();
+        for term in self.names_near(key)?.iter().chain(&same) {
+            each_row(&self.name_keys, term, |row| rows.push(row))?;
+        }
+        rows.retain(|row| self.is_shown[self.traits(*row).shelf()]);
+        rows.sort_unstable_by_key(|row| self.columns.rank.at(*row));
+        Ok(rows)
+    }
+
+    fn listing(&self, row: DocId) -> Result<PluginListing> {
+        Ok(PluginListing { also_in: self.also_in(row)?, ..self.parse(row)? })
+    }
+}
+
+fn names(listing: &PluginListing) -> impl Iterator<Item = String> {
+    [listing.name.as_str(), listing.slug()].into_iter().map(str::to_lowercase)
+}

@@ -1,0 +1,136 @@
+//! What callers ask, and what they get.
+
+use std::collections::BTreeMap;
+
+use amux_model::{Agent, Error, Format, PluginListing, Result};
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+use utoipa::ToSchema;
+
+/// How many results a query gets unless it says.
+pub const DEFAULT_LIMIT: i64 = 25;
+/// The most results that a query gets.
+pub const MAX_LIMIT: i64 = 200;
+/// The longest query text.
+pub const MAX_QUERY_BYTES: usize = 16 * 1024;
+
+amux_model::named_enum! {
+    /// An order of results other than relevance.
+    pub enum Sort ("sort order", ValidationError) {
+        /// Most downloaded first.
+        Downloads = "downloads",
+        /// Most recently updated first.
+        Updated = "updated",
+        /// By name.
+        Name = "name",
+    }
+}
+
+/// A search, or without `text` a browse.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Query {
+    /// Free text. Nothing in it is syntax.
+    pub text: Option<String>,
+    /// Keeps plugins for any of these agents; all plugins if empty.
+    pub agents: Vec<Agent>,
+    /// Keeps plugins of this format.
+    pub format: Option<Format>,
+    /// Keeps the rows of this registry.
+    pub registry: Option<String>,
+    /// Keeps one of the six common categories, or a registry's own.
+    pub category: Option<String>,
+    /// By default, relevance for a search and downloads for a browse.
+    pub sort: Option<Sort>,
+    /// How many results to give, clamped to 1 to 200.
+    pub limit: Option<i64>,
+    /// How many results to pass over first.
+    pub offset: usize,
+    /// Whether to count all results, in total and by facet.
+    pub facets: bool,
+    /// Whether each result should carry the parts of its score.
+    pub explain: bool,
+}
+
+impl Query {
+    /// The limit in effect.
+    pub fn clamped_limit(&self) -> usize {
+        usize::try_from(self.limit.unwrap_or(DEFAULT_LIMIT).clamp(1, MAX_LIMIT)).unwrap_or(1)
+    }
+
+    /// Refuses a text that is empty or too long.
+    pub fn check(&self) -> Result<()> {
+        match &self.text {
+            Some(text) if text.trim().is_empty() => Err(Error::validation("The query is empty")),
+            Some(text) if text.len() > MAX_QUERY_BYTES => Err(Error::validation(format!(
+                "The query has {} bytes; the limit is {MAX_QUERY_BYTES}",
+                text.len()
+            ))),
+            _ => Ok(()),
+        }
+    }
+}
+
+/// One page of results.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Page {
+    /// The results, best first.
+    pub results: Vec<Hit>,
+    /// How many results there are on all pages, if facets were asked for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub total: Option<usize>,
+    /// The same count by facet.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub facets: Option<Facets>,
+}
+
+/// How many results have each value.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct Facets {
+    /// By agent.
+    pub agents: BTreeMap<String, usize>,
+    /// By format.
+    pub formats: BTreeMap<String, usize>,
+    /// By registry.
+    pub registries: BTreeMap<String, usize>,
+    /// By common category.
+    pub categories: BTreeMap<String, usize>,
+}
+
+/// One result. It is kept as a [`PluginListing`]'s JSON, so that serving it costs only a copy.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Hit(Box<RawValue>);
+
+/// One reason for a result's score. The parts' points add up to the score.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct ScorePart {
+    /// What earned the points.
+    pub reason: String,
+    /// How many.
+    pub points: f32,
+}
+
+impl Hit {
+    pub(crate) fn new(json: String) -> Result<Self> {
+        RawValue::from_string(json).map(Self).map_err(crate::index::damaged)
+    }
+
+    /// The listing's JSON.
+    pub fn json(&self) -> &str {
+        self.0.get()
+    }
+
+    /// The listing.
+    pub fn listing(&self) -> Result<PluginListing> {
+        serde_json::from_str(self.json()).map_err(Error::internal)
+    }
+
+    /// The parts of the score, if the query asked for them.
+    pub fn explanation(&self) -> Vec<ScorePart> {
+        #[derive(Deserialize)]
+        struct Explained {
+            explain: Vec<ScorePart>,
+        }
+        serde_json::from_str(self.json()).map_or(Vec::new(), |hit: Explained| hit.explain)
+    }
+}
