@@ -1,14 +1,37 @@
 //! Reads and validates plugin folders, manifests, skills and marketplaces.
+//!
+//! [`Package::load`] reads one plugin in any [`Layout`], and [`discover`] finds all those in a
+//! repository. Nothing is run, and nothing outside the folder is read. A fault costs as little as
+//! it can: one entry, one kind of component, or, for a bad manifest only, the package.
 
 mod copy;
+mod discover;
 mod file;
+mod json;
+mod layout;
+mod manifest;
 mod marketplace;
+mod package;
+mod root;
+mod server;
 mod skill;
+mod skills;
+mod standard;
+mod vendor;
 
 pub use copy::copy_contained;
+pub use discover::{Content, Discovery, Entry, Offer, discover};
 pub use file::read_text;
+pub use layout::Layout;
+pub use manifest::Manifest;
 pub use marketplace::{
     MARKETPLACE_MANIFESTS, Marketplace, MarketplacePlugin, PluginSource, SkippedEntry,
     repository_url,
 };
+pub use package::{Listed, Package};
+pub use root::{MAX_MANIFEST_BYTES, Warning};
+pub use server::{DATA, Endpoint, Program, ROOT, Server, Transport, expand};
 pub use skill::{MAX_SKILL_BYTES, SkillFile};
+pub use skills::Skill;
+pub use standard::{MCP_SCHEMA, PLUGIN_SCHEMA, portable_name};
+pub use vendor::{Hook, LanguageServer, Prompt, with_standard_placeholders};

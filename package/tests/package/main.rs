@@ -1,10 +1,19 @@
 //! Packages on disk, as their authors write them.
 
 mod copy;
+mod discover;
+mod layouts;
 mod marketplace;
 mod skill;
+mod standard;
 
 use std::path::{Path, PathBuf};
+
+use amux_package::Package;
+
+fn skill(name: &str) -> String {
+    format!("---\nname: {name}\ndescription: Does {name}.\n---\n")
+}
 
 /// A package in a throw-away folder, with room beside it for what lies outside.
 struct Folder(tempfile::TempDir);
@@ -21,6 +30,11 @@ impl Folder {
 
     fn root(&self) -> PathBuf {
         self.0.path().join("demo")
+    }
+
+    #[track_caller]
+    fn load(&self) -> Package {
+        Package::load(&self.root()).unwrap()
     }
 
     fn place(&self, path: impl AsRef<Path>) -> PathBuf {

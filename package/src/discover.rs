@@ -1,0 +1,200 @@
+//! Finds every plugin that a folder or a repository offers.
+
+use std::collections::HashSet;
+use std::path::Path;
+
+use amux_model::{Error, Result, Source};
+
+use crate::layout::MANIFESTS;
+use crate::root::{Root, Warning, child};
+use crate::{Marketplace, MarketplacePlugin, Package, PluginSource};
+
+/// How deep in a repository plugins are looked for.
+const MAX_DEPTH: usize = 6;
+const NOT_SEARCHED: [&str; 3] = [".git", "node_modules", "target"];
+/// A folder with one of these is a plugin even without a manifest.
+const COMPONENTS: [&str; 3] = ["SKILL.md", "skill.md", "skills"];
+/// These are also the names of ordinary folders, so they make a plugin only where one is expected.
+const WEAK_COMPONENTS: [&str; 6] =
+    ["commands", "agents", "rules", "hooks", ".mcp.json", "mcp.json"];
+
+/// What a folder offers.
+#[derive(Clone, Debug, Default)]
+pub struct Discovery {
+    /// The plugins: a marketplace's first, in its order.
+    pub offers: Vec<Offer>,
+    /// The entries and folders that were passed over, relative to the folder.
+    pub warnings: Vec<Warning>,
+}
+
+/// One plugin on offer.
+#[derive(Clone, Debug)]
+pub struct Offer {
+    /// The name to choose it by.
+    pub name: String,
+    /// Where its files are.
+    pub content: Content,
+    /// The marketplace entry that lists it.
+    pub entry: Option<Entry>,
+}
+
+/// Where the files of an offer are.
+#[derive(Clone, Debug)]
+pub enum Content {
+    /// In the folder that was searched.
+    Here {
+        /// The plugin's folder, relative to it; empty for itself.
+        path: String,
+        /// What it holds.
+        package: Box<Package>,
+    },
+    /// Somewhere that a marketplace points to.
+    Elsewhere(Source),
+}
+
+/// A marketplace's entry.
+#[derive(Clone, Debug)]
+pub struct Entry {
+    /// The marketplace's name.
+    pub marketplace: String,
+    /// The path of its manifest.
+    pub manifest: String,
+    /// The entry.
+    pub plugin: MarketplacePlugin,
+}
+
+/// The plugins in `folder`: those that its marketplaces list, itself, and those further down.
+///
+/// It fails if there is none, with the reason why the nearest thing to one was rejected.
+pub fn discover(folder: &Path) -> Result<Discovery> {
+    let root = Root::open(folder)?;
+    let mut search = Search { root, offers: Vec::new(), taken: HashSet::new() };
+    search.marketplaces();
+    if search.offers.is_empty() || search.has_manifest("") {
+        search.itself();
+    }
+    search.under("", 0, false);
+    if search.offers.is_empty() && search.root.warnings.is_empty() {
+        // A project's own skills, in `.claude/skills` and the like, are better than nothing.
+        search.under("", 0, true);
+    }
+    let Search { root, offers, .. } = search;
+    if offers.is_empty() {
+        let causes: Vec<_> = root.warnings.iter().take(10).map(Warning::to_string).collect();
+        return Err(Error::validation(if causes.is_empty() {
+            "it has no plugin manifest, marketplace.json or SKILL.md at any level".to_owned()
+        } else {
+            causes.join("\n")
+        }));
+    }
+    Ok(Discovery { offers, warnings: root.warnings })
+}
+
+struct Search {
+    root: Root,
+    offers: Vec<Offer>,
+    /// The folders that an offer covers, as the plugin or as one of its skills.
+    taken: HashSet<String>,
+}
+
+impl Search {
+    fn marketplaces(&mut self) {
+        let mut names = HashSet::new();
+        for marketplace in Marketplace::read_all(&self.root.path.clone()) {
+            let marketplace = marketplace.map_err(|error| error.message);
+            let Some(Marketplace { name, manifest, plugins, skipped, .. }) =
+                self.root.or_warn(".", marketplace, "it is skipped")
+            else {
+                continue;
+            };
+            for entry in skipped {
+                self.root
+                    .warn(&manifest, format_args!("'{}' is skipped: {}", entry.name, entry.reason));
+            }
+            for plugin in plugins.into_iter().filter(|plugin| names.insert(plugin.name.clone())) {
+                let content = match &plugin.source {
+                    PluginSource::Remote(source) => Some(Content::Elsewhere(source.clone())),
+                    PluginSource::Folder(path) => {
+                        self.loaded(path, Package::load_entry(&self.root.path.join(path), &plugin))
+                    }
+                };
+                let (marketplace, manifest) = (name.clone(), manifest.clone());
+                self.offers.extend(content.map(|content| Offer {
+                    name: plugin.name.clone(),
+                    content,
+                    entry: Some(Entry { marketplace, manifest, plugin }),
+                }));
+            }
+        }
+    }
+
+    /// A `.mcp.json` or `agents/` at the top of a collection is the repository's own tooling.
+    fn itself(&mut self) {
+        let is_collection = self.root.has("plugins");
+        if self.is_plugin("") || (!is_collection && self.has_any("", &WEAK_COMPONENTS)) {
+            self.offer("");
+        }
+    }
+
+    fn under(&mut self, folder: &str, depth: usize, with_hidden: bool) {
+        // Under a plugin, other folders are its examples and tests, except for `plugins/`.
+        let only_plugins = depth == 0 && !self.offers.is_empty();
+        for name in self.root.names(folder).unwrap_or_default() {
+            let path = child(folder, &name);
+            let is_hidden = name.starts_with('.') && !with_hidden;
+            let is_folder = self.root.path.join(&path).symlink_metadata().is_ok_and(|m| m.is_dir());
+            if !is_folder
+                || is_hidden
+                || NOT_SEARCHED.contains(&&*name)
+                || self.taken.contains(&path)
+            {
+                continue;
+            }
+            if only_plugins && !matches!(&*name, "plugin" | "plugins") && !self.has_manifest(&path)
+            {
+                continue;
+            }
+            let is_expected = folder == "plugins" && self.has_any(&path, &WEAK_COMPONENTS);
+            let is_plugin = !name.starts_with('.') && (is_expected || self.is_plugin(&path));
+            if !(is_plugin && self.offer(&path)) && depth < MAX_DEPTH {
+                self.under(&path, depth + 1, with_hidden);
+            }
+        }
+    }
+
+    /// Whether `path` turned out to be a plugin, valid or not.
+    fn offer(&mut self, path: &str) -> bool {
+        if self.taken.contains(path) {
+            return true;
+        }
+        let package = Package::load(&self.root.path.join(path));
+        if package.is_err() && !self.has_manifest(path) && !self.has_any(path, &COMPONENTS) {
+            return false;
+        }
+        let name = package.as_ref().map(|package| package.name.clone()).unwrap_or_default();
+        let content = self.loaded(path, package);
+        self.offers.extend(content.map(|content| Offer { name, content, entry: None }));
+        true
+    }
+
+    fn loaded(&mut self, path: &str, package: Result<Package>) -> Option<Content> {
+        self.taken.insert(path.to_owned());
+        let shown = if path.is_empty() { self.root.folder_name() } else { path.to_owned() };
+        let package = package.map_err(|error| error.message);
+        let package = self.root.or_warn(&shown, package, "the plugin is rejected")?;
+        self.taken.extend(package.skills.iter().map(|skill| child(path, &skill.path)));
+        Some(Content::Here { path: path.to_owned(), package: Box::new(package) })
+    }
+
+    fn is_plugin(&self, path: &str) -> bool {
+        self.has_manifest(path) || self.has_any(path, &COMPONENTS)
+    }
+
+    fn has_manifest(&self, path: &str) -> bool {
+        MANIFESTS.iter().any(|(file, _)| self.root.has(&child(path, file)))
+    }
+
+    fn has_any(&self, path: &str, names: &[&str]) -> bool {
+        names.iter().any(|name| self.root.has(&child(path, name)))
+    }
+}
