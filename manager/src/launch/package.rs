@@ -41,17 +41,9 @@ pub(super) fn launch(
     choice: &Choice<'_>,
     inputs: &mut Inputs<'_>,
 ) -> Result<Launch, Refusal> {
-    let kind = package.registry_type.to_ascii_lowercase();
-    let command = match kind.as_str() {
-        "npm" => "npx",
-        "pypi" => "uvx",
-        "oci" | "docker" => "docker",
-        _ => return Err(format!("amux does not run `{kind}` packages")),
-    };
-    if !matches!(package.transport.transport.to_ascii_lowercase().as_str(), "stdio" | "") {
-        return Err(format!("its {kind} package is a web service, which an agent cannot start"));
-    }
+    let command = package.runner()?;
     if !(choice.has)(command) {
+        let kind = &package.registry_type;
         return Err(format!("its {kind} package needs `{command}`, which is not installed"));
     }
     let mut variables = Variables::new();

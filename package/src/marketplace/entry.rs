@@ -6,7 +6,7 @@ use amux_model::Agent;
 use serde_json::Value;
 
 use super::source::{PluginSource, contained};
-use super::{person, text};
+use crate::json::{person, strings, text};
 
 /// The fields with which an entry picks components from the plugin's files, or defines its own.
 const COMPONENT_FIELDS: &[&str] =
@@ -98,10 +98,4 @@ pub(super) fn name(object: &Value) -> Result<String, String> {
         return Ok(name);
     }
     Err(format!("has a name that is not one word of at most {MAX_NAME_BYTES} bytes"))
-}
-
-/// One string, or the strings in a list.
-fn strings(value: &Value) -> Vec<String> {
-    let values = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
-    values.iter().filter_map(text).collect()
 }

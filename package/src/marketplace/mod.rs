@@ -12,7 +12,9 @@ use std::path::Path;
 use amux_model::{Error, Result};
 use serde_json::Value;
 
+use crate::json::{person, text};
 use crate::read_text;
+
 pub use entry::MarketplacePlugin;
 pub use source::{PluginSource, repository_url};
 
@@ -140,14 +142,4 @@ impl Marketplace {
 fn stays_inside(root: &Path, relative: &str) -> bool {
     let resolved = (fs_err::canonicalize(root), fs_err::canonicalize(root.join(relative)));
     matches!(resolved, (Ok(root), Ok(path)) if path.starts_with(&root))
-}
-
-/// A string that says something. A value of any other type counts as absent.
-fn text(value: &Value) -> Option<String> {
-    value.as_str().map(str::trim).filter(|text| !text.is_empty()).map(str::to_owned)
-}
-
-/// A name, or an object with one.
-fn person(value: &Value) -> Option<String> {
-    text(value).or_else(|| text(&value["name"]))
 }

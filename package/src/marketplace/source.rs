@@ -4,7 +4,7 @@ use amux_model::{GitSource, NpmSpec, Source, is_unprintable};
 use serde_json::Value;
 use url::Url;
 
-use super::text;
+use crate::json::text;
 
 /// Where the files of a marketplace's plugin are.
 #[derive(Clone, Debug, PartialEq)]

@@ -1,0 +1,177 @@
+//! A `marketplace.json` in a git repository or a folder.
+
+mod row;
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use amux_fetch::git::{Checkout, Git, Reach, expand, without_credentials};
+use amux_model::{Error, GitSource, PluginDetail, Result, Source};
+use amux_package::{Marketplace, MarketplacePlugin, Package, PluginSource};
+use async_trait::async_trait;
+use futures_util::{StreamExt, stream};
+
+use super::repository;
+use crate::{Crawl, Crawler, Origin, Outcome};
+
+/// How many other repositories one crawl fetches for entries that have no description.
+const MAX_VISITS: usize = 200;
+const VISITS_AT_ONCE: usize = 4;
+
+pub(crate) struct GitMarketplace;
+
+#[async_trait]
+impl Crawler for GitMarketplace {
+    async fn crawl(&self, crawl: &Crawl) -> Result<Outcome> {
+        let crawled: Option<String> = crawl.state();
+        if crawled.is_some() && crawled == Some(git(crawl).head(&address(crawl)).await?) {
+            return Ok(Outcome::Unchanged);
+        }
+        let files = Files::fetch(crawl).await?;
+        let (marketplaces, fault) = files.marketplaces()?;
+        crawl.start_over();
+
+        // A repository may list one plugin again in each agent's dialect.
+        let mut ids = HashSet::new();
+        let mut undescribed = Vec::new();
+        for marketplace in &marketplaces {
+            for entry in &marketplace.skipped {
+                crawl.skip(&format!("{}@{}", entry.name, marketplace.name), &entry.reason);
+            }
+            for plugin in &marketplace.plugins {
+                if !ids.insert((&plugin.name, &marketplace.name)) {
+                    continue;
+                }
+                let is_elsewhere = matches!(plugin.source, PluginSource::Remote(_));
+                if is_elsewhere && plugin.description.is_none() && undescribed.len() < MAX_VISITS {
+                    undescribed.push(files.visit(crawl, marketplace, plugin, false));
+                    continue;
+                }
+                let package = files.folder(plugin).and_then(|folder| load(&folder, plugin));
+                crawl.put(row::detail(&files, marketplace, plugin, package))?;
+            }
+        }
+        let mut visits = stream::iter(undescribed).buffered(VISITS_AT_ONCE);
+        while let Some(detail) = visits.next().await {
+            crawl.put(detail)?;
+        }
+        if let Some(fault) = fault {
+            return Ok(Outcome::Partial(fault.message));
+        }
+        crawl.checkpoint(&files.checkout.as_ref().map(|checkout| &checkout.commit))?;
+        Ok(Outcome::Complete)
+    }
+
+    fn owns(&self, id: &str) -> bool {
+        id.split_once('@').is_some_and(|(plugin, _)| !plugin.is_empty())
+    }
+
+    async fn lookup(&self, origin: &Origin, id: &str) -> Result<Option<PluginDetail>> {
+        // Otherwise every marketplace would be fetched for any id with an `@`.
+        match id.split_once('@') {
+            Some((_, name)) if name.eq_ignore_ascii_case(&origin.registry.name) => {
+                current(origin, id).await
+            }
+            _ => Ok(None),
+        }
+    }
+
+    async fn detail(&self, origin: &Origin, row: &PluginDetail) -> Result<Option<PluginDetail>> {
+        current(origin, &row.listing.plugin_id).await
+    }
+}
+
+/// What the marketplace says now of `id`, which it may have renamed.
+async fn current(origin: &Origin, id: &str) -> Result<Option<PluginDetail>> {
+    let Some((name, marketplace)) = id.split_once('@') else { return Ok(None) };
+    let files = Files::fetch(origin).await?;
+    let (marketplaces, fault) = files.marketplaces()?;
+    for marketplace in marketplaces.iter().filter(|it| it.name == marketplace) {
+        let is_named = |plugin: &&MarketplacePlugin| {
+            plugin.name == name || plugin.former_names.iter().any(|former| former == name)
+        };
+        if let Some(plugin) = marketplace.plugins.iter().find(is_named) {
+            return Ok(Some(files.visit(origin, marketplace, plugin, true).await));
+        }
+    }
+    fault.map_or(Ok(None), Err)
+}
+
+/// A marketplace's files, on this machine.
+struct Files {
+    /// Its git URL or folder, as listings give it.
+    location: String,
+    root: PathBuf,
+    /// A folder is read where it is, and has none.
+    checkout: Option<Checkout>,
+}
+
+impl Files {
+    async fn fetch(origin: &Origin) -> Result<Self> {
+        let source = address(origin);
+        let (location, path) = (without_credentials(&source.url), Path::new(&source.url));
+        let is_bare_repository = path.join("HEAD").is_file() && path.join("objects").is_dir();
+        if path.is_absolute() && !is_bare_repository {
+            fs_err::read_dir(path).map_err(Error::plugin)?;
+            return Ok(Self { location, root: path.to_owned(), checkout: None });
+        }
+        let checkout = git(origin).checkout(&source).await?;
+        Ok(Self { location, root: checkout.root.clone(), checkout: Some(checkout) })
+    }
+
+    /// The manifests that can be read, at least one, and the fault of the first that cannot.
+    fn marketplaces(&self) -> Result<(Vec<Marketplace>, Option<Error>)> {
+        let (mut read, mut fault) = (Vec::new(), None);
+        for marketplace in Marketplace::read_all(&self.root) {
+            match marketplace {
+                Ok(marketplace) => read.push(marketplace),
+                Err(error) => _ = fault.get_or_insert(Error::plugin(error).context(&self.location)),
+            }
+        }
+        if read.is_empty() {
+            let none = || Error::plugin(format!("{} has no marketplace.json", self.location));
+            return Err(fault.unwrap_or_else(none));
+        }
+        Ok((read, fault))
+    }
+
+    fn folder(&self, plugin: &MarketplacePlugin) -> Option<PathBuf> {
+        match &plugin.source {
+            PluginSource::Folder(folder) => Some(self.root.join(folder)),
+            PluginSource::Remote(_) => None,
+        }
+    }
+
+    /// A plugin as its own files describe it, even if they are in another repository.
+    async fn visit(
+        &self,
+        origin: &Origin,
+        marketplace: &Marketplace,
+        plugin: &MarketplacePlugin,
+        with_readme: bool,
+    ) -> PluginDetail {
+        let elsewhere = match &plugin.source {
+            PluginSource::Remote(Source::Git(source)) => repository::files(origin, source).await,
+            _ => None,
+        };
+        let folder = elsewhere.as_ref().map(|it| it.folder.clone()).or(self.folder(plugin));
+        let package = folder.as_deref().and_then(|folder| load(folder, plugin));
+        let readme = folder.filter(|_| with_readme).and_then(|it| repository::readme(&it));
+        PluginDetail { readme, ..row::detail(self, marketplace, plugin, package) }
+    }
+}
+
+/// A package that amux cannot read may still suit the marketplace's own agent.
+fn load(folder: &Path, plugin: &MarketplacePlugin) -> Option<Package> {
+    let package = Package::load_entry(folder, plugin);
+    package.inspect_err(|error| tracing::debug!("{}: {error}", plugin.name)).ok()
+}
+
+fn address(origin: &Origin) -> GitSource {
+    let url = expand(origin.registry.url.as_deref().unwrap_or_default());
+    GitSource { url, ..GitSource::default() }
+}
+
+fn git(origin: &Origin) -> Git {
+    Git::new(&origin.settings, Reach::Anywhere)
+}

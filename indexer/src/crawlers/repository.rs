@@ -1,0 +1,47 @@
+//! Looks into the git repository that a listing names.
+
+use std::path::Path;
+
+use amux_fetch::git::{Checkout, Git, Reach, expand};
+use amux_fetch::is_private;
+use amux_model::{GitSource, PluginDetail, Source};
+use url::Url;
+
+use crate::Origin;
+
+const MAX_README_BYTES: u64 = 1 << 20;
+
+/// The files of `source`, if they can be had. A listing stands without them.
+pub(super) async fn files(origin: &Origin, source: &GitSource) -> Option<Checkout> {
+    let checkout = Git::new(&origin.settings, reach(origin).await).checkout(source).await;
+    checkout.inspect_err(|error| tracing::debug!("{}: {error}", origin.registry.name)).ok()
+}
+
+/// Adds the readme of a plugin that is a folder in a repository.
+pub(super) async fn with_readme(origin: &Origin, mut detail: PluginDetail) -> PluginDetail {
+    if let Some(Source::Git(source)) = &detail.listing.source {
+        detail.readme = files(origin, source).await.and_then(|files| readme(&files.folder));
+    }
+    detail
+}
+
+/// The readme in `folder`. A link is not followed, since it may lead to any file of this machine.
+pub(super) fn readme(folder: &Path) -> Option<String> {
+    let file = fs_err::read_dir(folder).ok()?.flatten().find(|entry| {
+        entry.file_name().eq_ignore_ascii_case("README.md")
+            && entry.file_type().is_ok_and(|kind| kind.is_file())
+    });
+    amux_package::read_text(&file?.path(), MAX_README_BYTES).ok()
+}
+
+/// Only a registry that is private itself may name private hosts.
+async fn reach(origin: &Origin) -> Reach {
+    let address = expand(origin.registry.url.as_deref().unwrap_or_default());
+    let url = Url::parse(&address)
+        .or_else(|_| Url::parse(&format!("ssh://{}", address.replace(':', "/"))));
+    match url {
+        _ if !origin.is_remote() => Reach::Network,
+        Ok(url) if is_private(&url).await => Reach::Network,
+        _ => Reach::Public,
+    }
+}
