@@ -15,6 +15,7 @@
 mod catalog;
 mod fault;
 mod protocols;
+mod repository;
 mod server;
 mod stock;
 mod wire;
@@ -22,6 +23,7 @@ mod wire;
 pub use catalog::read_catalog;
 pub use fault::Fault;
 pub use protocols::{PROTOCOLS, Protocol};
+pub use repository::Repository;
 pub use server::Server;
 pub use stock::{Row, Stock, sample};
 pub use wire::{Reply, Request};
