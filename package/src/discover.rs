@@ -5,7 +5,6 @@ use std::path::Path;
 
 use amux_model::{Error, Result, Source};
 
-use crate::layout::MANIFESTS;
 use crate::root::{Root, Warning, child};
 use crate::{Marketplace, MarketplacePlugin, Package, PluginSource};
 
@@ -191,7 +190,7 @@ impl Search {
     }
 
     fn has_manifest(&self, path: &str) -> bool {
-        MANIFESTS.iter().any(|(file, _)| self.root.has(&child(path, file)))
+        crate::has_manifest(&self.root.path.join(path))
     }
 
     fn has_any(&self, path: &str, names: &[&str]) -> bool {

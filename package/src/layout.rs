@@ -1,6 +1,7 @@
 //! The ways in which a plugin folder is laid out.
 
 use std::fmt::{self, Display};
+use std::path::Path;
 
 use serde::Serialize;
 
@@ -43,6 +44,16 @@ pub(crate) const MANIFESTS: &[(&str, Layout)] = &[
     ("kimi.plugin.json", Layout::Kimi),
     ("openclaw.plugin.json", Layout::OpenClaw),
 ];
+
+/// Every path that a manifest can have in a package.
+pub fn manifest_files() -> impl Iterator<Item = &'static str> {
+    MANIFESTS.iter().map(|(file, _)| *file)
+}
+
+/// Whether `folder` has a plugin's manifest, valid or not.
+pub fn has_manifest(folder: &Path) -> bool {
+    manifest_files().any(|file| folder.join(file).symlink_metadata().is_ok())
+}
 
 impl Layout {
     /// The usual path of its manifest.

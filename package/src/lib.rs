@@ -22,7 +22,7 @@ mod vendor;
 pub use copy::copy_contained;
 pub use discover::{Content, Discovery, Entry, Offer, discover};
 pub use file::read_text;
-pub use layout::Layout;
+pub use layout::{Layout, has_manifest, manifest_files};
 pub use manifest::Manifest;
 pub use marketplace::{
     MARKETPLACE_MANIFESTS, Marketplace, MarketplacePlugin, PluginSource, SkippedEntry,

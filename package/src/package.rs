@@ -138,6 +138,11 @@ impl Package {
         self.manifests.iter().any(|manifest| manifest.layout == layout)
     }
 
+    /// Whether it is just a skill: a `SKILL.md` at the top, and no manifest.
+    pub fn is_lone_skill(&self) -> bool {
+        self.manifests.is_empty() && matches!(&self.skills[..], [only] if only.path.is_empty())
+    }
+
     /// Each kind of component that it has, with their names.
     pub fn components(&self) -> Vec<(&'static str, Vec<&str>)> {
         fn names<'a, T>(all: &'a [T], name: impl Fn(&'a T) -> &'a String) -> Vec<&'a str> {

@@ -26,6 +26,14 @@ pub struct Warning {
     pub cause: String,
 }
 
+impl Warning {
+    /// The same warning, for a package that is in the relative folder `parent`.
+    #[must_use]
+    pub fn under(&self, parent: &str) -> Self {
+        Self { file: child(parent, &self.file), cause: self.cause.clone() }
+    }
+}
+
 impl Display for Warning {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}: {}", self.file, self.cause)

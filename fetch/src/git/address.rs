@@ -1,6 +1,5 @@
 //! The ways to write where a repository is, and which of them a stranger may use.
 
-use std::net::IpAddr;
 use std::path::Path;
 
 use amux_model::{Error, GitSource, Result};
@@ -108,32 +107,14 @@ pub(super) async fn check(address: &str, reach: Reach, offline: bool) -> Result<
         return Err(Error::plugin(format!("cannot fetch {shown} while offline")).recoverable());
     }
     if reach == Reach::Public {
-        // Behind a proxy a public name may not resolve here, so only a private answer refuses it.
-        let mut found = tokio::net::lookup_host((host, 443)).await.into_iter().flatten();
-        if !matches!(remote.scheme(), "https" | "ssh") || found.any(|at| is_private(at.ip())) {
+        // Only a web address has its host read as an IP address or a domain.
+        let as_web = Url::parse(&format!("https://{}", remote.host_str().unwrap_or_default()));
+        let as_web = as_web.map_err(|cause| refused(&cause.to_string()))?;
+        if !matches!(remote.scheme(), "https" | "ssh") || crate::is_private(&as_web).await {
             return Err(refused("a public listing may only name a public host, over https or ssh"));
         }
     }
     Ok(url)
-}
-
-fn is_private(ip: IpAddr) -> bool {
-    match ip.to_canonical() {
-        IpAddr::V4(ip) => {
-            let is_shared = ip.octets()[0] == 100 && ip.octets()[1] & 0xc0 == 64;
-            ip.is_private()
-                || ip.is_loopback()
-                || ip.is_link_local()
-                || ip.octets()[0] == 0
-                || is_shared
-        }
-        IpAddr::V6(ip) => {
-            ip.is_loopback()
-                || ip.is_unspecified()
-                || ip.is_unique_local()
-                || ip.is_unicast_link_local()
-        }
-    }
 }
 
 /// The repository and the sub-path of `[github:]owner/repo[/sub/path]`.

@@ -15,7 +15,9 @@ pub(super) struct Read<'a> {
 pub(super) fn read(text: &str) -> Read<'_> {
     let mut problems = Vec::new();
     let (yaml, body) = split(text, &mut problems);
-    let mut fields = serde_saphyr::from_str::<Option<Map<String, Value>>>(yaml).map_or_else(
+    // The opening fence counts as a line, so that errors give the file's own line numbers.
+    let numbered = format!("\n{yaml}");
+    let mut fields = serde_saphyr::from_str::<Option<Map<String, Value>>>(&numbered).map_or_else(
         |error| {
             let error = error.without_snippet().to_string();
             let cause = error.lines().next().unwrap_or_default();

@@ -1,6 +1,7 @@
 //! Packages on disk, as their authors write them.
 
 mod copy;
+mod corpus;
 mod discover;
 mod layouts;
 mod marketplace;

@@ -1,5 +1,8 @@
 //! Commands for portable plugin packages.
 
+mod summary;
+mod validate;
+
 use std::process::ExitCode;
 
 use amux_model::Result;
@@ -7,10 +10,14 @@ use amux_model::Result;
 use super::Context;
 
 #[derive(clap::Subcommand)]
-pub enum Command {}
+pub enum Command {
+    Validate(validate::Args),
+}
 
 impl Command {
-    pub fn run(self, _context: &Context) -> Result<ExitCode> {
-        match self {}
+    pub fn run(self, context: &Context) -> Result<ExitCode> {
+        match self {
+            Self::Validate(args) => args.run(context),
+        }
     }
 }
