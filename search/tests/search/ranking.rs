@@ -164,9 +164,10 @@ fn popularity_nudges_and_deprecation_sinks() {
         row("aa", "resizes photos"),
         popular(row("bb", "resizes photos"), 900),
         popular(row("cc", "resizes windows"), 5_000_000),
+        row("ee", "sorts photos"),
         PluginListing { deprecated, ..popular(row("dd", "resizes photos"), 5_000_000) },
     ]);
-    assert_eq!(ids(&index, &text("resize photos")), ["bb", "aa", "cc", "dd"]);
+    assert_eq!(ids(&index, &text("resize photos")), ["bb", "aa", "cc", "ee", "dd"]);
 }
 
 #[test]
