@@ -4,6 +4,8 @@ pub mod archive;
 pub mod git;
 mod http;
 pub mod npmrc;
+mod object;
 pub mod process;
 
 pub use http::{Client, Patience, Reply, Request, Validators, is_private, shown};
+pub use object::Object;

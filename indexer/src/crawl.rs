@@ -1,5 +1,6 @@
 //! The handle through which a crawler reads and changes its registry's rows.
 
+use std::collections::HashSet;
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard};
@@ -11,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
 use crate::Origin;
-use crate::store::{Fault, FileVersion, OpenPass, Row, Writer};
+use crate::store::{Fault, FileVersion, Key, OpenPass, Row, Writer};
 
 const MAX_ROWS: u64 = 5_000_000;
 const MAX_SHELVES: usize = 1000;
@@ -27,7 +28,8 @@ pub struct Crawl {
     store_path: PathBuf,
     scratch: PathBuf,
     advance: Advance,
-    pub(crate) work: Mutex<Work>,
+    pub(crate) accepts_shrink: bool,
+    work: Mutex<Work>,
 }
 
 pub(crate) struct Work {
@@ -40,6 +42,9 @@ pub(crate) struct Work {
     pub file: Option<FileVersion>,
     /// Whether to stop at the first page that has rows.
     pub is_probe: bool,
+    pub has_probed_enough: bool,
+    /// Pages overlap, and a bad row counts once.
+    skipped: HashSet<Key>,
     expected: Option<u64>,
     idle_checkpoints: u32,
 }
@@ -65,10 +70,19 @@ impl Crawl {
             shelves: Vec::new(),
             file: None,
             is_probe: false,
+            has_probed_enough: false,
+            skipped: HashSet::new(),
             expected: None,
             idle_checkpoints: 0,
         };
-        Self { origin, store_path, scratch: scratch.to_owned(), advance, work: work.into() }
+        Self {
+            origin,
+            store_path,
+            scratch: scratch.to_owned(),
+            advance,
+            accepts_shrink: false,
+            work: work.into(),
+        }
     }
 
     /// Whether this pass must put or keep every row, and not only those that changed.
@@ -78,7 +92,9 @@ impl Crawl {
 
     /// Makes this a full pass from the beginning, as when the registry no longer knows a cursor.
     pub fn start_over(&self) {
-        let meta = &mut self.work().store.meta;
+        let work = &mut *self.work();
+        work.skipped.clear();
+        let meta = &mut work.store.meta;
         let rows_before = meta.open_pass.as_ref().map_or(meta.rows(), |open| open.rows_before);
         meta.open_pass = Some(OpenPass { began: Timestamp::now(), rows_before });
         meta.pass += 1;
@@ -97,6 +113,7 @@ impl Crawl {
     pub fn checkpoint(&self, state: &impl Serialize) -> Result<()> {
         let mut work = self.work();
         if work.is_probe && work.rows > 0 {
+            work.has_probed_enough = true;
             return Err(Error::plugin("The first page is enough"));
         }
         work.idle_checkpoints += 1;
@@ -160,7 +177,10 @@ impl Crawl {
     pub fn skip(&self, id: &str, reason: impl Display) {
         let reason = reason.to_string();
         tracing::debug!("{}: skipped {id:?}: {reason:?}", self.registry.name);
-        self.work().store.meta.health.skip(id, &reason);
+        let mut work = self.work();
+        if work.skipped.insert(Row::key("", id)) || id.is_empty() {
+            work.store.meta.health.skip(id, &reason);
+        }
     }
 
     /// Reads one row of a page, so that a bad one is skipped and the others are not lost.
@@ -181,12 +201,12 @@ impl Crawl {
 
     /// Whether this full pass has put or kept that id, also before an interruption.
     pub fn has_seen(&self, id: &str) -> Result<bool> {
-        self.has_seen_in(&self.registry.name, id)
+        self.has_seen_key(&Row::key(&self.registry.name, id))
     }
 
-    pub(crate) fn has_seen_in(&self, registry: &str, id: &str) -> Result<bool> {
+    pub(crate) fn has_seen_key(&self, key: &Key) -> Result<bool> {
         let store = &mut self.work().store;
-        Ok(self.explain(store.pass_of(&Row::key(registry, id)))? == Some(store.meta.pass))
+        Ok(self.explain(store.pass_of(key))? == Some(store.meta.pass))
     }
 
     /// The ids of all stored rows.

@@ -1,17 +1,36 @@
 //! Crawls plugin registries into the amux store, and publishes the index.
-#![expect(dead_code, unused_imports, reason = "the refresh that drives the crawlers comes next")]
+//!
+//! [`refresh`] runs one [`Crawler`] for each configured registry. Each fills its own store through
+//! a [`Crawl`], and an index of all the stores is built beside the old one and swapped in.
+//! A [`Catalogue`] reads whichever index is published, with no lock and no network.
+//!
+//! A *feed* is a configured registry. A *shelf* is the rows of one feed that name one registry:
+//! a catalog may have several, and any other feed has one.
 
+mod catalogue;
 mod crawl;
 mod crawler;
 mod crawlers;
+mod export;
+mod folder;
+mod manifest;
 mod pass;
+mod probe;
+mod publish;
+mod records;
 mod refresh;
 pub mod rows;
+mod starter;
+mod status;
 mod store;
 mod whole_file;
 
+pub use catalogue::Catalogue;
 pub use crawl::Crawl;
 pub use crawler::{Crawler, Cursors, Origin, Outcome};
-pub use refresh::RefreshOptions;
+pub use export::{Layout, export, export_to};
+pub use probe::{Probe, probe};
+pub use refresh::{Progress, RefreshOptions, Step, refresh};
+pub use status::{RegistryStatus, State, Status, elapsed};
 pub use store::SkippedRow;
 pub use whole_file::WholeFile;

@@ -5,7 +5,7 @@ use jiff::{SignedDuration, Timestamp};
 
 use crate::crawl::Work;
 use crate::whole_file::sha256;
-use crate::{Crawl, Crawler, Outcome, RefreshOptions};
+use crate::{Crawl, Crawler, Outcome};
 
 /// Incremental passes miss new download counts, and some removals.
 const FULL_PASS_EVERY: SignedDuration = SignedDuration::from_hours(7 * 24);
@@ -14,11 +14,11 @@ const SHRINK_GUARD_ROWS: u64 = 100;
 
 impl Crawl {
     /// Runs `crawler`, and records how it went.
-    pub(crate) async fn run(&self, crawler: &dyn Crawler, options: &RefreshOptions) -> Result<()> {
-        self.begin(crawler, options.full)?;
+    pub(crate) async fn run(&self, crawler: &dyn Crawler, is_forced: bool) -> Result<()> {
+        self.begin(crawler, is_forced)?;
         let outcome = crawler.crawl(self).await;
         let work = &mut *self.work();
-        let ended = outcome.and_then(|outcome| self.end(work, outcome, options.accept_shrink));
+        let ended = outcome.and_then(|outcome| self.end(work, outcome));
         if let Err(error) = &ended {
             let skipped = work.store.meta.health.clone();
             // If the store takes no more writes, the first error is the one to report.
@@ -60,11 +60,10 @@ impl Crawl {
         Ok(())
     }
 
-    fn end(&self, work: &mut Work, outcome: Outcome, accept_shrink: bool) -> Result<()> {
+    fn end(&self, work: &mut Work, outcome: Outcome) -> Result<()> {
         let open_pass = work.store.meta.open_pass.take();
         if let (Some(open), Outcome::Complete) = (&open_pass, &outcome) {
-            let guard = !accept_shrink && self.is_remote() && open.rows_before > SHRINK_GUARD_ROWS;
-            self.prune(work, guard.then_some(open.rows_before))?;
+            self.prune(work, open.rows_before)?;
         }
         let (meta, now) = (&mut work.store.meta, Timestamp::now());
         if open_pass.is_some() {
@@ -80,20 +79,31 @@ impl Crawl {
         self.explain(work.store.finish())
     }
 
-    fn prune(&self, work: &mut Work, guarded_rows: Option<u64>) -> Result<()> {
+    /// Refuses to go from `before` rows to `after`, if a remote registry would lose half of them.
+    ///
+    /// A complete full pass is checked anyway. This is for crawlers that remove rows themselves.
+    pub fn check_shrink(&self, before: u64, after: u64) -> Result<()> {
+        if before <= SHRINK_GUARD_ROWS
+            || after * 2 > before
+            || self.accepts_shrink
+            || !self.is_remote()
+        {
+            return Ok(());
+        }
+        Err(Error::plugin(format!(
+            "It shrank from {before} rows to {after}, so the old rows are kept; \
+             if that is right, run `amux refresh --accept-shrink`"
+        )))
+    }
+
+    fn prune(&self, work: &mut Work, rows_before: u64) -> Result<()> {
         let unseen = self.explain(work.store.unseen())?;
         let meta = &work.store.meta;
         let seen = meta.rows() - unseen.len() as u64;
-        if let (0, Some(first)) = (seen, meta.health.skipped_rows.first()) {
-            let (id, reason) = (&first.id, &first.reason);
-            return Err(Error::plugin(format!("No row can be used; the first, '{id}': {reason}")));
+        if seen == 0 {
+            meta.health.ensure_none_skipped()?;
         }
-        if let Some(before) = guarded_rows.filter(|before| seen * 2 <= *before) {
-            return Err(Error::plugin(format!(
-                "It shrank from {before} rows to {seen}, so the old rows are kept; \
-                 if that is right, run `amux refresh --accept-shrink`"
-            )));
-        }
+        self.check_shrink(rows_before, seen)?;
         self.explain(unseen.iter().try_for_each(|key| work.store.remove(key)))?;
         let order = &work.shelves;
         let shelves = &mut work.store.meta.shelves;

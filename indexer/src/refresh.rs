@@ -1,4 +1,30 @@
-//! Crawls the registries side by side.
+//! Crawls the registries side by side, and publishes what they bring.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::{Duration, Instant};
+
+use amux_config::{Registry, Settings};
+use amux_fetch::Client;
+use amux_model::{Error, Result};
+use tokio::runtime::Handle;
+
+use crate::crawler::is_remote;
+use crate::folder::{Folder, remove, unwritable};
+use crate::manifest::Manifest;
+use crate::publish::publish;
+use crate::starter::is_starter;
+use crate::status::age;
+use crate::store::{Fault, Meta, Snapshot, Writer};
+use crate::{Crawl, Origin, Status, crawlers};
+
+/// How long a finished registry waits for others, so that one index serves them all.
+const GATHER_FOR: Duration = Duration::from_secs(1);
+/// Roughly twice the time that indexing a row takes.
+const GATHER_PER_ROW: Duration = Duration::from_micros(25);
+/// A timer that fires as often as a registry goes stale must not find it a moment too fresh.
+const DUE_AFTER: f64 = 0.95;
 
 /// What a refresh is to do.
 #[derive(Clone, Debug, Default)]
@@ -11,4 +37,193 @@ pub struct RefreshOptions {
     pub if_stale: bool,
     /// Whether a registry may lose half of its rows.
     pub accept_shrink: bool,
+}
+
+impl RefreshOptions {
+    pub(crate) fn chosen<'a>(&self, settings: &'a Settings) -> Result<Vec<&'a Registry>> {
+        let named = self.registries.iter().map(|name| settings.registry(name));
+        let named = named.collect::<Result<Vec<_>>>()?;
+        let is_chosen =
+            |it: &&Registry| !is_starter(it) && (named.is_empty() || named.contains(it));
+        Ok(settings.registries.iter().filter(is_chosen).collect())
+    }
+}
+
+/// What a refresh tells while it runs.
+#[derive(Clone, Debug)]
+pub enum Progress<'a> {
+    /// News of the registry with this name.
+    Registry(&'a str, Step),
+    /// An index of this many rows is being built.
+    Indexing(u64),
+}
+
+/// How far one registry has come.
+#[derive(Clone, Debug)]
+pub enum Step {
+    /// Another refresh is crawling it.
+    Waiting,
+    /// Its store was damaged, so it is crawled anew.
+    Damaged,
+    /// It is being read.
+    Crawling {
+        /// The rows so far.
+        rows: u64,
+        /// The rows in all, if the registry tells.
+        expected: Option<u64>,
+    },
+    /// It was left out, being fresh.
+    Fresh,
+    /// It ended well.
+    Done {
+        /// The rows that it has now.
+        rows: u64,
+        /// The rows that could not be used.
+        skipped: u64,
+        /// Whether its rows differ from before.
+        has_changed: bool,
+        /// Why it could not reach every row.
+        partial: Option<String>,
+    },
+    /// It failed, and keeps its old rows.
+    Failed(Error),
+}
+
+type Tell = Arc<dyn Fn(Progress) + Send + Sync>;
+
+/// Crawls, and publishes whatever succeeded. A registry's failure is no error: the status tells.
+pub async fn refresh(
+    settings: &Settings,
+    options: &RefreshOptions,
+    progress: impl Fn(Progress) + Send + Sync + 'static,
+) -> Result<Status> {
+    let refresh = Refresh {
+        settings: settings.clone(),
+        options: options.clone(),
+        client: Client::new(settings),
+        runtime: Handle::current(),
+        tell: Arc::new(progress),
+    };
+    tokio::task::spawn_blocking(move || refresh.run()).await.map_err(Error::internal)?
+}
+
+struct Refresh {
+    settings: Settings,
+    options: RefreshOptions,
+    client: Client,
+    runtime: Handle,
+    tell: Tell,
+}
+
+impl Refresh {
+    fn folder(&self) -> Folder<'_> {
+        Folder(&self.settings.data_dir)
+    }
+
+    fn run(&self) -> Result<Status> {
+        let chosen = self.options.chosen(&self.settings)?;
+        let before = Manifest::read(self.folder())?.unwrap_or_default();
+        let mut rows = Status::new(&self.settings, &before).listings;
+        // A folder that cannot be written fails here once, and not for each registry.
+        self.folder().index_lock()?;
+        let (sender, ended) = mpsc::channel();
+        let mut failures = BTreeMap::new();
+        std::thread::scope(|scope| {
+            for registry in chosen {
+                let sender = sender.clone();
+                scope.spawn(move || {
+                    let step = self.crawl(registry).unwrap_or_else(Step::Failed);
+                    (self.tell)(Progress::Registry(&registry.name, step.clone()));
+                    sender.send((registry, step))
+                });
+            }
+            drop(sender);
+            let mut publish_at = None::<Instant>;
+            loop {
+                let wait = publish_at.map(|at| at.saturating_duration_since(Instant::now()));
+                match ended.recv_timeout(wait.unwrap_or(Duration::MAX)) {
+                    Ok((_, Step::Done { has_changed: true, rows: its_rows, .. })) => {
+                        rows = rows.max(its_rows);
+                        let building = GATHER_PER_ROW * u32::try_from(rows).unwrap_or(u32::MAX);
+                        publish_at.get_or_insert(Instant::now() + GATHER_FOR + building);
+                    }
+                    // Being offline says nothing about the registry, so it is not recorded.
+                    Ok((registry, Step::Failed(error))) if !self.is_out_of_reach(registry) => {
+                        failures.insert(registry.name.clone(), error.message);
+                    }
+                    Ok(_) => {}
+                    Err(RecvTimeoutError::Timeout) => {
+                        publish_at = None;
+                        // Should this fail, the last one fails as well and reports it.
+                        rows = self.publish(&failures).map_or(rows, |status| status.listings);
+                    }
+                    Err(RecvTimeoutError::Disconnected) => break,
+                }
+            }
+        });
+        self.publish(&failures)
+    }
+
+    fn publish(&self, failures: &BTreeMap<String, String>) -> Result<Status> {
+        let lock = self.folder().index_lock()?;
+        lock.take()?;
+        let tell = |rows| (self.tell)(Progress::Indexing(rows));
+        Ok(Status::new(&self.settings, &publish(&self.settings, failures, tell)?))
+    }
+
+    fn is_out_of_reach(&self, registry: &Registry) -> bool {
+        self.settings.offline && is_remote(registry)
+    }
+
+    fn crawl(&self, registry: &Registry) -> Result<Step> {
+        let (name, tell) = (registry.name.clone(), self.tell.clone());
+        let tell = move |step| tell(Progress::Registry(&name, step));
+        let lock = self.folder().registry_lock(&registry.name)?;
+        if !lock.try_take()? {
+            tell(Step::Waiting);
+            lock.take()?;
+        }
+        let path = self.folder().store(&registry.name);
+        // Opening a store for writing changes it, so a newer amux's must be found out first.
+        let before = match Snapshot::open(&path) {
+            Ok(snapshot) => snapshot.map(|it| it.meta).unwrap_or_default(),
+            Err(Fault::Damaged(_)) => Meta::default(),
+            Err(fault) => return Err(fault.at(&path)),
+        };
+        if self.options.if_stale && is_fresh(registry, &before) {
+            return Ok(Step::Fresh);
+        }
+        if self.is_out_of_reach(registry) {
+            self.client.ensure_online("it")?;
+        }
+        let store = Writer::open(&path).or_else(|fault| {
+            let Fault::Damaged(_) = fault else { return Err(fault) };
+            tell(Step::Damaged);
+            remove(&path)?;
+            Writer::open(&path)
+        });
+        let store = (store.map_err(|fault| fault.at(&path))?, path);
+        let scratch = self.folder().scratch(&registry.name);
+        remove(&scratch).and_then(|()| fs_err::create_dir(&scratch)).map_err(unwritable)?;
+        let origin = Origin::new(&self.settings, registry, &self.client)?;
+        tell(Step::Crawling { rows: 0, expected: None });
+        let advance = Box::new(move |rows, expected| tell(Step::Crawling { rows, expected }));
+        let mut crawl = Crawl::new(origin, store, &scratch, advance);
+        crawl.accepts_shrink = self.options.accept_shrink;
+        self.runtime.block_on(crawl.run(crawlers::for_registry(registry)?, self.options.full))?;
+        let meta = &crawl.work().store.meta;
+        Ok(Step::Done {
+            rows: meta.rows(),
+            skipped: meta.health.skipped,
+            has_changed: (meta.digest, &meta.shelves) != (before.digest, &before.shelves),
+            partial: meta.health.partial.clone(),
+        })
+    }
+}
+
+fn is_fresh(registry: &Registry, meta: &Meta) -> bool {
+    let is_recent = |at| age(at) < registry.refresh_every.mul_f64(DUE_AFTER);
+    meta.health.last_success.is_some_and(is_recent)
+        && meta.health.error.is_none()
+        && meta.open_pass.is_none()
 }

@@ -22,8 +22,10 @@ pub use self::guard::is_private;
 use self::pace::Lanes;
 pub use self::pace::Patience;
 pub use self::reply::{Reply, Validators, shown};
+pub(crate) use self::request::MAX_BYTES_IN_A_FILE;
 pub use self::request::Request;
 use self::transport::Transport;
+pub(crate) use self::transport::install_tls_provider;
 
 /// Sends requests politely. Clones share connections and rate limits.
 #[derive(Clone)]

@@ -15,7 +15,7 @@ use super::{Client, Reply, Validators, shown};
 
 const DEFAULT_REQUESTS_PER_SECOND: f64 = 10.0;
 const MAX_BYTES_IN_MEMORY: u64 = 64 << 20;
-const MAX_BYTES_IN_A_FILE: u64 = 2 << 30;
+pub(crate) const MAX_BYTES_IN_A_FILE: u64 = 2 << 30;
 const FIRST_BACKOFF: Duration = Duration::from_millis(200);
 /// Turns the backoff into the floor under `Retry-After`, which servers do send as zero.
 const THROTTLED_FACTOR: u32 = 5;

@@ -47,9 +47,7 @@ impl Transport {
     }
 
     fn build(&self, route: Route) -> Result<reqwest::Client> {
-        // This fails only if a provider is installed already, which serves as well.
-        #[expect(deprecated, reason = "ring lacks post-quantum exchange, but builds without CMake")]
-        let _ = rustls::crypto::ring::default_provider().install_default();
+        install_tls_provider();
         let builder = reqwest::Client::builder()
             .user_agent(USER_AGENT)
             .connect_timeout(CONNECT_TIMEOUT)
@@ -73,4 +71,10 @@ impl Transport {
             Error::config(format!("ca-bundle: {} holds no PEM certificate", path.display()))
         })
     }
+}
+
+pub(crate) fn install_tls_provider() {
+    // This fails only if a provider is installed already, which serves as well.
+    #[expect(deprecated, reason = "ring lacks post-quantum exchange, but builds without CMake")]
+    let _ = rustls::crypto::ring::default_provider().install_default();
 }

@@ -7,13 +7,19 @@ mod mcp;
 mod repository;
 mod well_known;
 
-use amux_config::Kind;
+mod catalog;
+mod plugin_api;
+mod server;
+
+use amux_config::{Kind, Registry, SERVER};
 use amux_model::{Error, Result};
 
 use crate::Crawler;
 
 #[rustfmt::skip]
 const CRAWLERS: &[(Kind, &dyn Crawler)] = &[
+    (Kind::Catalog, &catalog::Catalog),
+    (Kind::PluginApi, &plugin_api::PluginApi),
     (Kind::Mcp, &mcp::Mcp),
     (Kind::Marketplace, &marketplace::GitMarketplace),
     (Kind::GeminiGallery, &gemini_gallery::GeminiGallery),
@@ -21,7 +27,11 @@ const CRAWLERS: &[(Kind, &dyn Crawler)] = &[
     (Kind::WellKnown, &well_known::WellKnown),
 ];
 
-pub(crate) fn for_kind(kind: Kind) -> Result<&'static dyn Crawler> {
+pub(crate) fn for_registry(registry: &Registry) -> Result<&'static dyn Crawler> {
+    if registry.name == SERVER {
+        return Ok(&server::Server);
+    }
+    let kind = registry.kind;
     let found = CRAWLERS.iter().find(|(known, _)| *known == kind).map(|(_, crawler)| *crawler);
     found.ok_or_else(|| Error::internal(format!("There is no crawler for the kind `{kind}`")))
 }

@@ -1,7 +1,7 @@
 //! All that a store knows besides its rows.
 
 use amux_fetch::Validators;
-use amux_model::plain_line;
+use amux_model::{Error, plain_line};
 use jiff::Timestamp;
 use redb::{ReadTransaction, ReadableTable, WriteTransaction};
 use serde::{Deserialize, Serialize};
@@ -76,6 +76,12 @@ pub struct SkippedRow {
 }
 
 impl Health {
+    /// For a crawl that found no row: if it skipped some, the registry is not just empty.
+    pub fn ensure_none_skipped(&self) -> amux_model::Result<()> {
+        let Some(SkippedRow { id, reason }) = self.skipped_rows.first() else { return Ok(()) };
+        Err(Error::plugin(format!("No row can be used; the first, '{id}': {reason}")))
+    }
+
     pub fn skip(&mut self, id: &str, reason: &str) {
         let short = |text: &str| plain_line(&format!("{text:.300}"));
         let row = SkippedRow { id: short(id), reason: short(reason) };

@@ -14,6 +14,7 @@ mod writer;
 use redb::{ConcurrencyMode, TableDefinition};
 
 pub(crate) use self::fault::{Fault, from_newer_amux};
+pub(crate) use self::ledger::Key;
 pub use self::meta::SkippedRow;
 pub(crate) use self::meta::{FileVersion, Health, Meta, OpenPass, ShelfCount};
 pub(crate) use self::reader::{Reader, Snapshot};

@@ -1,0 +1,119 @@
+//! Searches the organisation's server, while there is no fresh copy of its catalog.
+
+use std::time::Duration;
+
+use amux_config::{Registry, SERVER};
+use amux_fetch::Patience;
+use amux_model::{Error, ErrorCode, PluginListing, Result};
+use amux_search::{Builder, MAX_LIMIT, Page, Query, Shelf};
+use serde::Deserialize;
+
+use super::{Catalogue, open_index};
+use crate::starter::is_starter;
+use crate::status::age;
+
+/// With start-up and the local search, a dead server then costs less than a second.
+const SERVER_TIMEOUT: Duration = Duration::from_millis(800);
+
+#[derive(Deserialize)]
+struct Refusal {
+    error: Error,
+}
+
+impl Catalogue {
+    /// Whether [`Self::search`] would use the network.
+    pub fn asks_server(&self) -> bool {
+        self.server_to_ask().is_some()
+    }
+
+    /// Answers from a fresh copy, else from the server, else from an old copy or the starter.
+    pub async fn search(&self, query: &Query) -> Result<(Page, Vec<String>)> {
+        query.check()?;
+        let is_own = |name: &str| self.settings.registry(name).is_ok_and(is_own);
+        let server =
+            self.server_to_ask().filter(|_| !query.registry.as_deref().is_some_and(is_own));
+        let Some(server) = server else { return Ok((self.index.search(query)?, self.notices())) };
+        let answer = tokio::time::timeout(SERVER_TIMEOUT, self.search_with(server, query)).await;
+        let cause = match answer {
+            Ok(Ok(page)) => return Ok((page, self.notices_beside_server())),
+            Ok(Err(error)) if error.code == ErrorCode::ValidationError => return Err(error),
+            Ok(Err(error)) => error.message,
+            Err(_) => "it did not answer in time".to_owned(),
+        };
+        let mut notices =
+            vec![format!("The server cannot be asked ({cause}), so these results are local")];
+        notices.extend(self.notices());
+        Ok((self.index.search(query)?, notices))
+    }
+
+    fn server_to_ask(&self) -> Option<&Registry> {
+        let server = self.settings.registries.iter().find(|registry| registry.name == SERVER)?;
+        let pulled = self.manifest.feed(SERVER).and_then(|feed| feed.health.last_success);
+        let is_fresh = pulled.is_some_and(|at| age(at) <= server.refresh_every);
+        (!is_fresh && !self.settings.offline).then_some(server)
+    }
+
+    /// The server knows nothing of the user's own registries, so their best rows and its best rows
+    /// are ranked together here.
+    async fn search_with(&self, server: &Registry, query: &Query) -> Result<Page> {
+        let best = Query { offset: 0, limit: Some(MAX_LIMIT), facets: false, ..query.clone() };
+        let has_own = self.settings.registries.iter().any(is_own) && self.manifest.index.is_some();
+        let own = if has_own
+            && query.offset.saturating_add(query.clamped_limit()) <= best.clamped_limit()
+        {
+            open_index(&self.settings, &self.manifest, is_own)?.search(&best)?.results
+        } else {
+            Vec::new()
+        };
+        if own.is_empty() {
+            return self.ask(server, query).await;
+        }
+        let theirs = self.ask(server, &best).await?.results;
+        let (mut shelves, mut rows) = (Vec::<Shelf>::new(), Vec::<(usize, PluginListing)>::new());
+        for (feed, hits) in [("", own), (SERVER, theirs)] {
+            for hit in hits {
+                let listing = hit.listing()?;
+                let is_its = |it: &Shelf| it.feed == feed && it.registry == listing.registry;
+                let place = shelves.iter().position(is_its).unwrap_or_else(|| {
+                    shelves
+                        .push(Shelf { feed: feed.to_owned(), registry: listing.registry.clone() });
+                    shelves.len() - 1
+                });
+                rows.push((place, listing));
+            }
+        }
+        let mut builder = Builder::in_memory(shelves)?;
+        rows.sort_by_key(|(place, _)| *place);
+        rows.into_iter().try_for_each(|(place, listing)| builder.add(place, listing))?;
+        builder.finish()?.search(query)
+    }
+
+    async fn ask(&self, server: &Registry, query: &Query) -> Result<Page> {
+        let origin = self.origin(server)?;
+        let route = if query.text.is_some() { "search" } else { "browse" };
+        let url = origin.url()?.join(route).map_err(Error::config)?;
+        let client = origin.client.with_patience(Patience { retries: 0, ..Patience::INTERACTIVE });
+        let options = [
+            ("q", query.text.clone()),
+            ("format", query.format.map(|format| format.to_string())),
+            ("registry", query.registry.clone().filter(|name| !name.eq_ignore_ascii_case(SERVER))),
+            ("category", query.category.clone()),
+            ("sort", query.sort.map(|sort| sort.to_string())),
+            ("limit", Some(query.clamped_limit().to_string())),
+            ("offset", (query.offset > 0).then(|| query.offset.to_string())),
+            ("facets", query.facets.then(|| true.to_string())),
+        ];
+        let agents = query.agents.iter().map(|agent| ("agent", Some(agent.to_string())));
+        let given = options.into_iter().chain(agents).filter_map(|(name, it)| Some((name, it?)));
+        let request = given.fold(client.get(url), |request, (name, it)| request.query(name, it));
+        let reply = request.accept(&[400]).send().await?.required()?;
+        if reply.status == 400 {
+            return Err(reply.json::<Refusal>()?.error);
+        }
+        reply.json()
+    }
+}
+
+fn is_own(registry: &Registry) -> bool {
+    registry.name != SERVER && !is_starter(registry)
+}

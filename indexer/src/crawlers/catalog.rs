@@ -1,0 +1,153 @@
+//! A file of listings: JSON Lines or one JSON array; plain, gzip or zstd; here, on the web or in S3.
+
+use std::io::{BufRead, BufReader, Read};
+use std::sync::mpsc;
+
+use amux_fetch::{Object, Validators, shown};
+use amux_model::{Error, PluginDetail, Result};
+use async_trait::async_trait;
+use fs_err::File;
+
+use crate::rows::{self, MAX_ROW_BYTES, corrupt};
+use crate::{Crawl, Crawler, Outcome, WholeFile};
+
+const MAX_UNPACKED_BYTES: u64 = 4 << 30;
+/// A file with this many more useless lines than rows is no catalog.
+const MAX_USELESS_LINES: u64 = 100_000;
+const BATCH_BYTES: usize = 128 << 10;
+
+pub(super) struct Catalog;
+
+/// A row, or else what tells which it is and what is wrong with it.
+type Parsed = Result<PluginDetail, (String, String)>;
+
+#[async_trait]
+impl Crawler for Catalog {
+    async fn crawl(&self, crawl: &Crawl) -> Result<Outcome> {
+        let address = crawl.registry.url.clone().unwrap_or_default();
+        let (file, name) = if Object::is_address(&address) {
+            let object = Object::new(&crawl.settings, &address)?;
+            match object.download(&crawl.known_version(), crawl.scratch()).await? {
+                Some((file, validators)) => (crawl.compare(file, validators)?, address),
+                None => (crawl.still_known()?, address),
+            }
+        } else if crawl.is_remote() {
+            let url = crawl.url()?;
+            let file = crawl.whole_file(&url).await?.required(&url)?;
+            (file.map_or(WholeFile::Unchanged, WholeFile::Changed), shown(&url))
+        } else {
+            let path =
+                address.strip_prefix("file://").and_then(|_| crawl.url().ok()?.to_file_path().ok());
+            let file = File::open(path.unwrap_or_else(|| (&address).into()));
+            (crawl.compare(file.map_err(Error::plugin)?, Validators::default())?, address)
+        };
+        let WholeFile::Changed(file) = file else { return Ok(Outcome::Unchanged) };
+        import(crawl, file).map_err(|error| error.context(name))?;
+        Ok(Outcome::Complete)
+    }
+}
+
+/// Parsing takes about as long as storing, so each has a thread.
+fn import(crawl: &Crawl, file: File) -> Result<()> {
+    let may_be_empty = !crawl.is_remote() && crawl.work().store.meta.rows() == 0;
+    let (sender, batches) = mpsc::sync_channel::<Vec<Parsed>>(4);
+    std::thread::scope(|scope| {
+        let parser = scope.spawn(move || {
+            let (mut batch, mut bytes) = (Vec::new(), 0);
+            read(file, may_be_empty, |row, size| {
+                batch.push(row);
+                bytes += size + size_of::<Parsed>();
+                if bytes >= BATCH_BYTES {
+                    bytes = 0;
+                    sender.send(std::mem::take(&mut batch)).map_err(Error::internal)?;
+                }
+                Ok(())
+            })?;
+            sender.send(batch).map_err(Error::internal)
+        });
+        let mut balance = MAX_USELESS_LINES;
+        for row in batches.into_iter().flatten() {
+            balance = if store(crawl, row)? { balance + 1 } else { balance - 1 };
+            if balance == 0 {
+                return Err(Error::plugin("The file is no catalog: most rows cannot be used"));
+            }
+        }
+        parser.join().expect("the parser does not panic")
+    })
+}
+
+/// Whether the row could be used.
+fn store(crawl: &Crawl, parsed: Parsed) -> Result<bool> {
+    let row = parsed.and_then(|row| crawl.prepare(row).map_err(|(id, why)| (id, why.message)));
+    match row {
+        // Rows come in precedence, so the first of two wins.
+        Ok(row) if crawl.has_seen_key(&row.key)? => crawl.skip(&row.id, "it is listed twice"),
+        Ok(row) => return crawl.put_row(&row).map(|()| true),
+        Err((id, reason)) => crawl.skip(&id, reason),
+    }
+    Ok(false)
+}
+
+fn read(
+    file: File,
+    may_be_empty: bool,
+    mut take: impl FnMut(Parsed, usize) -> Result<()>,
+) -> Result<()> {
+    let mut text = BufReader::with_capacity(64 << 10, unpack(file)?.take(MAX_UNPACKED_BYTES));
+    let outcome = match rows::first_byte(&mut text)? {
+        Some(b'[') => rows::each_row(&mut text, None, |row| {
+            let row = row.get();
+            take(serde_json::from_str(row).map_err(|it| skipped(row, &it)), row.len())
+        })
+        .map(drop),
+        Some(_) => read_lines(&mut text, take),
+        None if may_be_empty => Ok(()),
+        None => Err(Error::plugin("The file is empty; a catalog without rows is written `[]`")),
+    };
+    if text.get_ref().limit() == 0 {
+        return Err(Error::plugin("The file is larger than 4 GB when unpacked"));
+    }
+    outcome
+}
+
+fn read_lines(
+    text: &mut impl BufRead,
+    mut take: impl FnMut(Parsed, usize) -> Result<()>,
+) -> Result<()> {
+    let (mut line, mut blank_lines) = (Vec::new(), 0);
+    loop {
+        line.clear();
+        let size = text.take(MAX_ROW_BYTES).read_until(b'\n', &mut line).map_err(corrupt)?;
+        if size == 0 {
+            return Ok(());
+        } else if size as u64 == MAX_ROW_BYTES {
+            return Err(Error::plugin("The file has a line that is longer than 16 MB"));
+        } else if blank_lines > MAX_USELESS_LINES {
+            return Err(Error::plugin("The file is no catalog: its lines are blank"));
+        } else if line.trim_ascii().is_empty() {
+            blank_lines += 1;
+            continue;
+        }
+        blank_lines = 0;
+        match serde_json::from_slice(&line) {
+            Err(error) if !error.is_data() && !line.ends_with(b"\n") => {
+                return Err(corrupt("its last line is not whole"));
+            }
+            row => take(row.map_err(|it| skipped(&String::from_utf8_lossy(&line), &it)), size)?,
+        }
+    }
+}
+
+fn skipped(row: &str, error: &serde_json::Error) -> (String, String) {
+    (rows::label(row), rows::reason(error))
+}
+
+/// An address need not end in the file's extension, so the first bytes tell.
+fn unpack(file: File) -> Result<Box<dyn Read>> {
+    let mut file = BufReader::with_capacity(64 << 10, file);
+    Ok(match file.fill_buf()? {
+        [0x1f, 0x8b, ..] => Box::new(flate2::bufread::MultiGzDecoder::new(file)),
+        [0x28, 0xb5, 0x2f, 0xfd, ..] => Box::new(zstd::Decoder::with_buffer(file)?),
+        _ => Box::new(file),
+    })
+}

@@ -1,0 +1,127 @@
+//! Makes the index match the stores. A new one is built beside the old and swapped in.
+
+use std::collections::BTreeMap;
+use std::io::{self, Read};
+use std::path::Path;
+
+use amux_config::Settings;
+use amux_model::Result;
+use jiff::{SignedDuration, Timestamp};
+
+use crate::folder::{Folder, UNFINISHED, remove, unwritable};
+use crate::manifest::{BuiltIndex, Feed, Manifest};
+use crate::records::Records;
+use crate::store::FORMAT;
+use crate::whole_file::sha256;
+
+const BUILD_PREFIX: &str = "build-";
+const KEEP_DROPPED_FOR: SignedDuration = SignedDuration::from_hours(31 * 24);
+
+/// The caller holds the index lock. `failures` are those that a store could not record itself.
+pub(crate) fn publish(
+    settings: &Settings,
+    failures: &BTreeMap<String, String>,
+    before_building: impl FnOnce(u64),
+) -> Result<Manifest> {
+    let folder = Folder(&settings.data_dir);
+    let (old, records) = (Manifest::read(folder)?, Records::read(settings)?);
+    let mut feeds = records.feeds(old.as_ref());
+    let mut index =
+        old.as_ref().filter(|old| old.has_rows_of(&feeds)).and_then(|old| old.index.clone());
+    index.take_if(|index| !is_sound(folder, index));
+    if index.is_none() {
+        feeds = records.feeds(None);
+        if records.snapshots().any(|store| store.meta.rows() > 0 || store.meta.last_full.is_some())
+        {
+            // A killed build may hold the very space that this one needs.
+            sweep_indexes(folder, old.as_ref());
+            before_building(feeds.iter().map(Feed::rows).sum());
+            index = Some(build(folder, &records, &feeds)?);
+        }
+    }
+    for feed in &mut feeds {
+        feed.health.error = failures.get(&feed.name).cloned().or(feed.health.error.take());
+    }
+    let dropped = sweep_stores(settings, old.as_ref());
+    let new = Manifest { format: FORMAT, index, feeds, dropped };
+    if old.as_ref() != Some(&new) {
+        new.write(folder).map_err(unwritable)?;
+    }
+    sweep_indexes(folder, Some(&new));
+    Ok(new)
+}
+
+fn build(folder: Folder, records: &Records, feeds: &[Feed]) -> Result<BuiltIndex> {
+    let name = format!("{BUILD_PREFIX}{:016x}", fastrand::u64(..));
+    let path = folder.indexes().join(&name);
+    fs_err::create_dir_all(&path).map_err(unwritable)?;
+    let built = records.build(feeds, Some(&path)).and_then(|_| Ok(checksum(&path)?));
+    let checksum = built.map_err(|error| {
+        let _ = remove(&path);
+        error.context("Cannot build the index, so the old one stays")
+    })?;
+    Ok(BuiltIndex {
+        folder: name,
+        format: amux_search::FORMAT,
+        checksum,
+        built_at: Timestamp::now(),
+    })
+}
+
+fn is_sound(folder: Folder, index: &BuiltIndex) -> bool {
+    index.format == amux_search::FORMAT
+        && checksum(&folder.indexes().join(&index.folder)).is_ok_and(|it| it == index.checksum)
+}
+
+fn checksum(index: &Path) -> io::Result<String> {
+    let mut files = Vec::new();
+    for entry in walkdir::WalkDir::new(index).sort_by_file_name() {
+        let entry = entry?;
+        if entry.file_type().is_file() {
+            files.push(fs_err::File::open(entry.path())?);
+        }
+    }
+    let nothing: Box<dyn Read> = Box::new(io::empty());
+    sha256(files.into_iter().fold(nothing, |before, file| Box::new(before.chain(file))))
+}
+
+/// What cannot be removed now, such as an open index on Windows, goes next time.
+fn sweep_indexes(folder: Folder, manifest: Option<&Manifest>) {
+    let current = manifest.and_then(|it| it.index.as_ref()).map(|index| &index.folder);
+    for name in names_in(&folder.indexes()) {
+        if name.starts_with(BUILD_PREFIX) && Some(&name) != current {
+            let _ = remove(&folder.indexes().join(name));
+        }
+    }
+    for name in names_in(folder.0).filter(|name| name.starts_with(UNFINISHED)) {
+        let _ = remove(&folder.0.join(name));
+    }
+}
+
+/// Removes what killed crawls left, and the registries that were dropped a month ago.
+fn sweep_stores(settings: &Settings, old: Option<&Manifest>) -> BTreeMap<String, Timestamp> {
+    let (folder, now) = (Folder(&settings.data_dir), Timestamp::now());
+    let mut dropped = BTreeMap::new();
+    for file in names_in(&folder.stores()) {
+        let Some((name, extension)) = file.rsplit_once('.') else { continue };
+        let is_spent = match extension {
+            "scratch" | "new" => true,
+            "redb" | "details" if settings.registry(name).is_err() => {
+                let since = old.and_then(|old| old.dropped.get(name)).copied().unwrap_or(now);
+                dropped.insert(name.to_owned(), since);
+                now.duration_since(since) > KEEP_DROPPED_FOR
+            }
+            _ => false,
+        };
+        let lock = is_spent.then(|| folder.registry_lock(name).ok()).flatten();
+        if lock.as_ref().is_some_and(|lock| lock.try_take() == Ok(true)) {
+            let _ = remove(&folder.stores().join(&file));
+        }
+    }
+    dropped
+}
+
+fn names_in(folder: &Path) -> impl Iterator<Item = String> + use<> {
+    let entries = fs_err::read_dir(folder).into_iter().flatten().flatten();
+    entries.filter_map(|entry| entry.file_name().into_string().ok())
+}

@@ -1,0 +1,130 @@
+//! The rows of all configured registries at one moment: what an index is built from.
+
+use std::collections::HashMap;
+use std::path::Path;
+use std::sync::mpsc;
+
+use amux_config::Settings;
+use amux_model::{Error, PluginListing, Result};
+use amux_search::{Builder, Index, Shelf};
+
+use crate::folder::Folder;
+use crate::manifest::{Feed, Manifest};
+use crate::starter::{self, is_starter};
+use crate::store::{Fault, Snapshot};
+
+const BATCH_ROWS: usize = 256;
+
+pub(crate) struct Records<'a> {
+    settings: &'a Settings,
+    snapshots: HashMap<&'a str, Snapshot>,
+    /// The registries whose stores are damaged, and how.
+    pub damage: HashMap<&'a str, Error>,
+}
+
+impl<'a> Records<'a> {
+    /// No rows but the starter's.
+    pub fn none(settings: &'a Settings) -> Self {
+        Self { settings, snapshots: HashMap::new(), damage: HashMap::new() }
+    }
+
+    pub fn read(settings: &'a Settings) -> Result<Self> {
+        let mut records = Self::none(settings);
+        for registry in settings.registries.iter().filter(|registry| !is_starter(registry)) {
+            let (name, path) = (&*registry.name, Folder(&settings.data_dir).store(&registry.name));
+            match Snapshot::open(&path) {
+                Ok(snapshot) => records.snapshots.extend(snapshot.map(|it| (name, it))),
+                Err(fault @ Fault::Damaged(_)) => {
+                    records.damage.insert(name, fault.at(&path));
+                }
+                Err(fault) => return Err(fault.at(&path)),
+            }
+        }
+        Ok(records)
+    }
+
+    /// The stores, in precedence.
+    pub fn snapshots(&self) -> impl Iterator<Item = &Snapshot> {
+        self.settings.registries.iter().filter_map(|registry| self.snapshots.get(&*registry.name))
+    }
+
+    /// Each registry's entry for the manifest. One whose store is lost keeps its rows in `old`.
+    pub fn feeds(&self, old: Option<&Manifest>) -> Vec<Feed> {
+        let registries = &self.settings.registries;
+        let mut feeds: Vec<_> = registries.iter().map(|it| self.feed(&it.name, old)).collect();
+        if let Some(place) = registries.iter().position(is_starter) {
+            feeds[place] = starter::feed(&registries[place].name, &feeds);
+        }
+        feeds
+    }
+
+    fn feed(&self, name: &str, old: Option<&Manifest>) -> Feed {
+        let meta = self.snapshots.get(name).map(|it| it.meta.clone()).unwrap_or_default();
+        let mut feed = Feed {
+            name: name.to_owned(),
+            digest: meta.digest,
+            shelves: meta.shelves,
+            has_details: meta.has_details,
+            health: meta.health,
+        };
+        let damage = self.damage.get(name).map(|error| error.message.clone());
+        feed.health.error = damage.or(feed.health.error);
+        let is_lost = feed.shelves.is_empty() && feed.health.last_success.is_none();
+        if let Some(old) = old.and_then(|old| old.feed(name)).filter(|_| is_lost) {
+            let error = feed.health.error.take();
+            feed = old.clone();
+            feed.health.error = error.or(feed.health.error);
+        }
+        feed
+    }
+
+    /// Indexes the rows of `feeds` in a new folder, or else in memory.
+    pub fn build(&self, feeds: &[Feed], folder: Option<&Path>) -> Result<Index> {
+        let shelves: Vec<_> = feeds
+            .iter()
+            .flat_map(|feed| {
+                let names = feed.shelves.iter().map(|shelf| shelf.name.clone());
+                names.map(|registry| Shelf { feed: feed.name.clone(), registry })
+            })
+            .collect();
+        let mut builder = match folder {
+            Some(folder) => Builder::in_folder(folder, shelves.clone())?,
+            None => Builder::in_memory(shelves.clone())?,
+        };
+        // Rows are unpacked and parsed beside the indexing.
+        let (sender, batches) = mpsc::sync_channel(2);
+        std::thread::scope(|scope| {
+            let reader = scope.spawn(move || {
+                let mut batch = Vec::new();
+                self.each_listing(&shelves, |place, listing| {
+                    batch.push((place, listing));
+                    if batch.len() == BATCH_ROWS {
+                        sender.send(std::mem::take(&mut batch)).map_err(Error::internal)?;
+                    }
+                    Ok(())
+                })?;
+                sender.send(batch).map_err(Error::internal)
+            });
+            batches.into_iter().flatten().try_for_each(|(place, row)| builder.add(place, row))?;
+            reader.join().expect("the reader does not panic")
+        })?;
+        builder.finish()
+    }
+
+    fn each_listing(
+        &self,
+        shelves: &[Shelf],
+        mut take: impl FnMut(usize, PluginListing) -> Result<()>,
+    ) -> Result<()> {
+        let starter = std::cell::LazyCell::new(|| starter::listings().collect::<Vec<_>>());
+        for (place, Shelf { feed, registry }) in shelves.iter().enumerate() {
+            if let Some(snapshot) = self.snapshots.get(&**feed) {
+                snapshot.each_listing(registry, |listing| take(place, listing))?;
+            } else {
+                let mut rows = starter.iter().filter(|listing| listing.registry == *registry);
+                rows.try_for_each(|listing| take(place, listing.clone()))?;
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,59 @@
+//! `amux status`.
+
+use std::process::ExitCode;
+
+use amux_indexer::{Catalogue, RegistryStatus, elapsed};
+use amux_model::{Result, plain_line};
+
+use crate::cli::context::Context;
+use crate::cli::{output, table};
+
+/// Show how fresh the index is, and how each registry is doing
+///
+/// With -v, it also lists the rows that were skipped, and why.
+#[derive(clap::Args)]
+pub struct Args {}
+
+impl Args {
+    #[expect(clippy::unused_self, reason = "it is called like every other command")]
+    pub fn run(self, context: &Context) -> Result<ExitCode> {
+        let settings = context.settings()?;
+        let catalogue = Catalogue::open(&settings)?;
+        let status = catalogue.status();
+        catalogue.repair().into_iter().for_each(output::note);
+        if context.json {
+            output::json(&status)?;
+            return Ok(ExitCode::SUCCESS);
+        }
+        let header = ["Registry", "Kind", "State", "Listings", "Skipped", "Last success"];
+        table::print(&header, status.registries.iter().map(row))?;
+        let listings = output::count(status.listings, "listing", "listings");
+        output::print(match status.built_at {
+            Some(at) => format!(
+                "\n{listings}, indexed {} ago in {}",
+                elapsed(at),
+                settings.data_dir.display()
+            ),
+            None => format!("\n{listings}; run `amux refresh` to index the registries"),
+        })?;
+        for RegistryStatus { name, error, skipped_rows, .. } in &status.registries {
+            let skipped = skipped_rows.iter().filter(|_| context.verbose > 0);
+            let skipped = skipped.map(|row| format!("skipped '{}': {}", row.id, row.reason));
+            for problem in error.clone().into_iter().chain(skipped) {
+                output::print(format!("{name}: {}", plain_line(&problem)))?;
+            }
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
+fn row(registry: &RegistryStatus) -> Vec<String> {
+    vec![
+        registry.name.clone(),
+        registry.kind.to_string(),
+        registry.state.to_string(),
+        output::grouped(registry.listings),
+        output::grouped(registry.skipped),
+        registry.last_success.map_or_else(|| "-".to_owned(), |at| format!("{} ago", elapsed(at))),
+    ]
+}
