@@ -44,3 +44,22 @@ pub struct InstalledPlugin {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub path: Option<PathBuf>,
 }
+
+/// What the description of a skill begins with if the agent wrote that skill itself.
+const AUTO_GENERATED: &str = "[auto-generated]";
+
+impl InstalledPlugin {
+    /// Whether it is a skill that the agent wrote itself.
+    pub fn is_auto_generated(&self) -> bool {
+        self.description.as_ref().is_some_and(|text| text.starts_with(AUTO_GENERATED))
+    }
+
+    /// Marks it as a skill that the agent wrote itself.
+    pub fn mark_auto_generated(&mut self) {
+        if !self.is_auto_generated() {
+            let own = self.description.take().unwrap_or_default();
+            self.description = Some(format!("{AUTO_GENERATED} {own}").trim_end().to_owned());
+        }
+        self.format = Format::SkillFile;
+    }
+}

@@ -1,0 +1,56 @@
+//! JSON, with the comments and looser spellings of JSONC and JSON5.
+
+use jsonc_parser::ParseOptions;
+use jsonc_parser::cst::{CstInputValue, CstRootNode};
+use serde_json::Value;
+
+use super::{Splice, Syntax};
+
+pub(super) struct Json;
+
+/// No agent reads a file that lacks commas, so such a file is damaged.
+fn options() -> ParseOptions {
+    ParseOptions { allow_missing_commas: false, ..ParseOptions::default() }
+}
+
+impl Syntax for Json {
+    fn parse(&self, text: &str) -> Result<Value, String> {
+        jsonc_parser::parse_to_serde_value(text, &options()).map_err(|cause| cause.to_string())
+    }
+
+    fn has_comments(&self, text: &str) -> bool {
+        let strict = ParseOptions { allow_comments: false, ..options() };
+        jsonc_parser::parse_to_serde_value::<Value>(text, &strict).is_err()
+    }
+
+    fn splice(&self, text: &str, parents: &[String], key: &str, how: &Splice) -> Option<String> {
+        let root = CstRootNode::parse(text, &options()).ok()?;
+        let mut table = root.object_value_or_create()?;
+        for parent in parents {
+            table = table.object_value(parent)?;
+        }
+        match (how, table.get(key)) {
+            (Splice::Set(value), Some(entry)) => entry.set_value(input(value)),
+            (Splice::Set(value), None) => drop(table.append(key, input(value))),
+            (Splice::Remove, entry) => entry?.remove(),
+            (Splice::Push(item), entry) => drop(entry?.array_value()?.append(input(item))),
+            (Splice::Pull(place), entry) => {
+                entry?.array_value()?.elements().into_iter().nth(*place)?.remove();
+            }
+        }
+        Some(root.to_string())
+    }
+}
+
+fn input(value: &Value) -> CstInputValue {
+    match value {
+        Value::Null => CstInputValue::Null,
+        Value::Bool(flag) => CstInputValue::Bool(*flag),
+        Value::Number(number) => CstInputValue::Number(number.to_string()),
+        Value::String(text) => CstInputValue::String(text.clone()),
+        Value::Array(items) => CstInputValue::Array(items.iter().map(input).collect()),
+        Value::Object(members) => CstInputValue::Object(
+            members.iter().map(|(key, value)| (key.clone(), input(value))).collect(),
+        ),
+    }
+}

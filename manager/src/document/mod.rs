@@ -1,0 +1,269 @@
+//! Reads and edits agents' settings files, in JSON with comments, JSON5, TOML or YAML.
+//!
+//! An edit changes one entry and keeps the rest of the text. It is checked by reading the new text
+//! back: unless that is the old content plus exactly this change, the file is left alone.
+
+mod json;
+mod toml;
+mod write;
+mod yaml;
+
+use std::fmt::{self, Display};
+use std::io::{ErrorKind, Read};
+use std::path::{Path, PathBuf};
+
+use amux_model::{Error, Result};
+use serde_json::{Map, Value, json};
+
+pub(crate) use self::write::Written;
+
+/// Claude Code keeps its history beside its servers, so such a file can be very large.
+const MAX_BYTES: u64 = 256 << 20;
+const BOM: &str = "\u{feff}";
+
+/// What each syntax can do.
+trait Syntax {
+    fn parse(&self, text: &str) -> Result<Value, String>;
+    fn has_comments(&self, text: &str) -> bool;
+    /// Changes `key` in the table that `parents` lead to, which exists.
+    fn splice(&self, text: &str, parents: &[String], key: &str, how: &Splice) -> Option<String>;
+}
+
+enum Splice {
+    Set(Value),
+    Remove,
+    Push(Value),
+    Pull(usize),
+}
+
+fn syntax(file: &Path) -> &'static dyn Syntax {
+    match file.extension().and_then(|extension| extension.to_str()) {
+        Some("toml") => &toml::Toml,
+        Some("yaml" | "yml") => &yaml::Yaml,
+        _ => &json::Json,
+    }
+}
+
+/// The content of a settings file, or null if there is none.
+pub(crate) fn read(file: &Path) -> Result<Value> {
+    let text = read_text(file)?.unwrap_or_default();
+    parse(file, text.trim_start_matches(BOM))
+}
+
+/// The content of a file that only adds detail, so that a broken one is as good as none.
+pub(crate) fn peek(file: &Path) -> Value {
+    read(file).unwrap_or_default()
+}
+
+pub(crate) fn has_comments(file: &Path) -> bool {
+    let text = read_text(file).ok().flatten().unwrap_or_default();
+    syntax(file).has_comments(text.trim_start_matches(BOM))
+}
+
+/// The members of an object; none for any other value.
+pub(crate) fn members(value: &Value) -> impl Iterator<Item = (&String, &Value)> {
+    value.as_object().into_iter().flatten()
+}
+
+/// The items of an array; none for any other value.
+pub(crate) fn items(value: &Value) -> impl Iterator<Item = &Value> {
+    value.as_array().into_iter().flatten()
+}
+
+/// The value that `keys` lead to, or null.
+pub(crate) fn at<'a>(value: &'a Value, keys: &[String]) -> &'a Value {
+    keys.iter().fold(value, |value, key| &value[key])
+}
+
+fn read_text(file: &Path) -> Result<Option<String>> {
+    let size = match fs_err::metadata(file) {
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
+            return Ok(None);
+        }
+        Ok(metadata) if metadata.is_file() && metadata.len() <= MAX_BYTES => metadata.len(),
+        Ok(_) => {
+            let (file, most) = (file.display(), MAX_BYTES >> 20);
+            return Err(Error::plugin(format!("{file} is not a file of at most {most} MiB")));
+        }
+        Err(error) => return Err(Error::plugin(error)),
+    };
+    let mut text = String::with_capacity(usize::try_from(size).unwrap_or_default());
+    let read = fs_err::File::open(file).and_then(|mut file| file.read_to_string(&mut text));
+    read.map(|_| Some(text)).map_err(Error::plugin)
+}
+
+fn parse(file: &Path, text: &str) -> Result<Value> {
+    let unreadable = |cause| Error::plugin(format!("{} does not parse: {cause}", file.display()));
+    syntax(file).parse(text).map_err(unreadable)
+}
+
+/// One change to one entry of a settings file.
+#[derive(Clone, Debug)]
+pub struct Edit {
+    file: PathBuf,
+    keys: Vec<String>,
+    change: Change,
+    secrets: Vec<String>,
+}
+
+#[derive(Clone, Debug)]
+enum Change {
+    Add(Value),
+    Set(Value),
+    Remove,
+    Append(Value),
+    RemoveItem(Value),
+}
+
+impl Edit {
+    /// Sets an entry that must not exist yet.
+    pub fn add(file: &Path, keys: &[impl AsRef<str>], value: Value) -> Self {
+        Self::new(file, keys, Change::Add(value))
+    }
+
+    /// Sets an entry.
+    pub fn set(file: &Path, keys: &[impl AsRef<str>], value: Value) -> Self {
+        Self::new(file, keys, Change::Set(value))
+    }
+
+    /// Removes an entry, if it is there.
+    pub fn remove(file: &Path, keys: &[impl AsRef<str>]) -> Self {
+        Self::new(file, keys, Change::Remove)
+    }
+
+    /// Adds an item to a list, unless it is there.
+    pub fn append(file: &Path, keys: &[impl AsRef<str>], item: Value) -> Self {
+        Self::new(file, keys, Change::Append(item))
+    }
+
+    /// Takes an item from a list, if it is there.
+    pub fn remove_item(file: &Path, keys: &[impl AsRef<str>], item: Value) -> Self {
+        Self::new(file, keys, Change::RemoveItem(item))
+    }
+
+    /// Masks `secrets` wherever the edit is shown, and makes a new file private.
+    #[must_use]
+    pub fn hiding(mut self, secrets: impl IntoIterator<Item = String>) -> Self {
+        self.secrets.extend(secrets.into_iter().filter(|secret| !secret.is_empty()));
+        self.secrets.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
+        self
+    }
+
+    fn new(file: &Path, keys: &[impl AsRef<str>], change: Change) -> Self {
+        let keys = keys.iter().map(|key| key.as_ref().to_owned()).collect();
+        Self { file: file.to_owned(), keys, change, secrets: Vec::new() }
+    }
+
+    pub(crate) fn file(&self) -> &Path {
+        &self.file
+    }
+
+    /// The text of the file once it is edited.
+    pub fn edited(&self, text: &str) -> Result<String> {
+        let (bom, body) = text.strip_prefix(BOM).map_or(("", text), |body| (BOM, body));
+        let is_crlf =
+            body.contains("\r\n") && body.matches('\n').count() == body.matches("\r\n").count();
+        let body = if is_crlf { body.replace("\r\n", "\n") } else { body.to_owned() };
+        let mut content = parse(&self.file, &body)?;
+        let Some((depth, splice)) = self.splice(&content)? else { return Ok(text.to_owned()) };
+        let (parents, key) = (&self.keys[..depth], &self.keys[depth]);
+        foresee(&mut content, parents, key, &splice);
+        let is_as_foreseen =
+            |body: &String| parse(&self.file, body).is_ok_and(|found| is_same(&found, &content));
+        let spliced = syntax(&self.file).splice(&body, parents, key, &splice);
+        let body = spliced
+            .filter(is_as_foreseen)
+            .ok_or_else(|| self.refusal("cannot be changed without touching other settings"))?;
+        Ok(format!("{bom}{}", if is_crlf { body.replace('\n', "\r\n") } else { body }))
+    }
+
+    /// How many of the keys lead through existing tables, and what to do to the next one.
+    fn splice(&self, content: &Value) -> Result<Option<(usize, Splice)>> {
+        let last = self.keys.len() - 1;
+        let is_table = |depth: &usize| at(content, &self.keys[..*depth]).is_object();
+        let depth = (1..=last).take_while(is_table).count();
+        let found = at(content, &self.keys[..=depth]);
+        if !(content.is_object() || content.is_null()) || (depth < last && !found.is_null()) {
+            return Err(self.refusal("is under something that is not a table"));
+        }
+        let nested = |value: &Value| {
+            let missing = self.keys[depth + 1..].iter().rev();
+            Splice::Set(missing.fold(value.clone(), |value, key| json!({ key: value })))
+        };
+        let place = |item: &Value| items(found).position(|present| present == item);
+        let splice = match &self.change {
+            Change::Add(_) if !found.is_null() => return Err(self.refusal("exists already")),
+            Change::Add(value) | Change::Set(value) => (found != value).then(|| nested(value)),
+            Change::Remove => (!found.is_null()).then_some(Splice::Remove),
+            Change::Append(item) if found.is_null() => Some(nested(&json!([item]))),
+            Change::Append(_) if !found.is_array() => return Err(self.refusal("is not a list")),
+            Change::Append(item) => place(item).is_none().then(|| Splice::Push(item.clone())),
+            Change::RemoveItem(item) => place(item).map(Splice::Pull),
+        };
+        Ok(splice.map(|splice| (depth, splice)))
+    }
+
+    fn refusal(&self, why: &str) -> Error {
+        let (entry, file) = (self.keys.join("."), self.file.display());
+        Error::plugin(format!("`{entry}` in {file} {why}; the file was left alone"))
+    }
+
+    fn masked(&self, value: &Value) -> Value {
+        match value {
+            Value::String(text) => {
+                let mask = |text: String, secret: &String| text.replace(secret, "***");
+                self.secrets.iter().fold(text.clone(), mask).into()
+            }
+            Value::Array(items) => items.iter().map(|item| self.masked(item)).collect(),
+            Value::Object(members) => {
+                members.iter().map(|(key, value)| (key.clone(), self.masked(value))).collect()
+            }
+            other => other.clone(),
+        }
+    }
+}
+
+impl Display for Edit {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "edit {}: ", self.file.display())?;
+        let entry = self.keys.join(".");
+        match &self.change {
+            Change::Add(value) | Change::Set(value) => {
+                write!(f, "set {entry} = {}", self.masked(value))
+            }
+            Change::Remove => write!(f, "remove {entry}"),
+            Change::Append(item) => write!(f, "add {} to {entry}", self.masked(item)),
+            // A list's item may carry options, and those may be secret.
+            Change::RemoveItem(item) => {
+                write!(f, "remove {} from {entry}", item.get(0).unwrap_or(item))
+            }
+        }
+    }
+}
+
+fn foresee(content: &mut Value, parents: &[String], key: &str, splice: &Splice) {
+    let table = parents.iter().fold(content, |value, key| &mut value[key]);
+    match (splice, &mut table[key]) {
+        (Splice::Set(new), value) => *value = new.clone(),
+        (Splice::Push(item), Value::Array(list)) => list.push(item.clone()),
+        (Splice::Pull(place), Value::Array(list)) => drop(list.remove(*place)),
+        (_, value) => *value = Value::Null,
+    }
+}
+
+/// Equality, except that an emptied table or list may read as nothing, as it does in TOML and YAML.
+fn is_same(a: &Value, b: &Value) -> bool {
+    let covers = |these: &Map<String, Value>, those: &Value| {
+        these.iter().all(|(key, value)| those.get(key).is_some() || is_same(value, &Value::Null))
+    };
+    match (a, b) {
+        (Value::Object(these), Value::Object(those)) => {
+            covers(those, a) && these.iter().all(|(key, value)| is_same(value, &b[key]))
+        }
+        (Value::Object(table), Value::Null) | (Value::Null, Value::Object(table)) => {
+            covers(table, &Value::Null)
+        }
+        (Value::Array(list), Value::Null) | (Value::Null, Value::Array(list)) => list.is_empty(),
+        _ => a == b,
+    }
+}

@@ -1,0 +1,79 @@
+//! The machine, as far as agents care.
+
+use std::collections::BTreeMap;
+use std::ffi::{OsStr, OsString};
+use std::path::{Path, PathBuf};
+
+use amux_config::Settings;
+use amux_model::{Error, Result, Scope};
+
+/// Where agents are looked for, and where they keep their files.
+#[derive(Clone, Debug)]
+pub struct Host {
+    /// The user's home folder.
+    pub home: PathBuf,
+    /// The folder that a project install is for.
+    pub project: PathBuf,
+    /// The environment, whose `PATH` finds agents and whose other variables move their folders.
+    pub variables: BTreeMap<OsString, OsString>,
+    /// amux's own settings.
+    pub settings: Settings,
+}
+
+impl Host {
+    /// This process's home, current folder and environment.
+    pub fn current(settings: Settings) -> Result<Self> {
+        Ok(Self {
+            home: etcetera::home_dir().map_err(Error::config)?,
+            project: std::env::current_dir()?,
+            variables: std::env::vars_os().collect(),
+            settings,
+        })
+    }
+
+    pub(crate) fn variable(&self, name: &str) -> Option<&OsStr> {
+        let is_named =
+            |known: &OsString| known == name || (cfg!(windows) && known.eq_ignore_ascii_case(name));
+        let found = self.variables.iter().find(|(known, _)| is_named(known));
+        found.map(|(_, value)| value.as_os_str()).filter(|value| !value.is_empty())
+    }
+
+    /// The folder that `variable` names, or else `default` under the home folder.
+    pub(crate) fn folder(&self, variable: &str, default: &str) -> PathBuf {
+        match self.variable(variable) {
+            Some(path) => self.resolve(Path::new(path), &self.project),
+            None => self.home.join(default),
+        }
+    }
+
+    /// `path` as a whole path, where it begins with `~` or is relative to `base`.
+    pub(crate) fn resolve(&self, path: &Path, base: &Path) -> PathBuf {
+        let whole = path.strip_prefix("~").map_or_else(|_| base.join(path), |p| self.home.join(p));
+        let mut tidy = PathBuf::new();
+        for part in whole.components() {
+            if part == std::path::Component::ParentDir {
+                tidy.pop();
+            } else {
+                tidy.push(part);
+            }
+        }
+        tidy
+    }
+
+    /// Where `program` is. Windows shims such as `codex.cmd` are found too.
+    pub(crate) fn find(&self, program: impl AsRef<OsStr>) -> Option<PathBuf> {
+        which::which_in(program, self.variable("PATH"), &self.project).ok()
+    }
+
+    /// `paths` in the project.
+    pub(crate) fn in_project(&self, paths: &[&str]) -> Vec<(Scope, PathBuf)> {
+        paths.iter().map(|path| (Scope::Project, self.project.join(path))).collect()
+    }
+
+    /// `paths` in the project, then in each folder above it that is in the same git repository.
+    pub(crate) fn in_repository(&self, paths: &[&str]) -> Vec<(Scope, PathBuf)> {
+        let top = self.project.ancestors().position(|folder| folder.join(".git").exists());
+        let folders = self.project.ancestors().take(top.unwrap_or(0) + 1);
+        folders.flat_map(|folder| paths.iter().map(|p| (Scope::Project, folder.join(p)))).collect()
+    }
+}

@@ -1,0 +1,52 @@
+//! Plans an uninstall.
+
+use std::path::PathBuf;
+
+use amux_model::Result;
+
+use crate::document::Edit;
+use crate::installed::{Kind, Upstream};
+use crate::plan::{Goal, Plan, State, Step};
+use crate::{Installed, Target};
+
+impl Target {
+    /// Works out how to remove `plugin`. With `purge`, the data that it has saved goes too.
+    #[expect(clippy::unused_async)]
+    pub async fn plan_uninstall(&self, plugin: &Installed, purge: bool) -> Result<Plan> {
+        let amux_model::InstalledPlugin { plugin_id, format, scope, path, .. } =
+            plugin.plugin.clone();
+        let goal = Goal { id: plugin_id, format, scope, state: State::Absent(path) };
+        let mut plan = Plan::new(self, goal, self.remove(plugin, purge)?);
+        let sharers: Vec<_> =
+            self.sharers(plugin).into_iter().map(amux_model::Agent::as_str).collect();
+        if !sharers.is_empty() {
+            let (place, agent, others) = (plugin.path().display(), self.agent, sharers.join(", "));
+            plan.warnings.push(format!(
+                "{place} is read by {agent} and also by {others}; all of them lose it"
+            ));
+        }
+        Ok(plan)
+    }
+
+    /// The steps that remove one skill, server or plugin of the agent's own kind.
+    pub(crate) fn remove(&self, plugin: &Installed, purge: bool) -> Result<Vec<Step>> {
+        let mut steps = match &plugin.kind {
+            Kind::Server { file, .. } => {
+                vec![Edit::remove(&file.file, &file.keys_of(&plugin.handle)).into()]
+            }
+            // The agent keeps a record of a skill that it has fetched itself.
+            Kind::Skill if matches!(plugin.upstream, Upstream::Agent(_)) => {
+                self.adapter.uninstall(self, plugin, purge)?
+            }
+            Kind::Skill | Kind::Files => vec![Step::Remove(plugin.path().to_owned())],
+            Kind::Native | Kind::Portable => self.adapter.uninstall(self, plugin, purge)?,
+        };
+        if plugin.kind == Kind::Native && plugin.receipt.is_some() {
+            let is_removed =
+                |copy: &PathBuf| steps.iter().any(|s| matches!(s, Step::Remove(p) if p == copy));
+            let copy = plugin.kept_copy(self).filter(|copy| !is_removed(copy));
+            steps.extend(copy.map(Step::Remove));
+        }
+        Ok(steps)
+    }
+}

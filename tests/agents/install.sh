@@ -1,0 +1,34 @@
+# shellcheck shell=bash
+# Installs the real agents at pinned versions, and links them into $AMUX_AGENTS.
+# Source it after .ci/tools.sh. It takes about three minutes and 4.6 GB the first time.
+
+use_node
+once claude from_npm @anthropic-ai/claude-code@2.1.358
+once codex from_npm @openai/codex@0.177.4
+once gemini from_npm @google/gemini-cli@0.72.0
+once copilot from_npm @github/copilot@1.0.102
+once opencode from_npm opencode-ai@1.19.5
+once pi from_npm @earendil-works/pi-coding-agent@1.11.0
+once verdaccio from_npm verdaccio@6.10.4
+once bun from_npm bun@1.5.0
+once omp from_npm @oh-my-pi/pi-coding-agent@18.2.3
+once openclaw from_npm openclaw@2026.9.6
+once hermes from_pypi 'hermes-agent[mcp]==0.19.0'
+once code-server from_conda code-server=4.114.0
+
+# With lifecycle scripts off, some launchers are stubs, so those agents' binaries are linked instead.
+export AMUX_AGENTS=$AMUX_TOOLS/agents
+mkdir -p "$AMUX_AGENTS"
+link() { ln -sfn "$(realpath -s "$2")" "$AMUX_AGENTS/$1"; }
+arch=$(node -p process.arch)
+for name in codex gemini copilot pi omp openclaw verdaccio; do
+  link "$name" "$AMUX_TOOLS/$name/node_modules/.bin/$name"
+done
+for name in node npm npx; do
+  link "$name" "$AMUX_TOOLS/node/bin/$name"
+done
+link claude "$AMUX_TOOLS/claude/node_modules/@anthropic-ai/claude-code-linux-$arch/claude"
+link opencode "$AMUX_TOOLS/opencode/node_modules/opencode-linux-$arch/bin/opencode"
+link bun "$AMUX_TOOLS/bun/node_modules/@oven/bun-linux-${arch/arm64/aarch64}/bin/bun"
+link hermes "$AMUX_TOOLS/hermes/bin/hermes"
+link code-server "$AMUX_TOOLS/code-server/bin/code-server"
