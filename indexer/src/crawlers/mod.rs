@@ -1,10 +1,15 @@
 //! One crawler for each protocol.
 
+mod clawhub;
+mod fields;
 mod gemini_gallery;
 mod hermes_plugins;
 mod marketplace;
 mod mcp;
+mod npm;
+mod open_vsx;
 mod repository;
+mod skills_index;
 mod well_known;
 
 mod catalog;
@@ -20,6 +25,10 @@ use crate::Crawler;
 const CRAWLERS: &[(Kind, &dyn Crawler)] = &[
     (Kind::Catalog, &catalog::Catalog),
     (Kind::PluginApi, &plugin_api::PluginApi),
+    (Kind::Npm, &npm::Npm),
+    (Kind::Clawhub, &clawhub::Clawhub),
+    (Kind::SkillsIndex, &skills_index::SkillsIndex),
+    (Kind::OpenVsx, &open_vsx::OpenVsx),
     (Kind::Mcp, &mcp::Mcp),
     (Kind::Marketplace, &marketplace::GitMarketplace),
     (Kind::GeminiGallery, &gemini_gallery::GeminiGallery),

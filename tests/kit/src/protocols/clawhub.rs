@@ -163,7 +163,6 @@ fn plugin(request: &Request, stock: &Stock, name: &str, route: &[&str]) -> Reply
             let skills = row.listing().provides.iter().map(|name| json!({"name": name}));
             let mut package = item(row);
             package["scanStatus"] = scan.into();
-            package["artifact"] = json!({"kind": "npm-pack", "sha256": "ab".repeat(32)});
             package["compatibility"] =
                 json!({"minGatewayVersion": minimum.and_then(|all| all.get(&Agent::OpenClaw))});
             package["pluginManifestSummary"] =
@@ -171,7 +170,7 @@ fn plugin(request: &Request, stock: &Stock, name: &str, route: &[&str]) -> Reply
             Reply::json(&json!({"package": package, "owner": {"handle": owner_and_slug(name).0}}))
         }
         ["versions", version, "security"] => Reply::json(&json!({
-            "release": {"version": version, "artifactSha256": "ab".repeat(32)},
+            "release": {"version": version},
             "trust": {"scanStatus": scan, "blockedFromDownload": scan == "malicious",
                 "reasons": Vec::from_iter(verdict.map(|verdict| &verdict.reason))},
         })),

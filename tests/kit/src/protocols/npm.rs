@@ -7,6 +7,8 @@
 use std::cmp::Reverse;
 
 use amux_model::{Agent, Format};
+use flate2::Compression;
+use flate2::write::GzEncoder;
 use serde_json::{Map, Value, json};
 
 use crate::{Protocol, Reply, Request, Row, Stock, sample};
@@ -35,9 +37,12 @@ fn answer(request: &Request, stock: &Stock) -> Reply {
         ["-", "counts", "downloads", "point", "last-week", names @ ..] => {
             counts(&names.join("/"), stock)
         }
-        name => stock
-            .ever(&name.join("/"))
-            .map_or(error(404, "Not found"), |row| Reply::json(&document(row)).with_etag(request)),
+        [name @ .., "-", "package.tgz"] => {
+            stock.get(&name.join("/")).map_or(error(404, "Not found"), tarball)
+        }
+        name => stock.ever(&name.join("/")).map_or(error(404, "Not found"), |row| {
+            Reply::json(&document(request, row)).with_etag(request)
+        }),
     }
 }
 
@@ -84,7 +89,7 @@ fn repository(row: &Row) -> Option<String> {
     row.listing().repository.as_ref().map(|address| format!("git+{address}.git"))
 }
 
-fn document(row: &Row) -> Value {
+fn document(request: &Request, row: &Row) -> Value {
     if row.removed {
         return json!({"name": row.id(), "time": {"unpublished": {"time": row.updated}}});
     }
@@ -92,7 +97,7 @@ fn document(row: &Row) -> Value {
     let versions: Map<_, _> = row
         .versions()
         .into_iter()
-        .map(|version| (version.clone(), manifest(row, version)))
+        .map(|version| (version.clone(), manifest(request, row, version)))
         .collect();
     json!({
         "name": row.id(), "dist-tags": {"latest": latest}, "versions": versions,
@@ -102,7 +107,7 @@ fn document(row: &Row) -> Value {
     })
 }
 
-fn manifest(row: &Row, version: &str) -> Value {
+fn manifest(request: &Request, row: &Row, version: &str) -> Value {
     let listing = row.listing();
     let needs = row.detail.dependencies.iter().flatten().map(|name| (name.clone(), json!("*")));
     let mut manifest = json!({
@@ -110,6 +115,7 @@ fn manifest(row: &Row, version: &str) -> Value {
         "keywords": listing.tags, "homepage": listing.url, "license": listing.license,
         "repository": {"type": "git", "url": repository(row)}, "deprecated": listing.deprecated,
         "dependencies": needs.collect::<Map<_, _>>(),
+        "dist": {"tarball": format!("{}/{}/-/package.tgz", request.root, row.id())},
     });
     for agent in &listing.agents {
         let minimum = row.detail.agent_min_versions.as_ref().and_then(|all| all.get(agent));
@@ -134,6 +140,16 @@ fn manifest(row: &Row, version: &str) -> Value {
         }
     }
     row.patched(manifest)
+}
+
+fn tarball(row: &Row) -> Reply {
+    let mut archive = tar::Builder::new(GzEncoder::new(Vec::new(), Compression::fast()));
+    if let Some(changelog) = &row.detail.changelog {
+        let mut header = tar::Header::new_gnu();
+        header.set_size(changelog.len() as u64);
+        archive.append_data(&mut header, "package/CHANGELOG.md", changelog.as_bytes()).unwrap();
+    }
+    Reply::bytes("application/octet-stream", archive.into_inner().unwrap().finish().unwrap())
 }
 
 fn names(request: &Request, stock: &Stock) -> Reply {

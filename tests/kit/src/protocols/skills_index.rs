@@ -12,7 +12,9 @@ pub(super) const PROTOCOL: Protocol = Protocol {
     registry: "agentskills-hub",
     addresses: &[("url", FILE)],
     is_paged: false,
-    sample: |n| sample(&format!("ada/skills/kit-{n}"), &[Agent::Hermes], Format::SkillDirectory),
+    sample: |n| {
+        sample(&format!("official/tools/kit-{n}"), &[Agent::Hermes], Format::SkillDirectory)
+    },
     answer,
 };
 

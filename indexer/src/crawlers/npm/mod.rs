@@ -1,0 +1,108 @@
+//! npm, and registries that speak its protocol.
+//!
+//! No one request lists an agent's plugins, so a pass works through a queue of [`pass::Task`]s:
+//! searches by keyword, lists of names by prefix, and the feed of changes. A keyword hit is stored
+//! as it comes. A package that only looks like a plugin waits for its document to prove it.
+
+mod conventions;
+mod documents;
+mod package;
+mod pass;
+mod replica;
+mod search;
+mod services;
+mod tarball;
+
+use amux_fetch::is_private;
+use amux_fetch::npmrc::NpmSettings;
+use amux_model::{NpmSpec, PluginDetail, PluginListing, Result};
+use async_trait::async_trait;
+use futures_util::join;
+
+use self::conventions::Conventions;
+pub(super) use self::conventions::minimum_version;
+use self::pass::Pass;
+use self::services::Services;
+use super::fields::optional;
+use crate::{Crawl, Crawler, Origin, Outcome};
+
+pub(crate) struct Npm;
+
+#[async_trait]
+impl Crawler for Npm {
+    async fn crawl(&self, crawl: &Crawl) -> Result<Outcome> {
+        Pass::new(crawl)?.run().await
+    }
+
+    fn depends_on(&self, origin: &Origin) -> String {
+        Services::new(origin).map(|services| services.identity()).unwrap_or_default()
+    }
+
+    fn owns(&self, id: &str) -> bool {
+        is_name(id)
+    }
+
+    async fn lookup(&self, origin: &Origin, id: &str) -> Result<Option<PluginDetail>> {
+        if !is_name(id) {
+            return Ok(None);
+        }
+        describe(origin, id, None).await
+    }
+
+    async fn detail(&self, origin: &Origin, row: &PluginDetail) -> Result<Option<PluginDetail>> {
+        describe(origin, &row.listing.plugin_id, Some(&row.listing)).await
+    }
+}
+
+fn is_name(id: &str) -> bool {
+    NpmSpec::parse(id).is_some_and(|spec| spec.version.is_none())
+}
+
+/// Whether `id` may be the name of a private package, which `origin` must not be told.
+pub(super) async fn is_confidential(origin: &Origin, id: &str) -> Result<bool> {
+    let settings = NpmSettings::load()?;
+    let registry = settings.registry_for(id);
+    if !is_name(id) || NpmSettings::is_public(registry) {
+        return Ok(false);
+    }
+    Ok(registry != settings.registry() || !is_private(&origin.url()?).await)
+}
+
+async fn describe(
+    origin: &Origin,
+    name: &str,
+    listed: Option<&PluginListing>,
+) -> Result<Option<PluginDetail>> {
+    let services = Services::new(origin)?;
+    // A row from a project's private registry stays private outside that project.
+    let registry = listed.and_then(package::private_registry);
+    let registry = registry.as_ref().unwrap_or_else(|| services.registry_for(name));
+    let Some(document) = services.document(registry, name).await? else { return Ok(None) };
+    let conventions = Conventions::new(&origin.registry.conventions);
+    let Some(package) = document.latest(name) else { return Ok(None) };
+    let mut agents = conventions.proven(&package);
+    if agents.is_empty() {
+        let Some(listed) = listed else { return Ok(None) };
+        agents.extend(&listed.agents);
+    }
+    let mut listing = package.listing(&agents, registry);
+    listing.weekly_downloads = listed.and_then(|listed| listed.weekly_downloads);
+    let names = [name];
+    let counts = async {
+        let is_wanted = listing.weekly_downloads.is_none() && services.is_counted(registry);
+        if is_wanted { optional(services.weekly(&names).await.map(Some)) } else { None }
+    };
+    let (counts, files) = join!(counts, tarball::texts(&services, registry, &package));
+    listing.weekly_downloads =
+        counts.and_then(|all| all.get(name).copied()).or(listing.weekly_downloads);
+    let files = optional(files).unwrap_or_default();
+    let minimums = conventions.minimum_versions(&agents, &package);
+    Ok(Some(PluginDetail {
+        readme: files.readme.or_else(|| document.readme()),
+        changelog: files.changelog,
+        versions: document.versions(),
+        dependencies: Some(package.dependencies()),
+        agent_min_versions: (!minimums.is_empty()).then_some(minimums),
+        ..listing.into()
+    }))
+}
