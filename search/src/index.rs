@@ -14,7 +14,7 @@ use tantivy::store::StoreReader;
 use tantivy::{Directory, DocId, InvertedIndexReader, SegmentReader, TantivyDocument};
 
 use crate::columns::Columns;
-use crate::weights::Curve;
+use crate::weights::Bm25;
 
 /// The version of the index's files and analysis. An index of another version is built anew.
 pub const FORMAT: u32 = 1;
@@ -62,7 +62,6 @@ pub struct Index {
     pub(crate) name_keys: Arc<InvertedIndexReader>,
     pub(crate) columns: Columns,
     pub(crate) spellings: tantivy_fst::Map<OwnedBytes>,
-    pub(crate) curve: Curve,
 }
 
 impl Index {
@@ -88,7 +87,6 @@ impl Index {
             name_words: segment.inverted_index(NAME_WORDS).map_err(damaged)?,
             name_keys: segment.inverted_index(NAME_KEYS).map_err(damaged)?,
             spellings: tantivy_fst::raw::Fst::new(columns.spellings()).map_err(damaged)?.into(),
-            curve: Curve::new(manifest.average_length),
             columns,
             segment,
             manifest,
@@ -119,6 +117,10 @@ impl Index {
     /// How many rows there are, hidden ones too.
     pub(crate) fn rows(&self) -> u32 {
         self.segment.max_doc()
+    }
+
+    pub(crate) fn bm25(&self, query_words: usize) -> Bm25 {
+        Bm25::new(self.rows(), self.manifest.average_length, query_words)
     }
 
     pub(crate) fn tag_keys(&self) -> Result<Arc<InvertedIndexReader>> {

@@ -13,7 +13,7 @@ use tantivy::{DocId, InvertedIndexReader};
 use crate::filter::Filter;
 use crate::index::damaged;
 use crate::plan::{Clause, Exactness, Place, Plan};
-use crate::weights::{NAME_HOLDS_ALL, POPULARITY};
+use crate::weights::{Bm25, NAME_HOLDS_ALL, POPULARITY};
 use crate::{Index, ScorePart};
 
 const WINDOW: u32 = 4096;
@@ -89,19 +89,20 @@ pub(crate) fn each_row(
 struct Cursor<'a> {
     index: &'a Index,
     clause: &'a Clause,
+    bm25: Bm25,
     postings: BlockSegmentPostings,
     next: usize,
 }
 
 impl<'a> Cursor<'a> {
-    fn open(index: &'a Index, clause: &'a Clause) -> Result<Self> {
+    fn open(index: &'a Index, plan: &Plan, clause: &'a Clause) -> Result<Self> {
         let (field, record) = match clause.place {
             Place::Words => (&index.words, WithFreqs),
             Place::NameWords => (&index.name_words, Basic),
             Place::NameKeys => (&index.name_keys, Basic),
         };
         let postings = field.read_block_postings_from_terminfo(&clause.term, record);
-        Ok(Self { index, clause, postings: postings.map_err(damaged)?, next: 0 })
+        Ok(Self { index, clause, bm25: plan.bm25, postings: postings.map_err(damaged)?, next: 0 })
     }
 
     fn row(&self) -> Option<DocId> {
@@ -111,14 +112,14 @@ impl<'a> Cursor<'a> {
     /// Calls `each` with the rows before `end` and their points.
     #[inline]
     fn read_until(&mut self, end: DocId, mut each: impl FnMut(DocId, f32)) {
-        let (columns, curve, points) = (&self.index.columns, self.index.curve, self.clause.points);
+        let (columns, bm25, points) = (&self.index.columns, self.bm25, self.clause.points);
         while self.row().is_some_and(|row| row < end) {
             let rest = &self.postings.docs()[self.next..];
             let rows = &rest[..rest.partition_point(|row| *row < end)];
             match self.clause.place {
                 Place::Words => {
                     for (row, times) in rows.iter().zip(&self.postings.freqs()[self.next..]) {
-                        each(*row, points * curve.at(*times, columns.length.at(*row)));
+                        each(*row, points * bm25.frequency(*times, columns.length.at(*row)));
                     }
                 }
                 Place::NameWords => {
@@ -166,7 +167,7 @@ pub(crate) fn scan(
     filter: &Filter,
     wanted: usize,
 ) -> Result<(Vec<Candidate>, RowSet)> {
-    let cursors = plan.clauses.iter().map(|clause| Cursor::open(index, clause));
+    let cursors = plan.clauses.iter().map(|clause| Cursor::open(index, plan, clause));
     let mut cursors = cursors.collect::<Result<Vec<_>>>()?;
     let mut matches = RowSet::new(index.rows());
     let mut best = Best { wanted, kept: Vec::new(), bar: 0.0 };
@@ -229,7 +230,7 @@ impl Plan {
 pub(crate) fn explain(index: &Index, plan: &Plan, candidate: &Candidate) -> Result<Vec<ScorePart>> {
     let mut parts = Vec::new();
     for clause in &plan.clauses {
-        let mut cursor = Cursor::open(index, clause)?;
+        let mut cursor = Cursor::open(index, plan, clause)?;
         cursor.next = cursor.postings.seek(candidate.row);
         cursor.read_until(candidate.row + 1, |_, points| {
             let reason = match clause.place {

@@ -3,12 +3,15 @@
 //! A word's *rarity* is its inverse document frequency, and a query's *worth* is the sum of its
 //! words' rarities. All points are multiples of one or the other.
 
+/// A query of up to the first number of words is terse, and one of the second is a whole task.
+/// Each of the next three weights moves from its first value to its second in between.
+const QUERY_WORDS: [f32; 2] = [8.0, 48.0];
 /// BM25's k1. Descriptions are short, so saying a word twice proves little.
-const SATURATION: f32 = 0.7;
-/// BM25's b.
-const LENGTH_MATTERS: f32 = 0.6;
+const SATURATION: [f32; 2] = [0.7, 1.2];
+/// BM25's b. The longer the query, the more words a long row matches by chance.
+const LENGTH_MATTERS: [f32; 2] = [0.6, 0.9];
 /// Above 1, so that one telling word beats several common ones.
-const RARITY_POWER: f32 = 1.2;
+const RARITY_POWER: [f32; 2] = [1.2, 1.5];
 /// BM25's k3: a long request repeats what it is about.
 const QUERY_SATURATION: f32 = 6.0;
 
@@ -42,33 +45,47 @@ pub(crate) const FEEDBACK_WINDOW: usize = 50;
 /// The similarity that closes half of the gap to a better result.
 pub(crate) const FEEDBACK_HALFWAY: f32 = 0.2;
 
-/// The rarity of a word that `holders` of `rows` rows have.
-pub(crate) fn rarity(holders: u32, rows: u32) -> f32 {
-    let (holders, rows) = (holders as f32, rows as f32);
-    (1.0 + (rows - holders + 0.5).max(0.5) / (holders + 0.5)).ln().powf(RARITY_POWER)
-}
-
 /// How much a word that the query says `times` times counts.
 pub(crate) fn emphasis(times: f32) -> f32 {
     times.min(times * (QUERY_SATURATION + 1.0) / (times + QUERY_SATURATION))
 }
 
-/// BM25's term-frequency curve, for rows of `average_length` words.
-#[derive(Clone, Copy)]
-pub(crate) struct Curve {
-    per_word: f32,
+/// BM25, set for one index and one length of query.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Bm25 {
+    rows: f32,
+    rarity_power: f32,
+    ceiling: f32,
+    damping: f32,
+    damping_per_word: f32,
 }
 
-impl Curve {
-    pub fn new(average_length: f32) -> Self {
-        Self { per_word: SATURATION * LENGTH_MATTERS / average_length.max(1.0) }
+impl Bm25 {
+    pub fn new(rows: u32, average_length: f32, query_words: usize) -> Self {
+        let [terse, task] = QUERY_WORDS;
+        let verbosity = ((query_words as f32 - terse) / (task - terse)).clamp(0.0, 1.0);
+        let [saturation, length_matters, rarity_power] = [SATURATION, LENGTH_MATTERS, RARITY_POWER]
+            .map(|[terse, task]| terse + (task - terse) * verbosity);
+        Self {
+            rows: rows as f32,
+            rarity_power,
+            ceiling: saturation + 1.0,
+            damping: saturation * (1.0 - length_matters),
+            damping_per_word: saturation * length_matters / average_length.max(1.0),
+        }
     }
 
-    /// What a word earns by standing `times` times in a row of `length` words.
+    /// The rarity of a word that `holders` rows have.
+    pub fn rarity(self, holders: u32) -> f32 {
+        let others = (self.rows - holders as f32).max(0.0);
+        (1.0 + (others + 0.5) / (holders as f32 + 0.5)).ln().powf(self.rarity_power)
+    }
+
+    /// How many times its rarity a word earns by standing `times` times in a row of `length` words.
     #[inline]
-    pub fn at(self, times: u32, length: u8) -> f32 {
-        let damping = SATURATION * (1.0 - LENGTH_MATTERS) + self.per_word * f32::from(length);
-        times as f32 * (SATURATION + 1.0) / (times as f32 + damping)
+    pub fn frequency(self, times: u32, length: u8) -> f32 {
+        let damping = self.damping + self.damping_per_word * f32::from(length);
+        times as f32 * self.ceiling / (times as f32 + damping)
     }
 }
 

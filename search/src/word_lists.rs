@@ -16,6 +16,11 @@ const COURTESY: &str = "able anyone anything assist get give hello help hey hi i
     know let like looking make need needs please provide really show something specific tell \
     thank thanks try trying use using want wondering";
 
+const TASK: &str = "called contain containing contains correct ensure every exactly example expected \
+    field fields file files final first folder follow following follows format given include \
+    input located named note one output provided required requirements result results root save \
+    step steps sure task tasks two value values write";
+
 const BRANDS: &str = "deepseek github gitlab ios javascript linkedin macos openai openclaw \
     opencode powerpoint powershell typescript wechat whatsapp wordpress youtube";
 
@@ -25,5 +30,7 @@ type Words = LazyLock<FxHashSet<&'static str>>;
 pub(crate) static STOP_WORDS: Words = LazyLock::new(|| STOP.split(' ').collect());
 /// Words with which people wrap a request.
 pub(crate) static COURTESY_WORDS: Words = LazyLock::new(|| COURTESY.split(' ').collect());
+/// Words with which any task says where its input is and what to hand in.
+pub(crate) static TASK_WORDS: Words = LazyLock::new(|| TASK.split(' ').collect());
 /// Names with a capital inside, whose halves would mislead: JavaScript is not about Java.
 pub(crate) static BRAND_WORDS: Words = LazyLock::new(|| BRANDS.split(' ').collect());

@@ -8,6 +8,7 @@ use tantivy::DocId;
 use tantivy::postings::TermInfo;
 
 use crate::Index;
+use crate::weights::Bm25;
 
 pub(crate) use names::Exactness;
 
@@ -44,6 +45,7 @@ pub(crate) struct Plan {
     pub asked: Vec<u32>,
     /// How many different words count.
     pub words: usize,
+    pub bm25: Bm25,
 }
 
 impl Plan {

@@ -9,11 +9,13 @@ use super::{Clause, Place, Plan};
 use crate::analysis::{self, Role, is_unspaced, stem};
 use crate::index::damaged;
 use crate::weights::{self, CORRECTION, COURTESY, NAME_WORD, NUMBER, RELATIVE};
-use crate::word_lists::{COURTESY_WORDS, STOP_WORDS};
+use crate::word_lists::{COURTESY_WORDS, STOP_WORDS, TASK_WORDS};
 use crate::{Index, feedback};
 
 /// Up to this many words, a query is typed by hand and may be a name. More are a description.
 const SHORT_QUERY: usize = 8;
+/// From this many words, a query is a task with instructions.
+const TASK_FROM: usize = 24;
 /// In shorter words, one typo makes another word.
 const TYPO_FROM: usize = 4;
 /// The same for a description, whose unknown words are mostly no typos.
@@ -56,6 +58,7 @@ impl Plan {
     /// Adds the words' clauses, and tells whether any word is unknown or looks like a slip.
     pub(super) fn add_words(&mut self, index: &Index, text: &str) -> Result<bool> {
         let words = different_words(text);
+        (self.words, self.bm25) = (words.len(), index.bm25(words.len()));
         let mut reader = Reader {
             index,
             readings: BTreeMap::new(),
@@ -69,9 +72,8 @@ impl Plan {
             let weight = weights::emphasis(word.times) * weight(&word.text, words.len());
             reader.add(term, weight, 0, bit);
             has_strange_word |= reader.add_guesses(word, holders, weight, bit);
-            self.worth += weight * weights::rarity(holders.max(1), index.rows());
+            self.worth += weight * self.bm25.rarity(holders.max(1));
         }
-        self.words = words.len();
         for (term, reading) in &reader.readings {
             self.add_reading(index, term, reading)?;
         }
@@ -81,7 +83,7 @@ impl Plan {
     fn add_reading(&mut self, index: &Index, term: &str, reading: &Reading) -> Result<()> {
         let Some(anywhere) = term_in(&index.words, term)? else { return Ok(()) };
         let holders = anywhere.doc_freq.max(reading.min_holders);
-        let points = reading.weight * weights::rarity(holders, index.rows());
+        let points = reading.weight * self.bm25.rarity(holders);
         let clause = |place, found, points, answers| Clause {
             place,
             term: found,
@@ -186,7 +188,8 @@ fn different_words(text: &str) -> BTreeMap<String, Word> {
 }
 
 fn weight(word: &str, words: usize) -> f32 {
-    if words > 1 && COURTESY_WORDS.contains(word) {
+    if words > 1 && COURTESY_WORDS.contains(word) || words >= TASK_FROM && TASK_WORDS.contains(word)
+    {
         COURTESY
     } else if words > 1 && (word.len() == 1 || word.bytes().all(|byte| byte.is_ascii_digit())) {
         NUMBER
