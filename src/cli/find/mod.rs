@@ -1,5 +1,10 @@
 //! Commands that read the index.
 
+mod browse;
+mod info;
+mod listings;
+mod search;
+
 use std::process::ExitCode;
 
 use amux_model::Result;
@@ -7,10 +12,19 @@ use amux_model::Result;
 use super::Context;
 
 #[derive(clap::Subcommand)]
-pub enum Command {}
+pub enum Command {
+    Search(search::Args),
+    Browse(browse::Args),
+    Info(info::Args),
+}
 
 impl Command {
-    pub fn run(self, _context: &Context) -> Result<ExitCode> {
-        match self {}
+    pub fn run(self, context: &Context) -> Result<ExitCode> {
+        match self {
+            Self::Search(args) => args.run(context),
+            Self::Browse(args) => args.run(context),
+            Self::Info(args) => args.run(context),
+        }
+        .map(|()| ExitCode::SUCCESS)
     }
 }

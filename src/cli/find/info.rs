@@ -1,0 +1,135 @@
+//! `amux info`.
+
+use std::fmt::Write;
+
+use amux_indexer::Catalogue;
+use amux_model::{Deprecation, PluginDetail, Result, UNVERSIONED, plain_line};
+
+use super::listings::{downloads, suggest_install};
+use crate::cli::context::block_on;
+use crate::cli::output::{self, count, joined};
+use crate::cli::{Context, table};
+
+/// On a terminal, a long readme would push the facts off the screen.
+const LINES_ON_TERMINAL: usize = 20;
+const VERSIONS_ON_TERMINAL: usize = 12;
+
+/// Show a plugin's readme, changelog, versions and dependencies
+#[derive(clap::Args)]
+pub struct Args {
+    /// The plugin's id, or REGISTRY:ID
+    id: String,
+    /// Only a plugin for this agent, which may be one that is only installed
+    #[arg(long, short)]
+    agent: Option<String>,
+    /// Only this registry's listing
+    #[arg(long, value_name = "NAME")]
+    registry: Option<String>,
+    /// Show the whole readme, changelog and version list on a terminal too
+    #[arg(long)]
+    full: bool,
+}
+
+impl Args {
+    pub fn run(self, context: &Context) -> Result<()> {
+        let agent = self.agent.as_deref().map(str::parse).transpose()?;
+        let catalogue = Catalogue::open(&context.settings()?)?;
+        let (detail, notices) =
+            block_on(catalogue.info(&self.id, agent, self.registry.as_deref()))?;
+        if context.json {
+            output::json(&detail)?;
+        } else {
+            print(&detail, self.full || table::width().is_none())?;
+        }
+        notices.iter().for_each(output::note);
+        if let Some(famous) = catalogue.index().lookalike(&detail.listing)? {
+            output::warn(format_args!(
+                "this name is one edit away from {}, a far more popular plugin by another author ({})",
+                famous.reference(),
+                downloads(&famous)
+            ));
+        }
+        if !context.json && !detail.verdict.as_ref().is_some_and(|verdict| verdict.blocked) {
+            suggest_install(&detail.listing, agent.as_slice());
+        }
+        Ok(())
+    }
+}
+
+fn print(detail: &PluginDetail, is_whole: bool) -> Result<()> {
+    let listing = &detail.listing;
+    let heading = match listing.latest_version.trim_start_matches('v') {
+        UNVERSIONED => listing.plugin_id.clone(),
+        version => format!("{} v{}", listing.plugin_id, plain_line(version)),
+    };
+    let mut body = String::new();
+    for (label, value) in facts(detail, is_whole).iter().filter(|(_, value)| !value.is_empty()) {
+        let _ = writeln!(body, "  {:<14}{}", format!("{label}:"), plain_line(value));
+    }
+    output::print_headed(&heading, &body)?;
+
+    let texts = [
+        ("Description:", Some(&listing.description)),
+        ("Readme:", detail.readme.as_ref()),
+        ("Changelog:", detail.changelog.as_ref()),
+    ];
+    for (heading, text) in texts {
+        let lines: Vec<_> = text.map_or("", |text| text.trim()).lines().collect();
+        let shown = if is_whole { lines.len() } else { lines.len().min(LINES_ON_TERMINAL) };
+        // The indent keeps a stranger's text from passing for one of the facts above.
+        let mut body: Vec<_> = lines[..shown].iter().map(|line| format!("    {line}")).collect();
+        if shown < lines.len() {
+            let rest = count(lines.len() - shown, "more line", "more lines");
+            body.push(format!("  ({rest} with --full)"));
+        }
+        if !lines.is_empty() {
+            output::print("")?;
+            output::print_headed(heading, &body.join("\n"))?;
+        }
+    }
+    Ok(())
+}
+
+fn facts(detail: &PluginDetail, is_whole: bool) -> Vec<(&'static str, String)> {
+    let listing = &detail.listing;
+    let text = |value: &Option<String>| value.clone().unwrap_or_default();
+    let deprecated = match &listing.deprecated {
+        Some(Deprecation::Reason(reason)) => reason,
+        Some(Deprecation::Flag(_)) => "yes",
+        None => "",
+    };
+    let verdict = |blocked| {
+        let verdict = detail.verdict.as_ref().filter(|verdict| verdict.blocked == blocked);
+        verdict.map(|verdict| format!("by its registry: {}", verdict.reason)).unwrap_or_default()
+    };
+    let verified = if listing.verified == Some(true) { " (verified)" } else { "" };
+    let shown = if is_whole { usize::MAX } else { VERSIONS_ON_TERMINAL };
+    let more = (detail.versions.len() > shown).then_some("…");
+    let versions = detail.versions.iter().map(String::as_str).take(shown).chain(more);
+    let minimums = detail.agent_min_versions.iter().flatten();
+    vec![
+        ("Blocked", verdict(true)),
+        ("Suspected", verdict(false)),
+        ("Deprecated", deprecated.to_owned()),
+        (
+            "Name",
+            if listing.name == listing.plugin_id { String::new() } else { listing.name.clone() },
+        ),
+        ("Author", listing.author.clone()),
+        ("Format", joined(&listing.formats)),
+        ("Agents", joined(&listing.agents)),
+        ("Needs", joined(minimums.map(|(agent, version)| format!("{agent} {version} or later")))),
+        ("Registry", format!("{}{verified}", listing.registry)),
+        ("Also in", joined(&listing.also_in)),
+        ("Downloads", downloads(listing)),
+        ("Updated", listing.updated_at.map(|at| at.strftime("%F").to_string()).unwrap_or_default()),
+        ("Category", text(&listing.category)),
+        ("Tags", joined(&listing.tags)),
+        ("Provides", joined(&listing.provides)),
+        ("License", text(&listing.license)),
+        ("URL", listing.url.clone()),
+        ("Repository", text(&listing.repository)),
+        ("Versions", joined(versions)),
+        ("Dependencies", joined(detail.dependencies.iter().flatten())),
+    ]
+}

@@ -1,0 +1,167 @@
+//! What `search`, `browse` and `info` share: filters, and how listings are shown.
+
+use std::collections::BTreeSet;
+use std::io::IsTerminal;
+
+use amux_fetch::process::quoted;
+use amux_indexer::Catalogue;
+use amux_model::{Agent, Format, PluginListing, Result, UNVERSIONED};
+use amux_search::{DEFAULT_LIMIT, Hit, Query};
+
+use crate::cli::context::block_on;
+use crate::cli::output::{self, count, grouped};
+use crate::cli::{Context, table};
+
+/// A table names this many agents, and counts the rest.
+const AGENTS_NAMED: usize = 2;
+
+#[derive(clap::Args)]
+pub struct Filters {
+    /// Only this format: npm-package, skill-file, skill-directory, extension-ts, channel-plugin,
+    /// mcp-server or agent-plugin
+    #[arg(long)]
+    format: Option<String>,
+    /// Only this registry; `amux status` lists them
+    #[arg(long, value_name = "NAME")]
+    registry: Option<String>,
+    /// Only coding, communication, automation, data, testing, security, or a registry's own category
+    #[arg(long)]
+    category: Option<String>,
+    /// How many results to show, from 1 to 200
+    #[arg(long, value_name = "N", default_value_t = DEFAULT_LIMIT, allow_negative_numbers = true)]
+    limit: i64,
+    /// How many results to pass over first
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    offset: usize,
+}
+
+impl Filters {
+    pub fn query(self, agents: &[String]) -> Result<Query> {
+        Ok(Query {
+            agents: agents.iter().map(|agent| agent.parse()).collect::<Result<_>>()?,
+            format: self.format.map(|format| format.parse()).transpose()?,
+            registry: self.registry,
+            category: self.category,
+            limit: Some(self.limit),
+            offset: self.offset,
+            ..Query::default()
+        })
+    }
+}
+
+/// Answers `query` and prints the page.
+pub fn show(context: &Context, query: &Query) -> Result<()> {
+    query.check()?;
+    let catalogue = Catalogue::open(&context.settings()?)?;
+    let (page, notices) = if catalogue.asks_server() {
+        block_on(catalogue.search(query))?
+    } else {
+        (catalogue.index().search(query)?, catalogue.notices())
+    };
+    let mut best = None;
+    if context.json {
+        output::json(&page.results)?;
+    } else if page.results.is_empty() {
+        output::note(no_match(&catalogue, query));
+    } else {
+        let listings = page.results.iter().map(Hit::listing).collect::<Result<Vec<_>>>()?;
+        if query.explain {
+            print_scores(&listings, &page.results)?;
+        } else {
+            print_table(&listings, &query.agents)?;
+        }
+        output::note(summary(&listings));
+        best = listings.into_iter().next().filter(|_| query.text.is_some());
+    }
+    notices.iter().for_each(output::note);
+    if let Some(best) = best {
+        suggest_install(&best, &query.agents);
+    }
+    Ok(())
+}
+
+/// On a terminal, ends with the command that installs `listing`.
+pub fn suggest_install(listing: &PluginListing, asked_for: &[Agent]) {
+    let agent =
+        match (asked_for.iter().find(|agent| listing.agents.contains(agent)), &*listing.agents) {
+            (Some(agent), _) | (None, [agent]) => agent.as_str(),
+            _ => "AGENT",
+        };
+    if std::io::stdout().is_terminal() {
+        let id = listing.reference().to_string();
+        output::note(format_args!("Install with: amux install {agent} {}", quoted(&id)));
+    }
+}
+
+/// A weekly and a lifetime count never look alike.
+pub fn downloads(listing: &PluginListing) -> String {
+    match (listing.weekly_downloads, listing.total_downloads) {
+        (Some(weekly), _) => format!("{}/wk", grouped(weekly)),
+        (None, Some(total)) => format!("{} total", grouped(total)),
+        (None, None) => String::new(),
+    }
+}
+
+fn print_table(listings: &[PluginListing], asked_for: &[Agent]) -> Result<()> {
+    let row = |listing: &PluginListing| {
+        let version = Some(listing.latest_version.clone()).filter(|version| version != UNVERSIONED);
+        let flag = if listing.deprecated.is_some() { "[deprecated] " } else { "" };
+        let about =
+            if listing.description.is_empty() { &listing.name } else { &listing.description };
+        vec![
+            listing.plugin_id.clone(),
+            version.unwrap_or_default(),
+            agents(listing, asked_for),
+            listing.registry.clone(),
+            downloads(listing),
+            format!("{flag}{about}"),
+        ]
+    };
+    let header = ["Plugin", "Version", "Agents", "Registry", "Downloads", "Description"];
+    table::print(&header, listings.iter().map(row))
+}
+
+fn agents(listing: &PluginListing, asked_for: &[Agent]) -> String {
+    if Agent::taking(Format::SkillFile).iter().all(|agent| listing.agents.contains(agent)) {
+        return "all".to_owned();
+    }
+    let mut names = listing.agents.clone();
+    names.sort_by_key(|agent| !asked_for.contains(agent));
+    let named: Vec<_> = names.iter().take(AGENTS_NAMED).map(|agent| agent.as_str()).collect();
+    match names.len() - named.len() {
+        0 => named.join(","),
+        others => format!("{} +{others}", named.join(",")),
+    }
+}
+
+fn print_scores(listings: &[PluginListing], hits: &[Hit]) -> Result<()> {
+    for (listing, parts) in listings.iter().zip(hits.iter().map(Hit::explanation)) {
+        let score: f32 = parts.iter().map(|part| part.points).sum();
+        let lines = parts.iter().map(|part| format!("{:>12.2}  {}", part.points, part.reason));
+        let heading = format!("{}  {score:.2}", listing.plugin_id);
+        output::print_headed(&heading, &lines.collect::<Vec<_>>().join("\n"))?;
+    }
+    Ok(())
+}
+
+fn summary(listings: &[PluginListing]) -> String {
+    let registries: BTreeSet<_> = listings.iter().map(|listing| &listing.registry).collect();
+    let from = match registries.first() {
+        Some(only) if registries.len() == 1 => (*only).clone(),
+        _ => count(registries.len(), "registry", "registries"),
+    };
+    format!("{} from {from}", count(listings.len(), "result", "results"))
+}
+
+fn no_match(catalogue: &Catalogue, query: &Query) -> String {
+    if query.offset > 0 {
+        return format!("No results after the first {}.", query.offset);
+    }
+    let Some(built) = catalogue.status().built_at else { return "No match.".to_owned() };
+    format!(
+        "No match among {} as of {}. `amux refresh` updates them, and `amux info ID` asks the \
+         registries for an id.",
+        count(catalogue.index().len(), "listing", "listings"),
+        built.strftime("%F %R UTC"),
+    )
+}
