@@ -9,7 +9,8 @@ use amux_model::{Error, Result};
 use flate2::Compression;
 use flate2::write::GzEncoder;
 
-use crate::folder::replace;
+use crate::folder::{Folder, replace};
+use crate::manifest::Manifest;
 use crate::records::Records;
 
 /// How a catalog's rows are set out.
@@ -27,6 +28,16 @@ pub fn export(settings: &Settings, layout: Layout, out: impl Write) -> Result<u6
     // A catalog that quietly lacked a registry would remove its rows from every copy.
     if let Some(damage) = records.damage.values().next() {
         return Err(damage.clone());
+    }
+    let published = Manifest::read(Folder(&settings.data_dir))?;
+    let mut feeds = records.feeds(published.as_ref()).into_iter().zip(records.feeds(None));
+    if let Some((lost, _)) = feeds.find(|(indexed, stored)| {
+        indexed.health.last_success.is_some() && stored.health.last_success.is_none()
+    }) {
+        let name = lost.name;
+        return Err(Error::config(format!(
+            "The records of {name} are lost; run `amux refresh` first"
+        )));
     }
     if records.snapshots().all(|store| store.meta.rows() == 0) {
         return Err(Error::plugin("There is nothing to export yet; run `amux refresh` first"));
@@ -72,6 +83,9 @@ pub async fn export_to(settings: &Settings, destination: &str) -> Result<u64> {
         return pack(settings, destination, fs_err::File::create(path)?);
     }
     let target = fs_err::canonicalize(path).or_else(|_| std::path::absolute(path))?;
+    if let Some(missing) = target.parent().filter(|folder| !folder.is_dir()) {
+        return Err(Error::validation(format!("There is no folder {}", missing.display())));
+    }
     replace(&target, |file| pack(settings, destination, file))
 }
 

@@ -9,7 +9,7 @@ use tokio::runtime::Handle;
 use crate::store::Writer;
 use crate::{Crawl, Origin, RefreshOptions, crawlers};
 
-const MAX_REQUESTS: u32 = 5;
+const MAX_REQUESTS: u32 = 8;
 
 /// How one registry answered.
 #[derive(Clone, Debug, Serialize)]

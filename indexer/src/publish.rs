@@ -1,6 +1,6 @@
 //! Makes the index match the stores. A new one is built beside the old and swapped in.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Read};
 use std::path::Path;
 
@@ -11,6 +11,7 @@ use jiff::{SignedDuration, Timestamp};
 use crate::folder::{Folder, UNFINISHED, remove, unwritable};
 use crate::manifest::{BuiltIndex, Feed, Manifest};
 use crate::records::Records;
+use crate::starter::is_starter;
 use crate::store::FORMAT;
 use crate::whole_file::sha256;
 
@@ -51,11 +52,33 @@ pub(crate) fn publish(
     Ok(new)
 }
 
+/// Names the registries that have no store yet, so that searches do not look into the new ones.
+pub(crate) fn announce(settings: &Settings) -> Result<Manifest> {
+    let folder = Folder(&settings.data_dir);
+    let unnamed = |manifest: &Manifest| -> Vec<_> {
+        let crawled = settings.registries.iter().filter(|registry| !is_starter(registry));
+        let names = crawled.map(|registry| registry.name.clone());
+        names.filter(|it| manifest.feed(it).is_none() && !folder.store(it).exists()).collect()
+    };
+    let (mut manifest, lock) = (Manifest::read(folder)?.unwrap_or_default(), folder.index_lock()?);
+    if !unnamed(&manifest).is_empty() {
+        lock.take()?;
+        manifest = Manifest { format: FORMAT, ..Manifest::read(folder)?.unwrap_or_default() };
+        let feeds = unnamed(&manifest).into_iter().map(|name| Feed { name, ..Feed::default() });
+        manifest.feeds.extend(feeds);
+        manifest.write(folder).map_err(unwritable)?;
+    }
+    Ok(manifest)
+}
+
 fn build(folder: Folder, records: &Records, feeds: &[Feed]) -> Result<BuiltIndex> {
     let name = format!("{BUILD_PREFIX}{:016x}", fastrand::u64(..));
     let path = folder.indexes().join(&name);
     fs_err::create_dir_all(&path).map_err(unwritable)?;
-    let built = records.build(feeds, Some(&path)).and_then(|_| Ok(checksum(&path)?));
+    let built = records.build(feeds, Some(&path)).and_then(|_| {
+        share(&path)?;
+        Ok(checksum(&path)?)
+    });
     let checksum = built.map_err(|error| {
         let _ = remove(&path);
         error.context("Cannot build the index, so the old one stays")
@@ -73,16 +96,22 @@ fn is_sound(folder: Folder, index: &BuiltIndex) -> bool {
         && checksum(&folder.indexes().join(&index.folder)).is_ok_and(|it| it == index.checksum)
 }
 
+/// tantivy makes some files private to their owner, but a server may run as another user.
+fn share(index: &Path) -> io::Result<()> {
+    let as_any_new_file =
+        fs_err::File::create_new(index.join(UNFINISHED))?.metadata()?.permissions();
+    remove(&index.join(UNFINISHED))?;
+    names_in(index)
+        .try_for_each(|it| fs_err::set_permissions(index.join(it), as_any_new_file.clone()))
+}
+
 fn checksum(index: &Path) -> io::Result<String> {
-    let mut files = Vec::new();
-    for entry in walkdir::WalkDir::new(index).sort_by_file_name() {
-        let entry = entry?;
-        if entry.file_type().is_file() {
-            files.push(fs_err::File::open(entry.path())?);
-        }
+    let mut content: Box<dyn Read> = Box::new(io::empty());
+    // Hidden files are a file manager's, or hold nothing that a search reads.
+    for name in names_in(index).filter(|name| !name.starts_with('.')).collect::<BTreeSet<_>>() {
+        content = Box::new(content.chain(fs_err::File::open(index.join(name))?));
     }
-    let nothing: Box<dyn Read> = Box::new(io::empty());
-    sha256(files.into_iter().fold(nothing, |before, file| Box::new(before.chain(file))))
+    sha256(content)
 }
 
 /// What cannot be removed now, such as an open index on Windows, goes next time.

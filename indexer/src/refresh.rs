@@ -7,13 +7,12 @@ use std::time::{Duration, Instant};
 
 use amux_config::{Registry, Settings};
 use amux_fetch::Client;
-use amux_model::{Error, Result};
+use amux_model::{Error, ErrorCode, Result};
 use tokio::runtime::Handle;
 
 use crate::crawler::is_remote;
 use crate::folder::{Folder, remove, unwritable};
-use crate::manifest::Manifest;
-use crate::publish::publish;
+use crate::publish::{announce, publish};
 use crate::starter::is_starter;
 use crate::status::age;
 use crate::store::{Fault, Meta, Snapshot, Writer};
@@ -122,10 +121,7 @@ impl Refresh {
 
     fn run(&self) -> Result<Status> {
         let chosen = self.options.chosen(&self.settings)?;
-        let before = Manifest::read(self.folder())?.unwrap_or_default();
-        let mut rows = Status::new(&self.settings, &before).listings;
-        // A folder that cannot be written fails here once, and not for each registry.
-        self.folder().index_lock()?;
+        let mut rows = Status::new(&self.settings, &announce(&self.settings)?).listings;
         let (sender, ended) = mpsc::channel();
         let mut failures = BTreeMap::new();
         std::thread::scope(|scope| {
@@ -147,8 +143,8 @@ impl Refresh {
                         let building = GATHER_PER_ROW * u32::try_from(rows).unwrap_or(u32::MAX);
                         publish_at.get_or_insert(Instant::now() + GATHER_FOR + building);
                     }
-                    // Being offline says nothing about the registry, so it is not recorded.
-                    Ok((registry, Step::Failed(error))) if !self.is_out_of_reach(registry) => {
+                    // A store records its registry's failures, but cannot record its own.
+                    Ok((registry, Step::Failed(error))) if error.code == ErrorCode::ConfigError => {
                         failures.insert(registry.name.clone(), error.message);
                     }
                     Ok(_) => {}
@@ -171,10 +167,6 @@ impl Refresh {
         Ok(Status::new(&self.settings, &publish(&self.settings, failures, tell)?))
     }
 
-    fn is_out_of_reach(&self, registry: &Registry) -> bool {
-        self.settings.offline && is_remote(registry)
-    }
-
     fn crawl(&self, registry: &Registry) -> Result<Step> {
         let (name, tell) = (registry.name.clone(), self.tell.clone());
         let tell = move |step| tell(Progress::Registry(&name, step));
@@ -193,7 +185,8 @@ impl Refresh {
         if self.options.if_stale && is_fresh(registry, &before) {
             return Ok(Step::Fresh);
         }
-        if self.is_out_of_reach(registry) {
+        // Being offline says nothing about the registry, so it is not recorded.
+        if is_remote(registry) {
             self.client.ensure_online("it")?;
         }
         let store = Writer::open(&path).or_else(|fault| {
@@ -202,13 +195,16 @@ impl Refresh {
             remove(&path)?;
             Writer::open(&path)
         });
-        let store = (store.map_err(|fault| fault.at(&path))?, path);
+        let mut store = store.map_err(|fault| fault.at(&path))?;
         let scratch = self.folder().scratch(&registry.name);
         remove(&scratch).and_then(|()| fs_err::create_dir(&scratch)).map_err(unwritable)?;
-        let origin = Origin::new(&self.settings, registry, &self.client)?;
+        let origin = Origin::new(&self.settings, registry, &self.client).inspect_err(|error| {
+            store.meta.health.error = Some(error.message.clone());
+            let _ = store.commit();
+        })?;
         tell(Step::Crawling { rows: 0, expected: None });
         let advance = Box::new(move |rows, expected| tell(Step::Crawling { rows, expected }));
-        let mut crawl = Crawl::new(origin, store, &scratch, advance);
+        let mut crawl = Crawl::new(origin, (store, path), &scratch, advance);
         crawl.accepts_shrink = self.options.accept_shrink;
         self.runtime.block_on(crawl.run(crawlers::for_registry(registry)?, self.options.full))?;
         let meta = &crawl.work().store.meta;

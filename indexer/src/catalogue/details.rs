@@ -4,7 +4,7 @@ use std::io::Write;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use amux_config::{Registry, SERVER};
+use amux_config::{Kind, Registry, SERVER};
 use amux_model::{Agent, Error, ErrorCode, PluginDetail, PluginListing, Result, check_id};
 use amux_search::Found;
 use futures_util::StreamExt;
@@ -28,53 +28,57 @@ const FETCH_TIMEOUT: Duration = Duration::from_secs(20);
 #[serde(rename_all = "camelCase")]
 struct Kept {
     fetched_at: Timestamp,
-    /// The version and the date that the index had then.
-    indexed: (String, Option<Timestamp>),
+    /// A hash of the listing that the index had then.
+    indexed: String,
     detail: PluginDetail,
 }
 
 impl Catalogue {
     /// Describes the first row of that id, and tells what could not be fetched.
     ///
-    /// An id that the index lacks is looked up live; to avoid that, check the index first.
+    /// An id that the index lacks is looked up live; [`Self::find`] never does that.
     pub async fn info(
         &self,
         id: &str,
         agent: Option<Agent>,
         registry: Option<&str>,
     ) -> Result<(PluginDetail, Vec<String>)> {
+        let absent = match self.find(id, agent, registry) {
+            Ok(found) => return Ok(self.describe(&found).await),
+            Err(error) if error.code == ErrorCode::PluginError => error,
+            Err(error) => return Err(error),
+        };
+        match self.look_up(id, agent, registry).await {
+            Ok(Some(detail)) => {
+                Ok((detail, vec![format!("'{id}' is not in the index, so it was looked up live")]))
+            }
+            Ok(None) => Err(absent),
+            Err(error) => {
+                Err(Error::plugin(format!("{absent}, and the live lookup failed at {error}"))
+                    .recoverable())
+            }
+        }
+    }
+
+    /// The first row of that id in the index, among those for `agent` and in `registry`.
+    pub fn find(&self, id: &str, agent: Option<Agent>, registry: Option<&str>) -> Result<Found> {
         check_id(id)?;
-        let suits = |listing: &PluginListing| agent.is_none_or(|it| listing.agents.contains(&it));
+        self.check_registry(registry)?;
         let mut rows = self.index.lookup(id)?;
-        rows.retain(|Found { feed, listing }| {
-            registry.is_none_or(|it| {
-                [feed, &listing.registry].iter().any(|name| name.eq_ignore_ascii_case(it))
-            })
-        });
-        if let Some(found) = rows.iter().find(|found| suits(&found.listing)) {
-            return Ok(self.describe(found).await);
+        if let Some(wanted) = registry {
+            let is_wanted = |name: &str| name.eq_ignore_ascii_case(wanted);
+            rows.retain(|found| is_wanted(&found.feed) || is_wanted(&found.listing.registry));
         }
-        let live = self.look_up(id, registry, suits).await;
-        match (live, rows.first().zip(agent)) {
-            (Ok(Some(detail)), _) => {
-                let notice = format!("'{id}' is not in the index, so it was looked up live");
-                Ok((detail, vec![notice]))
-            }
-            (_, Some((other, agent))) => {
+        if let Some(place) = rows.iter().position(|found| suits(&found.listing, agent)) {
+            return Ok(rows.swap_remove(place));
+        }
+        Err(Error::plugin(match rows.first().zip(agent) {
+            Some((other, agent)) => {
                 let agents: Vec<_> = other.listing.agents.iter().map(|it| it.as_str()).collect();
-                Err(Error::plugin(format!(
-                    "Plugin '{id}' is not for {agent}, but for {}",
-                    agents.join(", ")
-                )))
+                format!("Plugin '{id}' not found for {agent}; it is for {}", agents.join(", "))
             }
-            (Ok(None), None) => {
-                Err(Error::plugin(format!("Plugin '{id}' not found in any registry")))
-            }
-            (Err(error), None) => Err(Error::plugin(format!(
-                "Plugin '{id}' not found in the index, and it could not be looked up at {error}"
-            ))
-            .recoverable()),
-        }
+            None => format!("Plugin '{id}' not found in {}", registry.unwrap_or("any registry")),
+        }))
     }
 
     /// Asks the row's registry now, for its current version and verdict.
@@ -93,7 +97,8 @@ impl Catalogue {
         PluginDetail { listing: found.listing.clone(), ..detail.unwrap_or_default() }
     }
 
-    async fn describe(&self, found: &Found) -> (PluginDetail, Vec<String>) {
+    /// A row with its details: kept, or else fetched. The notices tell what could not be fetched.
+    pub async fn describe(&self, found: &Found) -> (PluginDetail, Vec<String>) {
         let lasts = self.source_of(found).map(|it| it.refresh_every).unwrap_or_default();
         let kept = match self.read_kept(found) {
             Some(kept) if kept.indexed == version(found) && age(kept.fetched_at) < lasts => {
@@ -126,28 +131,29 @@ impl Catalogue {
     }
 
     async fn fetch(&self, found: &Found, stored: &PluginDetail) -> Result<Option<PluginDetail>> {
-        let Some(registry) = self.source_of(found) else { return Ok(Some(stored.clone())) };
+        // A catalog's row is all that there is to know.
+        let has_more = |it: &&Registry| it.kind != Kind::Catalog || it.name == SERVER;
+        let Some(registry) = self.source_of(found).filter(has_more) else {
+            return Ok(Some(stored.clone()));
+        };
         let (origin, crawler) = (self.origin(registry)?, crawlers::for_registry(registry)?);
         let Some(detail) = vetted(&origin, crawler.detail(&origin, stored)).await? else {
             return Ok(None);
         };
         let detail = placed(detail, found);
-        if detail != *stored {
-            let kept = Kept { fetched_at: Timestamp::now(), indexed: version(found), detail };
-            if let Err(cause) = self.write_kept(found, &kept) {
-                tracing::debug!("the details were not kept: {cause}");
-            }
-            return Ok(Some(kept.detail));
+        let kept = Kept { fetched_at: Timestamp::now(), indexed: version(found), detail };
+        if let Err(cause) = self.write_kept(found, &kept) {
+            tracing::debug!("the details were not kept: {cause}");
         }
-        Ok(Some(detail))
+        Ok(Some(kept.detail))
     }
 
     /// Asks every registry whose ids have this form at once, and takes the first in precedence.
     async fn look_up(
         &self,
         id: &str,
+        agent: Option<Agent>,
         only: Option<&str>,
-        suits: impl Fn(&PluginListing) -> bool,
     ) -> Result<Option<PluginDetail>> {
         let qualified = id.split_once(':').filter(|(name, _)| self.settings.registry(name).is_ok());
         let (only, id) = qualified.map_or((only, id), |(name, id)| (Some(name), id));
@@ -176,7 +182,7 @@ impl Catalogue {
         let mut failure = None;
         while let Some(answer) = answers.next().await {
             match answer {
-                Ok(Some(detail)) if suits(&detail.listing) => return Ok(Some(detail)),
+                Ok(Some(detail)) if suits(&detail.listing, agent) => return Ok(Some(detail)),
                 Ok(_) => {}
                 Err(error) => failure = failure.or(Some(error)),
             }
@@ -237,8 +243,13 @@ fn placed(mut detail: PluginDetail, found: &Found) -> PluginDetail {
     detail
 }
 
-fn version(found: &Found) -> (String, Option<Timestamp>) {
-    (found.listing.latest_version.clone(), found.listing.updated_at)
+fn suits(listing: &PluginListing, agent: Option<Agent>) -> bool {
+    agent.is_none_or(|agent| listing.agents.contains(&agent))
+}
+
+fn version(found: &Found) -> String {
+    let listing = PluginListing { also_in: Vec::new(), ..found.listing.clone() };
+    sha256(&*serde_json::to_vec(&listing).unwrap_or_default()).unwrap_or_default()
 }
 
 fn gone(listing: &PluginListing) -> String {

@@ -4,13 +4,13 @@ mod details;
 mod notices;
 mod remote;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::{Mutex, OnceLock};
 
 use amux_config::{Registry, Settings};
 use amux_fetch::{Client, Patience};
-use amux_model::{Error, Result};
-use amux_search::Index;
+use amux_model::{Error, Result, unknown_name};
+use amux_search::{Index, Page, Query};
 
 use crate::folder::Folder;
 use crate::manifest::Manifest;
@@ -129,6 +129,26 @@ impl Catalogue {
     /// The local index.
     pub fn index(&self) -> &Index {
         &self.index
+    }
+
+    /// Searches the local index alone, and gives the notices that go with the results.
+    pub fn search_here(&self, query: &Query) -> Result<(Page, Vec<String>)> {
+        self.check_registry(query.registry.as_deref())?;
+        Ok((self.index.search(query)?, self.notices()))
+    }
+
+    /// Refuses a name that no configured registry and no row has, unless the server may know it.
+    pub fn check_registry(&self, name: Option<&str>) -> Result<()> {
+        let Some(name) = name.filter(|_| !self.asks_server()) else { return Ok(()) };
+        let mut known = BTreeSet::new();
+        for registry in &self.settings.registries {
+            let shelves = self.manifest.feed(&registry.name).into_iter().flat_map(|it| &it.shelves);
+            known.extend(shelves.map(|shelf| &*shelf.name).chain([&*registry.name]));
+        }
+        if known.contains(&*name.to_ascii_lowercase()) {
+            return Ok(());
+        }
+        Err(Error::validation(unknown_name("registry", name, &Vec::from_iter(known))))
     }
 
     /// How each registry is doing.

@@ -32,7 +32,7 @@ impl Catalogue {
         let is_own = |name: &str| self.settings.registry(name).is_ok_and(is_own);
         let server =
             self.server_to_ask().filter(|_| !query.registry.as_deref().is_some_and(is_own));
-        let Some(server) = server else { return Ok((self.index.search(query)?, self.notices())) };
+        let Some(server) = server else { return self.search_here(query) };
         let answer = tokio::time::timeout(SERVER_TIMEOUT, self.search_with(server, query)).await;
         let cause = match answer {
             Ok(Ok(page)) => return Ok((page, self.notices_beside_server())),

@@ -9,6 +9,8 @@ mod ledger;
 mod meta;
 mod reader;
 mod row;
+#[cfg(test)]
+mod tests;
 mod writer;
 
 use redb::{ConcurrencyMode, TableDefinition};

@@ -9,8 +9,6 @@ use redb::{ReadOnlyDatabase, ReadOnlyTable, ReadableDatabase, ReadableTable};
 use super::ledger::{Entry, read_chunk};
 use super::{CHUNKS, ChunkKey, Fault, LEDGERS, Meta, Row, builder};
 
-type NumberedLedger<'a> = (u32, redb::AccessGuard<'a, &'static [u8]>);
-
 #[derive(Clone)]
 pub(crate) struct Reader {
     database: Arc<ReadOnlyDatabase>,
@@ -57,8 +55,9 @@ impl Snapshot {
         registry: &str,
         mut take: impl FnMut(&str) -> Result<()>,
     ) -> Result<()> {
-        for (number, entries) in self.ledgers_of(registry).map_err(|fault| self.explain(fault))? {
-            let text = read_chunk(&self.chunks, (registry, number));
+        for stored in self.ledgers_of(registry).map_err(|fault| self.explain(fault))? {
+            let (chunk, entries) = stored.map_err(|fault| self.explain(fault.into()))?;
+            let text = read_chunk(&self.chunks, chunk.value());
             let text = text.map_err(|fault| self.explain(fault))?;
             for (line, entry) in text.lines().zip(Entry::decode(entries.value())) {
                 if entry.is_alive() {
@@ -81,10 +80,11 @@ impl Snapshot {
 
     pub fn get(&self, registry: &str, id: &str) -> Result<Option<PluginDetail>, Fault> {
         let key = Row::key(registry, id);
-        for (number, entries) in self.ledgers_of(registry)? {
+        for stored in self.ledgers_of(registry)? {
+            let (chunk, entries) = stored?;
             let is_it = |entry: Entry| entry.key == key && entry.is_alive();
             if let Some(line) = Entry::decode(entries.value()).position(is_it) {
-                let text = read_chunk(&self.chunks, (registry, number))?;
+                let text = read_chunk(&self.chunks, chunk.value())?;
                 let json = text.lines().nth(line).unwrap_or_default();
                 return serde_json::from_str(json).map_err(Fault::damaged);
             }
@@ -92,9 +92,11 @@ impl Snapshot {
         Ok(None)
     }
 
-    fn ledgers_of(&self, registry: &str) -> Result<Vec<NumberedLedger<'_>>, Fault> {
-        let stored = self.ledgers.range((registry, 0)..=(registry, u32::MAX))?;
-        stored.map(|stored| Ok(stored.map(|(key, entries)| (key.value().1, entries))?)).collect()
+    fn ledgers_of(
+        &self,
+        registry: &str,
+    ) -> Result<redb::Range<'_, ChunkKey, &'static [u8]>, Fault> {
+        Ok(self.ledgers.range((registry, 0)..=(registry, u32::MAX))?)
     }
 
     fn explain(&self, fault: Fault) -> amux_model::Error {

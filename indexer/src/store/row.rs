@@ -85,7 +85,7 @@ fn is_local(source: &Source) -> bool {
         Source::Marketplace(entry) => !is_on_network(&entry.location) || is_local(&entry.content),
         Source::Clawhub { site: url, .. } | Source::Url { url, .. } => !is_on_network(url),
         Source::HermesSkill { identifier: id } | Source::Extension { id } => is_path(id),
-        Source::Mcp(_) => false,
+        Source::Mcp(server) => server.packages.iter().any(|it| is_path(&it.identifier)),
     }
 }
 
