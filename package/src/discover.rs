@@ -62,6 +62,42 @@ pub struct Entry {
     pub plugin: MarketplacePlugin,
 }
 
+impl Offer {
+    /// What it holds, unless its files are somewhere else.
+    pub fn package(&self) -> Option<&Package> {
+        match &self.content {
+            Content::Here { package, .. } => Some(package),
+            Content::Elsewhere(_) => None,
+        }
+    }
+
+    /// Its folder, relative to the one that was searched, unless its files are somewhere else.
+    pub fn path(&self) -> Option<&str> {
+        match &self.content {
+            Content::Here { path, .. } => Some(path),
+            Content::Elsewhere(_) => None,
+        }
+    }
+
+    /// Its version, by its manifest or else its entry.
+    pub fn version(&self) -> Option<&str> {
+        let own = self.package().and_then(|package| package.version.as_deref());
+        own.or_else(|| self.entry.as_ref()?.plugin.version.as_deref())
+    }
+
+    /// What it does, by its manifest or else its entry.
+    pub fn description(&self) -> Option<&str> {
+        let own = self.package().and_then(|package| package.description.as_deref());
+        own.or_else(|| self.entry.as_ref()?.plugin.description.as_deref())
+    }
+
+    /// Its package's warnings, relative to the folder that was searched.
+    pub fn warnings(&self) -> impl Iterator<Item = Warning> {
+        let own = self.package().into_iter().flat_map(|package| &package.warnings);
+        own.map(|warning| warning.under(self.path().unwrap_or_default()))
+    }
+}
+
 /// The plugins in `folder`: those that its marketplaces list, itself, and those further down.
 ///
 /// It fails if there is none, with the reason why the nearest thing to one was rejected.

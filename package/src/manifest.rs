@@ -3,14 +3,12 @@
 use amux_model::{Error, Result};
 use serde_json::Value;
 
-use crate::json::text;
+use crate::json::{json5_object, text};
 use crate::layout::{Layout, MANIFESTS};
-use crate::root::{Checked, Object, Root, TOO_DEEP};
+use crate::root::{Checked, Object, Root};
 use crate::standard;
 
 const MAX_OPENCLAW_BYTES: u64 = 256 << 10;
-/// The same as `serde_json` allows.
-const MAX_NESTING: usize = 127;
 const STANDARD_SITE: &str = "agent-plugins.org";
 const DRAFT_SITE: &str = "https://open-plugins.com/";
 
@@ -110,11 +108,7 @@ fn check_types(manifest: &Object, kinds: &[(&str, Kind)]) -> Checked<()> {
 }
 
 fn openclaw(json5: &str) -> Checked<Object> {
-    if nesting(json5) > MAX_NESTING {
-        return Err(TOO_DEEP.to_owned());
-    }
-    let manifest: Object =
-        json5::from_str(json5).map_err(|cause| format!("it is not a JSON5 object ({cause})"))?;
+    let manifest = json5_object(json5)?;
     if manifest.get("id").and_then(text).ok_or("`id` is missing")? == "node-mcp" {
         return Err("the `id` node-mcp is reserved".to_owned());
     }
@@ -131,30 +125,4 @@ fn openclaw(json5: &str) -> Checked<Object> {
         ],
     )?;
     Ok(manifest)
-}
-
-/// How deep brackets go in JSON5, whose parser would overflow its stack to find out.
-fn nesting(json5: &str) -> usize {
-    let (mut depth, mut deepest) = (0_usize, 0);
-    let mut rest = json5.chars();
-    while let Some(c) = rest.next() {
-        match c {
-            '[' | '{' => depth += 1,
-            ']' | '}' => depth = depth.saturating_sub(1),
-            '"' | '\'' => {
-                while let Some(inner) = rest.next().filter(|inner| *inner != c) {
-                    if inner == '\\' {
-                        rest.next();
-                    }
-                }
-            }
-            '/' if rest.next() == Some('*') => {
-                rest = rest.as_str().split_once("*/").unwrap_or_default().1.chars();
-            }
-            '/' => _ = rest.find(|c| matches!(c, '\n' | '\r' | '\u{2028}' | '\u{2029}')),
-            _ => {}
-        }
-        deepest = deepest.max(depth);
-    }
-    deepest
 }

@@ -9,6 +9,7 @@ use serde::Serialize;
 use serde_json::{Map, Value};
 
 use crate::file::read_text;
+use crate::json::json5_object;
 
 /// The largest manifest, or file of servers or hooks.
 pub const MAX_MANIFEST_BYTES: u64 = 1 << 20;
@@ -100,6 +101,16 @@ impl Root {
             Err(cause) if cause.to_string().starts_with("recursion") => Err(TOO_DEEP.to_owned()),
             Err(cause) => Err(format!("it is not valid JSON ({cause})")),
         }
+    }
+
+    /// Like [`Root::object`], but comments and trailing commas cost only a warning.
+    pub fn lenient_object(&mut self, relative: &str) -> Checked<Object> {
+        self.object(relative).or_else(|cause| {
+            let mended = json5_object(&self.text(relative, MAX_MANIFEST_BYTES)?);
+            let mended = mended.map_err(|_| cause.clone())?;
+            self.warn(relative, format_args!("{cause}; it is read as JSON5"));
+            Ok(mended)
+        })
     }
 
     /// The names in the folder `relative`, in order.

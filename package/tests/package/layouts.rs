@@ -84,3 +84,11 @@ fn openclaws_manifest_is_json5() {
         assert!(error.message.contains(cause), "{error}");
     }
 }
+
+#[test]
+fn comments_in_an_agents_own_file_cost_only_a_warning() {
+    let package =
+        Folder::with(&[(".mcp.json", "// Ours\n{\"db\": {\"command\": \"db\",}}")]).load();
+    assert_eq!(package.component_names(), ["db"]);
+    assert!(package.warnings[0].cause.ends_with("it is read as JSON5"));
+}
