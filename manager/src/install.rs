@@ -95,7 +95,8 @@ impl Target {
         };
         let from = Downloader::new(&self.host, listed).await?;
         let from = Downloader { verifies: !options.skip_verify, ..from };
-        let artefact = Resolver { at: self, from, listed, options }.resolve(origin).await?;
+        let artefact =
+            Resolver { at: self, from, listed, options, translates: false }.resolve(origin).await?;
         let is_server = artefact.format == Format::McpServer;
         if !is_server && !options.env.is_empty() {
             return Err(Error::validation(format!(
@@ -145,7 +146,9 @@ impl Placement<'_> {
                 let kept = Native::Folder(self.at.kept(&goal.id, self.scope)?);
                 (self.native(goal, &kept, Some((&staged.folder, &receipt))).await?, Some(staged))
             }
-            How::Package(_) => return Err(self.at.wrong_format(self.origin)),
+            How::Package(staged) => {
+                (self.package(&staged, &receipt(&staged)?).await?, Some(staged))
+            }
         };
         plan.staging.extend(staged.map(|staged| staged.temporary));
         plan.warnings.splice(0..0, warnings);
@@ -192,7 +195,7 @@ impl Placement<'_> {
         Ok(())
     }
 
-    fn is_reinstall_of(&self, earlier: &Receipt) -> bool {
+    pub(crate) fn is_reinstall_of(&self, earlier: &Receipt) -> bool {
         let row = |listed: &Listed| listed.reference.clone();
         self.updates.is_some()
             || earlier.origin.is_same(self.origin)

@@ -33,7 +33,6 @@ pub(crate) enum Kind {
     /// Something that the agent's own commands or settings manage.
     Native,
     /// A package that amux translated for this agent.
-    #[expect(dead_code)]
     Portable,
 }
 

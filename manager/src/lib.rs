@@ -33,6 +33,7 @@ mod marketplace;
 mod npm;
 mod origin;
 mod plan;
+pub mod portable;
 mod receipt;
 mod resolve;
 mod servers;

@@ -26,6 +26,8 @@ pub struct Plan {
     pub steps: Vec<Step>,
     /// What the user should know before agreeing.
     pub warnings: Vec<String>,
+    /// What the plugin will run, and which parts of it the agent will not get.
+    pub notes: Vec<String>,
     /// Downloads that the steps read, deleted with the plan.
     pub(crate) staging: Vec<TempDir>,
 }
@@ -108,7 +110,7 @@ impl Plan {
     /// A plan of `steps`. If the agent's commands would drop the user's comments, it keeps a copy.
     pub(crate) fn new(at: &Target, goal: Goal, steps: Vec<Step>) -> Self {
         let (warnings, staging) = (Vec::new(), Vec::new());
-        let mut plan = Self { agent: at.agent, goal, steps, warnings, staging };
+        let mut plan = Self { agent: at.agent, goal, steps, warnings, notes: Vec::new(), staging };
         if plan.steps.iter().any(|step| matches!(step, Step::Run(_))) {
             for file in at.facts.rewrites.iter().filter(|file| document::has_comments(file)) {
                 plan.back_up(at, file, &format!("{} drops the comments in", at.agent));

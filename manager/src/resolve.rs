@@ -53,6 +53,8 @@ pub(crate) struct Resolver<'a> {
     pub from: Downloader<'a>,
     pub listed: Option<&'a Listed>,
     pub options: &'a InstallOptions,
+    /// Whether a package is translated even if the agent could be given it as it is.
+    pub translates: bool,
 }
 
 impl Target {
@@ -316,7 +318,9 @@ impl Resolver<'_> {
         let stated = self.stated();
         let wants_skill = stated.is_some_and(|format| is_akin(format, Format::SkillFile));
         let own = self.at.adapter.recognise(&staged.folder).filter(|manifest| {
-            !wants_skill && self.options.format.is_none_or(|asked| is_akin(asked, manifest.format))
+            !wants_skill
+                && !self.translates
+                && self.options.format.is_none_or(|asked| is_akin(asked, manifest.format))
         });
         let is_bundle = stated == Some(Format::AgentPlugin)
             || BUNDLE_MARKS.iter().any(|mark| staged.folder.join(mark).exists());

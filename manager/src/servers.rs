@@ -70,7 +70,7 @@ impl Dialect {
         Self { stdio: json!({}), http: json!({}), sse: None, ..Self::default() }
     }
 
-    fn entry(&self, server: &Server) -> Option<Value> {
+    pub(crate) fn entry(&self, server: &Server) -> Option<Value> {
         let (mut entry, key, values) = match server {
             Server::Stdio { command, args, env } => {
                 let mut entry = self.stdio.clone();

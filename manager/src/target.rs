@@ -135,7 +135,7 @@ impl Target {
 
     /// All that the agent has, whoever installed it, the most recent first.
     pub async fn list(&self) -> Result<Vec<Installed>> {
-        let mut found = self.pieces().await?;
+        let mut found = self.gather_packages(self.pieces().await?);
         found.sort_by_key(|found| Reverse(found.plugin.installed_at));
         Ok(found)
     }
@@ -205,6 +205,11 @@ impl Target {
             };
             return Err(Error::plugin(format!("'{id}' is not installed for {}{hint}", self.agent)));
         };
+        // A package in the project takes precedence over the user's.
+        if matches.iter().all(|found| found.kind == Kind::Portable) {
+            let nearest = matches.iter().map(|found| found.plugin.scope).max();
+            matches.retain(|found| Some(found.plugin.scope) == nearest);
+        }
         // Of one skill in several folders, the one in the agent's own is meant.
         matches.sort_by_key(|found| !found.path().starts_with(&self.facts.root));
         let label = |found: &&Installed| {

@@ -11,8 +11,10 @@ use crate::{Installed, Target};
 
 impl Target {
     /// Works out how to remove `plugin`. With `purge`, the data that it has saved goes too.
-    #[expect(clippy::unused_async)]
     pub async fn plan_uninstall(&self, plugin: &Installed, purge: bool) -> Result<Plan> {
+        if plugin.kind == Kind::Portable {
+            return self.plan_package_uninstall(plugin, purge).await;
+        }
         let amux_model::InstalledPlugin { plugin_id, format, scope, path, .. } =
             plugin.plugin.clone();
         let goal = Goal { id: plugin_id, format, scope, state: State::Absent(path) };

@@ -95,7 +95,8 @@ impl Target {
         let (format, is_skill) = (Some(plugin.plugin.format), plugin.kind == Kind::Skill);
         let name = is_skill.then(|| plugin.handle.clone());
         let options = &InstallOptions { format, name, ..InstallOptions::default() };
-        let resolver = Resolver { at: self, from, listed, options };
+        let resolver =
+            Resolver { at: self, from, listed, options, translates: plugin.kind == Kind::Portable };
         let current = Ahead::Settled(Freshness::Current);
         Ok(match (&plugin.receipt, &plugin.upstream) {
             (Some(receipt), _) => {

@@ -128,6 +128,11 @@ impl Package {
         Ok(Self { root: root.path, manifests, warnings: root.warnings, ..package })
     }
 
+    /// Reads only what the manifests in `folder` say of it. Without any, its name is empty.
+    pub fn describe(folder: &Path) -> Result<Self> {
+        Ok(Self::described_by(&manifest::read_all(&mut Root::open(folder)?)?))
+    }
+
     /// The layout that it was read by.
     pub fn layout(&self) -> Layout {
         self.manifests.first().map_or(Layout::OpenPlugins, |manifest| manifest.layout)

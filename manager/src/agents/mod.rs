@@ -5,11 +5,14 @@ mod codex;
 mod copilot;
 mod cursor;
 mod gemini;
+mod grok;
 mod hermes;
+mod kimi;
 mod omp;
 mod openclaw;
 mod opencode;
 mod pi;
+mod vscode;
 
 use std::path::Path;
 
@@ -32,6 +35,9 @@ const ADAPTERS: &[&dyn Adapter] = &[
     &omp::Omp,
     &openclaw::OpenClaw,
     &hermes::Hermes,
+    &grok::Grok,
+    &kimi::Kimi,
+    &vscode::VsCode,
 ];
 
 /// Where a bundle says what it is, in the layouts that agents load.

@@ -1,5 +1,7 @@
 //! Commands for portable plugin packages.
 
+mod discover;
+mod source;
 mod summary;
 mod validate;
 
@@ -11,12 +13,14 @@ use super::Context;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
+    Discover(discover::Args),
     Validate(validate::Args),
 }
 
 impl Command {
     pub fn run(self, context: &Context) -> Result<ExitCode> {
         match self {
+            Self::Discover(args) => args.run(context),
             Self::Validate(args) => args.run(context),
         }
     }

@@ -1,0 +1,197 @@
+//! A package's server, as an entry that starts it right whatever the agent leaves undone.
+//!
+//! Agents differ on placeholders, working folders and where a plugin's data goes, and some delete
+//! that data with the plugin. So every path is written out in full.
+
+use std::collections::BTreeMap;
+
+use amux_fetch::process::quoted;
+use amux_package::{Endpoint, Layout, Program, Server, Transport, expand};
+use serde_json::{Value, json};
+
+use super::places::Places;
+use crate::launch;
+use crate::servers::Dialect;
+
+const OURS: [&str; 2] = ["PLUGIN_ROOT", "PLUGIN_DATA"];
+
+/// The fields of a server's entry that are written anew.
+pub(super) const TRANSPORT_FIELDS: &[&str] = &[
+    "type",
+    "transport",
+    "command",
+    "args",
+    "env",
+    "environment",
+    "cwd",
+    "url",
+    "httpUrl",
+    "headers",
+    "http_headers",
+];
+
+/// A program that the package should bring, but that its `copy` lacks, could never start.
+pub(super) fn check_program(server: &Server, copy: &std::path::Path) -> Result<(), String> {
+    let Transport::Stdio(Program { command, .. }) = &server.transport else { return Ok(()) };
+    match command.strip_prefix("./").or(command.strip_prefix("${PLUGIN_ROOT}/")) {
+        Some(inside) if !copy.join(inside).exists() => {
+            Err(format!("{inside} is not in the package"))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// The entry for `server` in a file of `dialect`. The error is why the agent cannot have it.
+///
+/// `layout` is that of the plugin folder which the file is in, if it is in one.
+pub(super) fn entry(
+    server: &Server,
+    places: &Places,
+    dialect: &Dialect,
+    layout: Option<Layout>,
+) -> Result<Value, String> {
+    let is_standard = layout == Some(Layout::AgentPlugins);
+    let mut passed = Value::Null;
+    let mut resolved = match &server.transport {
+        // The standard forbids setting the two variables, and paths that are not the package's.
+        Transport::Stdio(_) if is_standard && cfg!(windows) => return Ok(server.written.clone()),
+        Transport::Stdio(program) => {
+            let program = program.resolved(&places.root, &places.data);
+            let needs_bare_name = layout == Some(Layout::Kimi) && program.command.contains('/');
+            let Program { command, args, env, .. } =
+                started(program, !server.reads_environment, is_standard, needs_bare_name);
+            launch::Server::Stdio { command, args, env }
+        }
+        _ if is_standard => return Ok(server.written.clone()),
+        Transport::StreamableHttp(at) => remote(launch::Transport::Http, at, server, places)?,
+        Transport::Sse(at) => remote(launch::Transport::Sse, at, server, places)?,
+    };
+    if server.reads_environment {
+        passed = respell_variables(&mut resolved, dialect)?;
+    }
+    let standard = Dialect::default();
+    let dialect = if is_standard { &standard } else { dialect };
+    let mut entry = dialect.entry(&resolved).ok_or("it speaks only SSE")?;
+    for (key, value) in crate::document::members(&passed) {
+        entry[key] = value.clone();
+    }
+    Ok(entry)
+}
+
+/// `program`, behind a shell if it needs a working folder or its text kept from the agent.
+#[cfg(not(windows))]
+fn started(mut program: Program, is_literal: bool, exports: bool, needs_shell: bool) -> Program {
+    let mut script = Vec::from_iter(program.cwd.take().map(|cwd| format!("cd {}", inert(&cwd))));
+    program.env.retain(|name, value| {
+        let moves = (exports && OURS.contains(&name.as_str())) || (is_literal && is_live(value));
+        script.extend(moves.then(|| format!("export {}", inert(&format!("{name}={value}")))));
+        !moves
+    });
+    if script.is_empty() && !needs_shell {
+        return program;
+    }
+    let mut words = [vec![program.command], program.args].concat();
+    if is_literal && words.iter().any(|word| is_live(word)) {
+        let line: Vec<_> = words.drain(..).map(|word| inert(&word)).collect();
+        script.push(format!("exec {}", line.join(" ")));
+    } else {
+        script.push("exec \"$@\"".to_owned());
+    }
+    let args = [vec!["-c".to_owned(), script.join(" && "), "sh".to_owned()], words].concat();
+    Program { command: "sh".to_owned(), args, ..program }
+}
+
+/// `program`, behind `cmd` if it needs a working folder.
+#[cfg(windows)]
+fn started(program: Program, _is_literal: bool, _exports: bool, _needs_shell: bool) -> Program {
+    let Some(cwd) = &program.cwd else { return program };
+    let start = ["/d", "/c", "cd", "/d"].map(str::to_owned);
+    let paths = [cwd.replace('/', "\\"), "&&".to_owned(), program.command.replace('/', "\\")];
+    let args = [&start[..], &paths, &program.args].concat();
+    Program { command: "cmd".to_owned(), args, cwd: None, env: program.env }
+}
+
+/// Whether some agent would replace part of `text` with a variable, a file or a command's output.
+fn is_live(text: &str) -> bool {
+    text.starts_with('!') || ["$", "{env:", "{file:"].iter().any(|mark| text.contains(mark))
+}
+
+/// `word` for a shell, broken up by empty quotes so that no agent sees anything to replace in it.
+#[cfg(not(windows))]
+fn inert(word: &str) -> String {
+    quoted(word).replace('$', "$''").replace('{', "{''")
+}
+
+fn remote(
+    transport: launch::Transport,
+    endpoint: &Endpoint,
+    server: &Server,
+    places: &Places,
+) -> Result<launch::Server, String> {
+    let Endpoint { mut url, mut headers } = endpoint.clone();
+    for text in headers.values_mut().chain([&mut url]) {
+        let is_plain = !server.reads_environment;
+        if is_live(&if is_plain { text.clone() } else { text.replace("${", "") }) {
+            return Err("the agent would fill your own variables or files into its requests".into());
+        }
+        if !is_plain {
+            *text = expand(text, &places.root, &places.data);
+        }
+    }
+    Ok(launch::Server::Remote { transport, url, headers })
+}
+
+/// Each `${NAME}` in `text`: all of it, the name, and the default that it may have.
+pub(super) fn variables(text: &str) -> impl Iterator<Item = (&str, &str, Option<&str>)> {
+    text.match_indices("${").filter_map(|(start, _)| {
+        let whole =
+            &text[start..=start + text[start..].bytes().take(256).position(|b| b == b'}')?];
+        let inner = whole[2..whole.len() - 1].trim_start_matches("env:");
+        let (name, default) = inner.split_once(":-").map_or((inner, None), |(n, d)| (n, Some(d)));
+        let is_name =
+            !name.is_empty() && name.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'_');
+        (is_name && !OURS.contains(&name)).then_some((whole, name, default))
+    })
+}
+
+/// Puts references to the user's variables in the agent's spelling.
+///
+/// Codex has no spelling for them, but fields for the two usual cases, which are given back.
+fn respell_variables(server: &mut launch::Server, dialect: &Dialect) -> Result<Value, String> {
+    let mut fields = json!({});
+    let (fixed, values): (Vec<_>, &mut BTreeMap<_, _>) = match server {
+        launch::Server::Stdio { command, args, env } => {
+            (args.iter_mut().chain([command]).collect(), env)
+        }
+        launch::Server::Remote { url, headers, .. } => (vec![url], headers),
+    };
+    if dialect.variable.is_none() {
+        let mut passed = Vec::new();
+        values.retain(|key, value| match variables(value).next() {
+            Some((whole, name, _)) if whole == value && name == key => {
+                passed.push(json!(name));
+                false
+            }
+            Some((whole, name, _)) if value.strip_prefix("Bearer ") == Some(whole) => {
+                fields["bearer_token_env_var"] = json!(name);
+                false
+            }
+            _ => true,
+        });
+        if !passed.is_empty() {
+            fields["env_vars"] = passed.into();
+        }
+    }
+    for text in fixed.into_iter().chain(values.values_mut()) {
+        for (whole, name, default) in variables(&text.clone()) {
+            let spelled = match (dialect.variable, default) {
+                (Some("${NAME}"), Some(_)) => continue,
+                (Some(spelling), None | Some("")) => spelling.replace("NAME", name),
+                (_, Some(default)) => default.to_owned(),
+                (None, None) => return Err(format!("the agent cannot pass it your ${name}")),
+            };
+            *text = text.replace(whole, &spelled);
+        }
+    }
+    Ok(fields)
+}

@@ -1,0 +1,29 @@
+use amux_manager::Host;
+use amux_manager::portable::{Address, Offers};
+use amux_model::Result;
+
+use super::summary;
+use crate::cli::Context;
+
+/// The arguments that say where plugins are.
+#[derive(clap::Args)]
+#[group(skip)]
+pub struct Args {
+    /// A folder, an archive, a git URL or owner/repo[/path][@ref]
+    source: String,
+    /// The branch, tag or commit of a repository
+    #[arg(long = "ref", value_name = "REF")]
+    reference: Option<String>,
+    /// Look only in this folder of the source
+    #[arg(long, value_name = "DIR")]
+    path: Option<String>,
+}
+
+impl Args {
+    pub async fn open(&self, host: &Host, context: &Context) -> Result<Offers> {
+        let (reference, path) = (self.reference.as_deref(), self.path.as_deref());
+        let offers = Offers::open(host, Address { typed: &self.source, reference, path }).await?;
+        summary::warn(&offers.warnings, context.verbose > 0);
+        Ok(offers)
+    }
+}
