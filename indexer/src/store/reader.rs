@@ -7,7 +7,7 @@ use amux_model::{PluginDetail, PluginListing, Result};
 use redb::{ReadOnlyDatabase, ReadOnlyTable, ReadableDatabase, ReadableTable};
 
 use super::ledger::{Entry, read_chunk};
-use super::{CHUNKS, ChunkKey, Fault, LEDGERS, Meta, Row, builder};
+use super::{CHUNKS, ChunkKey, Fault, LEDGERS, Meta, Row, open_to_read};
 
 #[derive(Clone)]
 pub(crate) struct Reader {
@@ -29,7 +29,7 @@ impl Reader {
         if !path.try_exists()? {
             return Ok(None);
         }
-        let database = Arc::new(builder().open_read_only(path)?);
+        let database = Arc::new(open_to_read(path)?);
         Ok(Some(Self { database, path: path.to_owned() }))
     }
 

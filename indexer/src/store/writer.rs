@@ -7,7 +7,7 @@ use amux_model::PluginDetail;
 use redb::{CompactionMode, Database, ReadableDatabase, ReadableTable, WriteTransaction};
 
 use super::ledger::{Entry, Key, Ledger, Place, read_chunk};
-use super::{CHUNKS, Fault, LEDGERS, Meta, Row, ShelfCount, builder};
+use super::{CHUNKS, Fault, LEDGERS, Meta, Row, ShelfCount, builder, open_to_write};
 
 /// With this many rows, a ledger fills one page of the file.
 const CHUNK_ROWS: usize = 165;
@@ -39,7 +39,7 @@ impl Writer {
             Self::create(builder().create(&unfinished)?)?.database.close()?;
             fs_err::rename(&unfinished, path)?;
         }
-        let database = builder().open(path)?;
+        let database = open_to_write(path)?;
         Ok(Self { meta: Meta::read(&database.begin_read()?)?, draft: None, database })
     }
 
