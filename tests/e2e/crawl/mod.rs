@@ -1,1 +1,9 @@
 //! Each crawler against its local registry.
+
+mod clawhub;
+mod conformance;
+mod npm;
+mod open_vsx;
+mod rig;
+mod skills_index;
+mod verdaccio;

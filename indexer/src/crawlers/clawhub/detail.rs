@@ -127,7 +127,7 @@ pub(super) async fn skill(origin: &Origin, id: &str) -> Result<Option<PluginDeta
     }))
 }
 
-/// Adds what only the lists say of the skill that was asked for as `asked`.
+/// Adds what only the lists say of the row that was asked for as `asked`.
 pub(super) fn with_list_fields(
     mut fresh: PluginDetail,
     asked: &str,
@@ -138,6 +138,7 @@ pub(super) fn with_list_fields(
     if is_same || !asked.starts_with('@') {
         listing.plugin_id.clone_from(&listed.plugin_id);
     }
+    listing.formats.clone_from(&listed.formats);
     listing.tags.clone_from(&listed.tags);
     listing.category.clone_from(&listed.category);
     listing.verified = listed.verified;

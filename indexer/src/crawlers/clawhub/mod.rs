@@ -79,16 +79,14 @@ impl Crawler for Clawhub {
     }
 
     async fn detail(&self, origin: &Origin, row: &PluginDetail) -> Result<Option<PluginDetail>> {
-        match &row.listing.source {
-            Some(Source::Clawhub { item: ClawhubItem::Plugin, id, .. }) => {
-                detail::plugin(origin, id).await
-            }
-            Some(Source::Clawhub { id, .. }) => {
-                let fresh = detail::skill(origin, id).await?;
-                Ok(fresh.map(|fresh| detail::with_list_fields(fresh, id, &row.listing)))
-            }
-            _ => self.lookup(origin, &row.listing.plugin_id).await,
-        }
+        let Some(Source::Clawhub { item, id, .. }) = &row.listing.source else {
+            return self.lookup(origin, &row.listing.plugin_id).await;
+        };
+        let fresh = match item {
+            ClawhubItem::Plugin => detail::plugin(origin, id).await?,
+            ClawhubItem::Skill => detail::skill(origin, id).await?,
+        };
+        Ok(fresh.map(|fresh| detail::with_list_fields(fresh, id, &row.listing)))
     }
 }
 

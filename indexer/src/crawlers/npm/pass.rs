@@ -181,7 +181,7 @@ impl<'a> Pass<'a> {
                 &format!("@{scope}"),
                 Purpose::Word,
             ));
-            if !registries.contains(&registry) {
+            if !registries.contains(&registry) && !NpmSettings::is_public(registry) {
                 registries.push(registry);
                 for keyword in self.conventions.iter().flat_map(|it| &it.keywords) {
                     let text = format!("keywords:{keyword}");

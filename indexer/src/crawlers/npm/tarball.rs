@@ -3,6 +3,7 @@
 //! Its document has no changelog, and only the beginning of a readme, if any.
 
 use std::io::Read;
+use std::time::Duration;
 
 use amux_model::Result;
 use url::Url;
@@ -14,6 +15,8 @@ use crate::crawlers::fields::Fields;
 const MAX_PACKED_BYTES: u64 = 8 << 20;
 const MAX_UNPACKED_BYTES: u64 = 32 << 20;
 const MAX_TEXT_BYTES: u64 = 1 << 20;
+/// A slow tarball must not use up the time that all the details have.
+const LONGEST_WAIT: Duration = Duration::from_secs(6);
 
 #[derive(Default)]
 pub(super) struct Texts {
@@ -32,7 +35,8 @@ pub(super) async fn texts(
     let Some(address) = address.filter(|it| is_small && it.origin() == registry.origin()) else {
         return Ok(None);
     };
-    let packed = services.get(registry, &address).limit(MAX_PACKED_BYTES).bytes().await?;
+    let download = services.get(registry, &address).limit(MAX_PACKED_BYTES).bytes();
+    let packed = tokio::time::timeout(LONGEST_WAIT, download).await.unwrap_or(Ok(None))?;
     Ok(packed.as_deref().map(read).transpose()?)
 }
 
