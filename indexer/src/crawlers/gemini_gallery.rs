@@ -6,15 +6,16 @@ use async_trait::async_trait;
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::fields::Fields;
 use super::repository;
 use crate::{Crawl, Crawler, Origin, Outcome};
 
 /// The flags that say what an extension holds, and the tags that they become.
 const CONTENTS: &[(&str, &str)] = &[
-    ("hasMCP", "mcp"),
-    ("hasSkills", "skills"),
-    ("hasHooks", "hooks"),
-    ("hasCustomCommands", "commands"),
+    ("/hasMCP", "mcp"),
+    ("/hasSkills", "skills"),
+    ("/hasHooks", "hooks"),
+    ("/hasCustomCommands", "commands"),
 ];
 
 pub(crate) struct GeminiGallery;
@@ -64,29 +65,32 @@ impl Crawler for GeminiGallery {
 
 impl Extension {
     fn listing(&self) -> Option<PluginListing> {
-        let text = |field: &str| {
-            self.fields[field].as_str().filter(|text| !text.is_empty()).map(str::to_owned)
-        };
-        let has = |flag: &str| self.fields[flag] == true;
+        let text = |field| self.fields.text(field);
+        let has = |flag| self.fields.is(flag);
         let (owner, name) = self.full_name.split_once('/').unwrap_or(("", &self.full_name));
         let tags = CONTENTS.iter().filter(|(flag, _)| has(flag)).map(|(_, tag)| (*tag).to_owned());
+        let is_portable = has("/hasSkills") || has("/hasMCP");
         let source = GitSource { url: repository_url(&self.url)?, ..GitSource::default() };
         Some(PluginListing {
             plugin_id: self.full_name.clone(),
-            name: text("extensionName").unwrap_or_else(|| name.to_owned()),
-            latest_version: text("extensionVersion").unwrap_or_default(),
-            description: text("extensionDescription")
-                .or(text("repoDescription"))
+            name: text("/extensionName").unwrap_or_else(|| name.to_owned()),
+            latest_version: text("/extensionVersion").unwrap_or_default(),
+            description: text("/extensionDescription")
+                .or(text("/repoDescription"))
                 .unwrap_or_default(),
             author: owner.to_owned(),
-            agents: vec![Agent::Gemini],
+            agents: if is_portable {
+                Agent::taking(Format::AgentPlugin)
+            } else {
+                vec![Agent::Gemini]
+            },
             formats: vec![Format::AgentPlugin],
             tags: tags.collect(),
             url: self.url.clone(),
-            updated_at: text("lastUpdated").and_then(|date| date.parse().ok()),
+            updated_at: text("/lastUpdated").and_then(|date| date.parse().ok()),
             repository: Some(self.url.clone()),
-            license: text("licenseKey"),
-            verified: has("isGoogleOwned").then_some(true),
+            license: text("/licenseKey"),
+            verified: has("/isGoogleOwned").then_some(true),
             source: Some(Source::Git(source)),
             ..PluginListing::default()
         })

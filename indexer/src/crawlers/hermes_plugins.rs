@@ -8,6 +8,7 @@ use async_trait::async_trait;
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::fields::Fields;
 use super::repository;
 use crate::{Crawl, Crawler, Origin, Outcome, rows};
 
@@ -101,37 +102,31 @@ fn removal(removed: &Value, name: &str, repo: &str) -> Option<String> {
 impl Entry {
     /// The error is the reason to skip it.
     fn detail(&self) -> Result<PluginDetail, String> {
-        let text = |field: &str| {
-            self.fields[field].as_str().filter(|text| !text.is_empty()).map(str::to_owned)
-        };
-        let capability = |field: &str| -> Vec<String> {
-            let names = self.fields["capabilities"][field].as_array().into_iter().flatten();
-            names.filter_map(Value::as_str).map(str::to_owned).collect()
-        };
+        let text = |field| self.fields.text(field);
         if self.sha.len() != 40 || !self.sha.chars().all(|c| c.is_ascii_hexdigit()) {
             return Err("its `sha` is not a whole commit hash".to_owned());
         }
-        let path = text("subdir");
+        let path = text("/subdir");
         relative_path(path.as_deref().unwrap_or_default()).map_err(|error| error.message)?;
         let url = repository_url(&self.repo).ok_or("its `repo` is not a remote git repository")?;
         let commit = Some(self.sha.to_ascii_lowercase());
         let listing = PluginListing {
             plugin_id: self.name.clone(),
-            latest_version: text("version").unwrap_or_default(),
-            description: text("description").unwrap_or_default(),
-            author: text("maintainer").unwrap_or_default(),
+            latest_version: text("/version").unwrap_or_default(),
+            description: text("/description").unwrap_or_default(),
+            author: text("/maintainer").unwrap_or_default(),
             agents: vec![Agent::Hermes],
             formats: vec![Format::AgentPlugin],
-            category: text("category"),
-            url: text("docs_url").unwrap_or_else(|| self.repo.clone()),
+            category: text("/category"),
+            url: text("/docs_url").unwrap_or_else(|| self.repo.clone()),
             repository: Some(self.repo.clone()),
-            verified: matches!(text("tier").as_deref(), Some("official" | "verified"))
+            verified: matches!(text("/tier").as_deref(), Some("official" | "verified"))
                 .then_some(true),
-            provides: capability("provides_tools"),
+            provides: self.fields.texts("/capabilities/provides_tools"),
             source: Some(Source::Git(GitSource { url, path, reference: None, commit })),
             ..PluginListing::default()
         };
-        let minimum = text("requires_hermes").and_then(|range| {
+        let minimum = text("/requires_hermes").and_then(|range| {
             let lowest = range.split(',').find_map(|bound| bound.trim().strip_prefix(">="))?;
             Some([(Agent::Hermes, lowest.trim().to_owned())].into())
         });

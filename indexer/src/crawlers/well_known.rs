@@ -3,7 +3,7 @@
 use amux_fetch::archive::{check_digest, relative_path};
 use amux_fetch::shown;
 use amux_model::{Agent, Error, Format, PluginDetail, PluginListing, Result, Source, Verdict};
-use amux_package::SkillFile;
+use amux_package::{MAX_SKILL_BYTES, SkillFile};
 use async_trait::async_trait;
 use serde::Deserialize;
 use serde_json::Value;
@@ -13,7 +13,6 @@ use crate::{Crawl, Crawler, Origin, Outcome, WholeFile, rows};
 
 /// Version 0.2.0 names its schema. Version 0.1.0 names none.
 const SCHEMA: &str = "https://schemas.agentskills.io/discovery/0.2.0/schema.json";
-const MAX_SKILL_BYTES: u64 = 1 << 20;
 
 pub(crate) struct WellKnown;
 

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use amux_model::{McpInput, McpRemote};
 use url::{Host, Url};
 
-use super::inputs::{Inputs, variable_name};
+use super::inputs::{Filled, Inputs, USERS, variable_name};
 use super::template::is_variable_name;
 use super::{Choice, Launch, Refusal, Server, Transport};
 
@@ -30,10 +30,11 @@ pub(super) fn launch(
         is_required: true,
         ..McpInput::default()
     };
-    let url = inputs.fill("MCP_URL", &address)?.unwrap_or_default().text;
+    let Filled { text: url, published } = inputs.fill("MCP_URL", &address)?.unwrap_or_default();
     if inputs.is_complete() {
         let parsed = Url::parse(&url).ok().filter(|url| matches!(url.scheme(), "https" | "http"));
-        let parsed = parsed.ok_or_else(|| format!("`{}` is not a web address", remote.url))?;
+        let shown = published.replace(USERS, "(your value)");
+        let parsed = parsed.ok_or_else(|| format!("`{shown}` is not a web address"))?;
         if parsed.scheme() == "http" && !is_loopback(&parsed) {
             inputs.notices.push("The connection to the server is not encrypted".to_owned());
         }

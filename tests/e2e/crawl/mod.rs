@@ -7,3 +7,6 @@ mod open_vsx;
 mod rig;
 mod skills_index;
 mod verdaccio;
+mod marketplace;
+mod mcp;
+mod one_file;

@@ -4,6 +4,7 @@ use amux_model::{Agent, Format, GitSource, MarketplaceEntry, PluginDetail, Plugi
 use amux_package::{Marketplace, MarketplacePlugin, Package, PluginSource};
 
 use super::Files;
+use crate::crawlers::fields::classify;
 
 pub(super) fn detail(
     files: &Files,
@@ -12,8 +13,9 @@ pub(super) fn detail(
     package: Option<Package>,
 ) -> PluginDetail {
     let id = |name: &String| format!("{name}@{}", marketplace.name);
-    let (plugin, package) = (plugin.clone(), package.unwrap_or_default());
     let is_inside = matches!(plugin.source, PluginSource::Folder(_));
+    let is_read = is_inside || package.is_some();
+    let (plugin, package) = (plugin.clone(), package.unwrap_or_default());
     let content = match plugin.source {
         PluginSource::Remote(source) => source,
         PluginSource::Folder(folder) => Source::Git(GitSource {
@@ -48,13 +50,12 @@ pub(super) fn detail(
         components: plugin.components,
         fields: plugin.fields,
     };
-    let mut tags = [plugin.keywords, package.keywords.clone()].concat();
-    tags.sort();
-    tags.dedup();
+    let keywords = [plugin.keywords, package.keywords.clone()].concat();
+    let (category, tags) = classify(plugin.category.as_slice(), &keywords);
     let listing = PluginListing {
         plugin_id: id(&plugin.name),
         former_ids: plugin.former_names.iter().map(id).collect(),
-        agents: agents(&entry, &package),
+        agents: agents(&entry, &package, is_read),
         formats: vec![Format::AgentPlugin],
         name: plugin.display_name.or(package.display_name).unwrap_or(plugin.name),
         // Agents go by the plugin's own version where the two differ.
@@ -64,7 +65,7 @@ pub(super) fn detail(
         url: plugin.homepage.or(package.homepage).or(origin.clone()).unwrap_or_default(),
         repository: plugin.repository.or(package.repository).or(origin),
         license: plugin.license.or(package.license),
-        category: plugin.category,
+        category,
         tags,
         provides,
         source: Some(Source::Marketplace(entry)),
@@ -74,17 +75,21 @@ pub(super) fn detail(
     PluginDetail { agent_min_versions, ..listing.into() }
 }
 
-/// The agents that read the marketplace themselves, and those that amux can carry its parts to.
-fn agents(entry: &MarketplaceEntry, package: &Package) -> Vec<Agent> {
-    let has_skills = !package.skills.is_empty() || entry.fields.contains_key("skills");
-    let is_portable = has_skills || !package.servers.is_empty();
-    let home = match entry.manifest.split('/').next() {
-        Some(".claude-plugin") => Agent::Claude,
-        Some(".agents" | ".codex-plugin") => Agent::Codex,
-        Some(".cursor-plugin") => Agent::Cursor,
-        _ => Agent::Copilot,
-    };
-    let mut agents = Agent::taking(Format::AgentPlugin);
-    agents.retain(|agent| is_portable || *agent == home);
-    agents
+/// Skills and servers reach every agent. Other components stay with the dialect's own.
+fn agents(entry: &MarketplaceEntry, package: &Package, is_read: bool) -> Vec<Agent> {
+    let names = |field| entry.fields.contains_key(field);
+    // Nearly every plugin has one of the two, and `info` and `install` look at the files.
+    let is_presumed = !is_read && entry.fields.is_empty();
+    let has_any = !package.skills.is_empty() || !package.servers.is_empty();
+    if has_any || is_presumed || names("skills") || names("mcpServers") {
+        return Agent::taking(Format::AgentPlugin);
+    }
+    let has_prompts = !package.commands.is_empty() || !package.agents.is_empty();
+    match entry.manifest.split('/').next() {
+        Some(".claude-plugin") if has_prompts => vec![Agent::Claude, Agent::Copilot, Agent::Omp],
+        Some(".claude-plugin") => vec![Agent::Claude],
+        Some(".agents" | ".codex-plugin") => vec![Agent::Codex],
+        Some(".cursor-plugin") => vec![Agent::Cursor],
+        _ => vec![Agent::Copilot],
+    }
 }

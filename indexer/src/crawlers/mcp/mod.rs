@@ -58,19 +58,20 @@ impl Crawler for Mcp {
         }
         let began = *state.began.get_or_insert_with(Timestamp::now);
         let mut cursor = state.cursor.clone();
-        let mut cursors = Cursors::default();
+        let (mut cursors, mut gone) = (Cursors::default(), BTreeSet::new());
         loop {
             let page = list(crawl, state.since, cursor.as_deref()).await?;
             let rows = page.servers.iter().flatten().filter_map(|row| crawl.parse::<Row>(row));
             let rows: Vec<_> = rows.collect();
             state.newest = rows.iter().map(Row::updated_at).fold(state.newest, Option::max);
-            store(crawl, rows).await?;
+            store(crawl, rows, &mut gone).await?;
             cursor = page.metadata.and_then(|it| it.next_cursor).filter(|next| !next.is_empty());
             let Some(next) = &cursor else { break };
             cursors.step(next)?;
             state.cursor = cursor.clone().filter(|_| crawl.is_full());
             crawl.checkpoint(&state)?;
         }
+        remove(crawl, &gone)?;
         // Pages are in order of name, not of time, so only a whole pass moves the mark.
         let since = state.newest.map(|newest| newest.min(began - OVERLAP)).max(state.since);
         crawl.checkpoint(&State { since, newest: state.newest, ..State::default() })?;
@@ -116,34 +117,41 @@ async fn latest(origin: &Origin, name: &str) -> Result<Option<Row>> {
     Ok(row.filter(|row| !row.is_deleted()))
 }
 
-async fn store(crawl: &Crawl, rows: Vec<Row>) -> Result<()> {
-    let mut lost_a_version = BTreeSet::new();
-    for row in rows {
-        if row.is_deleted() {
-            lost_a_version.insert(row.name().to_owned());
-        } else if row.is_latest() {
-            put(crawl, row)?;
+/// Stores a page, and notes in `gone` the stored servers that are now deleted or unusable.
+async fn store(crawl: &Crawl, rows: Vec<Row>, gone: &mut BTreeSet<String>) -> Result<()> {
+    let (deleted, live): (Vec<_>, Vec<_>) = rows.into_iter().partition(Row::is_deleted);
+    let mut current: Vec<_> = live.into_iter().filter(Row::is_latest).collect();
+    // Deleting the latest version promotes an older one, if any is left.
+    for name in deleted.iter().map(Row::name).collect::<BTreeSet<_>>() {
+        if crawl.contains(name)? && !gone.contains(name) {
+            match latest(crawl, name).await? {
+                Some(row) => current.push(row),
+                None => _ = gone.insert(name.to_owned()),
+            }
         }
     }
-    // Deleting the latest version promotes an older one, if any is left.
-    for name in lost_a_version {
-        if crawl.contains(&name)? {
-            match latest(crawl, &name).await? {
-                Some(row) => put(crawl, row)?,
-                None => crawl.remove(&name)?,
+    for row in current {
+        let name = row.name().to_owned();
+        match row.listing(crawl) {
+            Ok(listing) => {
+                gone.remove(&name);
+                crawl.put(listing)?;
+            }
+            Err(reason) => {
+                crawl.skip(&name, reason);
+                gone.extend(crawl.contains(&name)?.then_some(name));
             }
         }
     }
     Ok(())
 }
 
-fn put(crawl: &Crawl, row: Row) -> Result<()> {
-    let name = row.name().to_owned();
-    match row.listing(crawl) {
-        Ok(listing) => crawl.put(listing),
-        Err(reason) => {
-            crawl.skip(&name, reason);
-            crawl.remove(&name)
-        }
+fn remove(crawl: &Crawl, gone: &BTreeSet<String>) -> Result<()> {
+    // A full pass drops by itself whatever it has not put.
+    if gone.is_empty() || crawl.is_full() {
+        return Ok(());
     }
+    let before = crawl.ids()?.len();
+    crawl.check_shrink(before as u64, (before - gone.len()) as u64)?;
+    gone.iter().try_for_each(|name| crawl.remove(name))
 }

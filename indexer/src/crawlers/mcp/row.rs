@@ -1,11 +1,12 @@
 //! One version of one server, and the listing that it makes.
 
-use amux_model::{Category, Deprecation, Format, McpServer, PluginListing, Source};
+use amux_model::{Deprecation, Format, McpServer, PluginListing, Source};
 use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use crate::Origin;
+use crate::crawlers::fields::{Fields, classify};
 
 const OFFICIAL_HOST: &str = "registry.modelcontextprotocol.io";
 const PUBLISHERS_NOTES: &str = "io.modelcontextprotocol.registry/publisher-provided";
@@ -58,8 +59,8 @@ impl Row {
     /// The error is the reason to skip it.
     pub fn listing(self, origin: &Origin) -> Result<PluginListing, String> {
         let deprecated = (self.official("status") == "deprecated").then(|| {
-            let reason = self.official("statusMessage").as_str().filter(|it| !it.is_empty());
-            reason.map_or(Deprecation::Flag(true), |reason| Deprecation::Reason(reason.to_owned()))
+            let reason = self.official("statusMessage").text("");
+            reason.map_or(Deprecation::Flag(true), Deprecation::Reason)
         });
         let (updated_at, server) = (self.updated_at(), self.server);
         let ways = ways(server.others, origin)?;
@@ -72,11 +73,10 @@ impl Row {
         let is_generic = own_name.split(['-', '_']).all(|word| matches!(word, "mcp" | "server"));
         let owner = namespace.trim_start_matches("io.github").split('.').nth(1);
         let own_name = owner.filter(|_| is_generic).unwrap_or(own_name).to_owned();
-        let repository = server.repository["url"].as_str().filter(|url| !url.is_empty());
+        let repository = server.repository.text("/url");
         let notes = &server.meta[PUBLISHERS_NOTES];
-        let tags =
-            ["categories", "tags", "keywords"].into_iter().filter_map(|k| notes[k].as_array());
-        let tags: Vec<_> = tags.flatten().filter_map(Value::as_str).map(str::to_owned).collect();
+        let keywords = [notes.texts("/tags"), notes.texts("/keywords")].concat();
+        let (category, tags) = classify(&notes.texts("/categories"), &keywords);
         Ok(PluginListing {
             name: server.title.filter(|title| !title.is_empty()).unwrap_or(own_name),
             latest_version: server.version.unwrap_or_default(),
@@ -84,10 +84,10 @@ impl Row {
             author,
             agents: ways.agents(),
             formats: vec![Format::McpServer],
-            category: tags.iter().find(|tag| Category::of_label(tag).is_some()).cloned(),
+            category,
             tags,
-            url: server.website_url.or(repository.map(str::to_owned)).unwrap_or_default(),
-            repository: repository.map(str::to_owned),
+            url: server.website_url.or(repository.clone()).unwrap_or_default(),
+            repository,
             updated_at,
             deprecated,
             source: Some(Source::Mcp(ways)),

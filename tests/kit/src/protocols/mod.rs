@@ -1,17 +1,29 @@
 //! One file for each protocol, and one line here.
 
 mod clawhub;
+mod gemini_gallery;
+mod hermes_plugins;
+mod mcp;
 mod npm;
 mod open_vsx;
 mod skills_index;
+mod well_known;
 
 use amux_model::PluginDetail;
 
 use crate::{Reply, Request, Stock};
 
 /// Every protocol that has a local registry.
-pub const PROTOCOLS: &[&Protocol] =
-    &[&npm::PROTOCOL, &clawhub::PROTOCOL, &skills_index::PROTOCOL, &open_vsx::PROTOCOL];
+pub const PROTOCOLS: &[&Protocol] = &[
+    &npm::PROTOCOL,
+    &clawhub::PROTOCOL,
+    &skills_index::PROTOCOL,
+    &open_vsx::PROTOCOL,
+    &mcp::PROTOCOL,
+    &gemini_gallery::PROTOCOL,
+    &hermes_plugins::PROTOCOL,
+    &well_known::PROTOCOL,
+];
 
 /// How one kind of registry answers.
 pub struct Protocol {

@@ -1,0 +1,91 @@
+//! The MCP Registry: a row for each version, paged by name, with deletions only on request.
+
+use amux_model::{Agent, Format, Source};
+use jiff::Timestamp;
+use serde_json::{Value, json};
+
+use crate::{Protocol, Reply, Request, Row, Stock, sample};
+
+pub(super) const PROTOCOL: Protocol = Protocol {
+    kind: "mcp",
+    registry: "mcp-registry",
+    addresses: &[("url", "")],
+    is_paged: true,
+    sample: |n| sample(&format!("io.github.ada/kit-{n}"), &[Agent::Claude], Format::McpServer),
+    answer,
+};
+
+fn answer(request: &Request, stock: &Stock) -> Reply {
+    let (owner, name, version) = match request.segments().as_slice() {
+        ["v0.1", "servers"] => return list(request, stock),
+        ["v0.1", "servers", owner, name, "versions", version @ ..] => {
+            (*owner, *name, version.first().copied())
+        }
+        _ => return problem(404, "No such route"),
+    };
+    let Some(row) = stock.get(&format!("{owner}/{name}")) else {
+        return problem(404, "Server not found");
+    };
+    let all = row.versions().into_iter().map(|version| wire(row, version));
+    match version {
+        None => Reply::json(&json!({"servers": all.collect::<Vec<_>>(), "metadata": {}})),
+        Some("latest") => Reply::json(&wire(row, &row.listing().latest_version)),
+        Some(version) if row.versions().iter().any(|known| *known == version) => {
+            Reply::json(&wire(row, version))
+        }
+        Some(_) => problem(404, "Version not found"),
+    }
+}
+
+fn list(request: &Request, stock: &Stock) -> Reply {
+    let Ok(since) = request.param("updated_since").map(str::parse::<Timestamp>).transpose() else {
+        return problem(400, "Invalid updated_since");
+    };
+    let limit = request.number("limit").unwrap_or(30);
+    if limit > 100 {
+        return problem(422, "expected number <= 100");
+    }
+    let is_listed = |row: &&Row| since.map_or(!row.removed, |since| row.updated > since);
+    let only_latest = request.param("version") == Some("latest");
+    let mut versions = Vec::new();
+    for row in stock.changes().into_iter().filter(is_listed) {
+        let own = row.versions().into_iter().take(if only_latest { 1 } else { usize::MAX });
+        versions.extend(own.map(|version| ((row.id(), version.as_str()), row)));
+    }
+    let after = request.param("cursor").and_then(|cursor| cursor.split_once(':'));
+    versions.retain(|(key, _)| after.is_none_or(|after| *key > after));
+    versions.sort_by_key(|(key, _)| *key);
+    versions.truncate(limit);
+    let servers: Vec<_> = versions.iter().map(|((_, version), row)| wire(row, version)).collect();
+    let mut metadata = json!({"count": servers.len()});
+    if let Some(((name, version), _)) = versions.last().filter(|_| versions.len() == limit) {
+        metadata["nextCursor"] = json!(format!("{name}:{version}"));
+    }
+    Reply::json(&json!({"servers": servers, "metadata": metadata}))
+}
+
+fn wire(row: &Row, version: &str) -> Value {
+    let listing = row.listing();
+    let mut server = match &listing.source {
+        Some(Source::Mcp(ways)) => json!(ways),
+        _ => json!({"packages": [{"registryType": "npm", "version": version,
+            "identifier": format!("@{}", row.id().to_lowercase()), "transport": {"type": "stdio"}}]}),
+    };
+    server["name"] = json!(row.id());
+    server["title"] = json!(listing.name);
+    server["description"] = json!(listing.description);
+    server["version"] = json!(version);
+    server["repository"] = listing.repository.as_ref().map_or(json!({}), |url| json!({"url": url}));
+    let status = match &listing.deprecated {
+        _ if row.removed => "deleted",
+        Some(_) => "deprecated",
+        None => "active",
+    };
+    json!({"server": row.patched(server), "_meta": {"io.modelcontextprotocol.registry/official": {
+        "status": status, "isLatest": version == listing.latest_version && !row.removed,
+        "publishedAt": row.updated, "updatedAt": row.updated}}})
+}
+
+fn problem(status: u16, detail: &str) -> Reply {
+    Reply::json(&json!({"title": "Error", "status": status, "detail": detail})).status(status)
+}
