@@ -1,4 +1,35 @@
 //! Search, browse and install plugins, skills and MCP servers for AI coding agents.
+//!
+//! [`Amux`] has the nine methods of the agent-mux plugin spec. What *exists* comes from the local
+//! index, and what is *installed* is read from the agent on every call.
+//!
+//! ```no_run
+//! use amux::{Agent, Amux, InstallOptions, Overrides, Query, Settings};
+//!
+//! # async fn example() -> amux::Result<()> {
+//! let amux = Amux::new(Settings::load(&Overrides::default())?)?;
+//!
+//! let for_pi = Query { agents: vec![Agent::Pi], ..Query::default() };
+//! let found = amux.search("web browser", &for_pi).await?;
+//! let id = found[0].reference().to_string();
+//! println!("{:?}", amux.info(&id, Some(Agent::Pi)).await?.versions);
+//!
+//! let installed = amux.install(Agent::Pi, &id, &InstallOptions::default()).await?;
+//! for plugin in amux.update_all(Agent::Pi).await? {
+//!     println!("{}@{} enabled={}", plugin.plugin_id, plugin.version, plugin.enabled);
+//! }
+//! amux.uninstall(Agent::Pi, &installed.plugin_id).await?;
+//! # Ok(())
+//! # }
+//! ```
+
+mod choice;
+mod library;
+mod upgrade;
 
 pub use amux_config::{Overrides, Settings};
+pub use amux_manager::{Freshness, Host, InstallOptions, Installed, Plan, Selector, Target};
 pub use amux_model::*;
+pub use amux_search::{Query, Sort};
+pub use choice::Choice;
+pub use library::Amux;

@@ -14,7 +14,6 @@ use crate::installed::{Kind, Upstream};
 use crate::launch::Launch;
 use crate::plan::{Goal, Plan, Run, State, Step};
 use crate::resolve::{Artefact, How, Resolver};
-use crate::target::is_akin;
 use crate::{Installed, Listed, Origin, Receipt, Target, files, servers};
 
 /// How to install. By default: the newest version, checked, in the agent's usual scope.
@@ -106,7 +105,7 @@ impl Target {
         if options.name.is_some() && !is_server && !matches!(artefact.how, How::Skill(_)) {
             return Err(Error::validation("`--name` is for skills and MCP servers"));
         }
-        let is_local = self.facts.project_by_default.iter().any(|f| is_akin(*f, artefact.format));
+        let is_local = self.facts.project_by_default.iter().any(|f| f.is_akin_to(artefact.format));
         let scope = options.scope.unwrap_or(if is_local { Scope::Project } else { Scope::User });
         let runs_scripts = options.skip_verify;
         Placement { at: self, origin, listed, scope, updates: None, runs_scripts }
@@ -236,11 +235,12 @@ impl Placement<'_> {
             }
             _ => return Err(self.taken(&goal, format!("{} in {}", goal.id, table.file.display()))),
         };
-        let secrets = || launch.secrets.iter().map(|secret| secret.value.clone());
+        let secrets = || servers::secrets(launch);
         let steps = edits.into_iter().map(|edit| edit.hiding(secrets()).into()).collect();
         let version = servers::Package::of(&entry).and_then(|p| p.version).map(str::to_owned);
         goal.state = State::Present { version, enabled: true };
-        Ok(self.despite_settings(Plan { warnings, ..Plan::new(at, goal, steps) }))
+        let source = Some(servers::shown(launch));
+        Ok(self.despite_settings(Plan { warnings, source, ..Plan::new(at, goal, steps) }))
     }
 
     /// amux neither trusts a folder for the user, nor lifts a ban that the user has set.
@@ -355,7 +355,7 @@ impl Placement<'_> {
 
     fn taken(&self, goal: &Goal, what: impl std::fmt::Display) -> Error {
         let can_rename =
-            goal.format == Format::McpServer || is_akin(goal.format, Format::SkillFile);
+            goal.format == Format::McpServer || goal.format.is_akin_to(Format::SkillFile);
         let or = if can_rename { ", or choose another name with `--name`" } else { "" };
         let agent = self.at.agent;
         Error::plugin(format!(

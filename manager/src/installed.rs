@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use amux_model::{Format, InstalledPlugin, NpmSpec, Scope, Source, UNVERSIONED, plain_line};
 use serde_json::Value;
 
-use crate::servers::ServerFile;
+use crate::servers::{Package, ServerFile};
 use crate::{Origin, Receipt, Target, files};
 
 /// An installed plugin, as read from its agent just now.
@@ -132,6 +132,22 @@ impl Installed {
         let names = [&self.plugin.plugin_id, &self.handle];
         let mut copies = names.into_iter().filter_map(|name| at.kept(name, self.plugin.scope).ok());
         copies.find(|copy| Receipt::read(copy).is_some())
+    }
+
+    /// The PyPI package or the image that a server is pinned to. Only a listing knows its next version.
+    pub fn listed_package(&self) -> Option<&str> {
+        let Kind::Server { entry, .. } = &self.kind else { return None };
+        Some(
+            Package::of(entry).filter(|package| !package.is_npm && package.version.is_some())?.name,
+        )
+    }
+
+    /// Takes updates from `origin`, which is what its listing names now.
+    pub fn follow(&mut self, origin: Origin) {
+        match &mut self.receipt {
+            Some(receipt) => receipt.origin = origin,
+            None => self.upstream = Upstream::Agent(Some(origin)),
+        }
     }
 
     /// Whether `id` is its id, the agent's name for it, or its id in a registry.

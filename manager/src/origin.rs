@@ -36,9 +36,6 @@ pub struct Listed {
     pub reference: PluginRef,
     /// The formats that it comes in.
     pub formats: Vec<Format>,
-    /// Its newest version, if it has versions.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub version: Option<String>,
 }
 
 impl Origin {

@@ -28,6 +28,10 @@ pub struct Plan {
     pub warnings: Vec<String>,
     /// What the plugin will run, and which parts of it the agent will not get.
     pub notes: Vec<String>,
+    /// What a server will run or connect to, without its secrets.
+    pub source: Option<String>,
+    /// Whether it is an update that only the agent can tell the need for.
+    pub is_blind: bool,
     /// Downloads that the steps read, deleted with the plan.
     pub(crate) staging: Vec<TempDir>,
 }
@@ -109,8 +113,9 @@ pub struct Run {
 impl Plan {
     /// A plan of `steps`. If the agent's commands would drop the user's comments, it keeps a copy.
     pub(crate) fn new(at: &Target, goal: Goal, steps: Vec<Step>) -> Self {
-        let (warnings, staging) = (Vec::new(), Vec::new());
-        let mut plan = Self { agent: at.agent, goal, steps, warnings, notes: Vec::new(), staging };
+        let (warnings, notes, source, is_blind, staging) = Default::default();
+        let mut plan =
+            Self { agent: at.agent, goal, steps, warnings, notes, source, is_blind, staging };
         if plan.steps.iter().any(|step| matches!(step, Step::Run(_))) {
             for file in at.facts.rewrites.iter().filter(|file| document::has_comments(file)) {
                 plan.back_up(at, file, &format!("{} drops the comments in", at.agent));

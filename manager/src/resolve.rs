@@ -10,7 +10,6 @@ use crate::adapter::Native;
 use crate::download::{Downloader, Staged};
 use crate::installed::text;
 use crate::launch::{self, Choice, Launch, Variable};
-use crate::target::is_akin;
 use crate::{InstallOptions, Listed, Origin, Target, files, servers};
 
 /// What makes a folder a bundle, even with a `SKILL.md` at its top.
@@ -59,9 +58,10 @@ pub(crate) struct Resolver<'a> {
 
 impl Target {
     /// What an id of the agent's own stands for. An agent's marketplace resolves its own ids.
-    pub(crate) fn read_id(&self, id: &str, format: Option<Format>) -> Result<Origin> {
+    pub fn read_id(&self, id: &str, format: Option<Format>) -> Result<Origin> {
         check_id(id)?;
-        let allows = |one| self.agent.takes(one) && format.is_none_or(|asked| is_akin(asked, one));
+        let allows =
+            |one| self.agent.takes(one) && format.is_none_or(|asked| asked.is_akin_to(one));
         let npm = NpmSpec::parse(id.strip_prefix("npm:").unwrap_or(id));
         let is_npm = npm.is_some() && allows(Format::NpmPackage);
         let is_entry = id.split_once('@').is_some_and(|(plugin, marketplace)| {
@@ -82,7 +82,7 @@ impl Target {
         } else if is_extension && allows(Format::ExtensionTs) {
             Source::Extension { id: id.to_owned() }
         } else if let Some(name) = id.strip_prefix("clawhub:") {
-            let is_skill = format.is_some_and(|format| is_akin(format, Format::SkillFile));
+            let is_skill = format.is_some_and(|format| format.is_akin_to(Format::SkillFile));
             self.on_clawhub(if is_skill { ClawhubItem::Skill } else { ClawhubItem::Plugin }, name)?
         } else if id.starts_with('@') && format.is_some() && allows(Format::SkillFile) {
             self.on_clawhub(ClawhubItem::Skill, id)?
@@ -148,7 +148,7 @@ impl Resolver<'_> {
         };
         let asked = self.options.format;
         if !self.at.agent.takes(artefact.format)
-            || asked.is_some_and(|f| !is_akin(f, artefact.format))
+            || asked.is_some_and(|f| !f.is_akin_to(artefact.format))
         {
             let wanted = asked.map(|format| format!(" as {format}")).unwrap_or_default();
             return Err(self.at.wrong_format(format!("{origin} ({}){wanted}", artefact.format)));
@@ -188,7 +188,7 @@ impl Resolver<'_> {
 
     fn is_for_npm(&self) -> bool {
         self.at.agent.takes(Format::NpmPackage)
-            && self.stated().is_none_or(|format| is_akin(format, Format::NpmPackage))
+            && self.stated().is_none_or(|format| format.is_akin_to(Format::NpmPackage))
     }
 
     async fn npm(
@@ -316,11 +316,11 @@ impl Resolver<'_> {
         let mut warnings = std::mem::take(&mut staged.warnings);
         warnings.extend(crate::skills::screen(&staged.folder));
         let stated = self.stated();
-        let wants_skill = stated.is_some_and(|format| is_akin(format, Format::SkillFile));
+        let wants_skill = stated.is_some_and(|format| format.is_akin_to(Format::SkillFile));
         let own = self.at.adapter.recognise(&staged.folder).filter(|manifest| {
             !wants_skill
                 && !self.translates
-                && self.options.format.is_none_or(|asked| is_akin(asked, manifest.format))
+                && self.options.format.is_none_or(|asked| asked.is_akin_to(manifest.format))
         });
         let is_bundle = stated == Some(Format::AgentPlugin)
             || BUNDLE_MARKS.iter().any(|mark| staged.folder.join(mark).exists());
@@ -386,7 +386,7 @@ impl Resolver<'_> {
             fs_err::write(&standard, skill.renamed(&name))?;
         }
         let own = if staged.is_one_file { Format::SkillFile } else { Format::SkillDirectory };
-        let format = self.options.format.filter(|asked| is_akin(*asked, own)).unwrap_or(own);
+        let format = self.options.format.filter(|asked| asked.is_akin_to(own)).unwrap_or(own);
         let version = staged.version.clone().or(skill.version);
         Ok(Artefact::new(&name, format, version, How::Skill(staged)))
     }

@@ -6,12 +6,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
+use amux_fetch::process::Command;
 use amux_model::{Error, Format, McpPackage, McpRemote, McpServer, NpmSpec, Result, Scope};
 use serde_json::{Value, json};
 
 use crate::document::{self, Edit, items, members};
 use crate::installed::{Kind, Upstream};
-use crate::launch::{Secret, Server, Transport};
+use crate::launch::{Launch, Secret, Server, Transport};
 use crate::{Installed, Target};
 
 /// A table of servers in a settings file.
@@ -129,7 +130,7 @@ impl Target {
                 match (package.is_npm, package.version) {
                     (true, Some(_)) => server.by_npm(package.name),
                     // Without a pin, the runner fetches the newest by itself.
-                    (true, None) => server,
+                    (_, None) => server,
                     (false, _) => server.updated(Upstream::Agent(None)),
                 }
             }
@@ -159,6 +160,12 @@ impl Target {
     /// `server` with a reference to a variable in place of each secret, for a file that is shared.
     pub(crate) fn without_secrets(&self, server: &Server, secrets: &[Secret]) -> Result<Server> {
         let mut server = server.clone();
+        if matches!(&server, Server::Remote { url, .. } if crate::origin::credentials(url).is_some())
+        {
+            return Err(Error::plugin(
+                "The address holds a password; install the server with `--global`",
+            ));
+        }
         let (fixed, values) = match &mut server {
             Server::Stdio { args, env, .. } => (args.join(" "), env),
             Server::Remote { url, headers, .. } => (url.clone(), headers),
@@ -207,11 +214,13 @@ impl<'a> Package<'a> {
             None => NpmSpec::parse(word)?,
         };
         let is_npm = matches!(runner, "npx" | "bunx");
-        let version = spec.version.filter(|version| !is_npm || is_version(version));
+        let is_pin =
+            |version: &&str| if is_npm { is_version(version) } else { *version != "latest" };
+        let version = spec.version.filter(is_pin);
         (is_npm || runner == "uvx").then_some(Self { name: spec.name, version, is_npm, word, list })
     }
 
-    /// The edit that moves the server `name` to `version` of its npm package, and keeps all else.
+    /// The edit that moves the server `name` to `version` of its package, and keeps all else.
     pub(crate) fn repin(
         &self,
         table: &ServerFile,
@@ -219,7 +228,8 @@ impl<'a> Package<'a> {
         entry: &Value,
         version: &str,
     ) -> Edit {
-        let spec = json!(format!("{}@{version}", self.name));
+        let unpinned = self.word.strip_suffix(self.version.unwrap_or_default());
+        let spec = json!(format!("{}{version}", unpinned.unwrap_or(self.word)));
         let moved = |word: &Value| if word == self.word { spec.clone() } else { word.clone() };
         // The user's own arguments may be secrets.
         let others = items(&entry[self.list]).filter_map(Value::as_str);
@@ -231,6 +241,25 @@ impl<'a> Package<'a> {
 
 fn is_version(text: &str) -> bool {
     nodejs_semver::Version::parse(text).is_ok()
+}
+
+/// What must not be shown of a server: its secrets, and whatever could be one in its address.
+pub(crate) fn secrets(launch: &Launch) -> Vec<String> {
+    let mut secrets: Vec<_> = launch.secrets.iter().map(|secret| secret.value.clone()).collect();
+    if let Server::Remote { url, .. } = &launch.server {
+        let query = url.split_once('?').map(|(_, query)| query);
+        secrets.extend(crate::origin::credentials(url).into_iter().chain(query).map(str::to_owned));
+    }
+    secrets
+}
+
+/// The command line or the address of a server, for the user to agree to.
+pub(crate) fn shown(launch: &Launch) -> String {
+    let command = match &launch.server {
+        Server::Stdio { command, args, .. } => Command::new(command).args(args),
+        Server::Remote { url, .. } => Command::new(url),
+    };
+    secrets(launch).into_iter().fold(command, Command::secret).to_string()
 }
 
 /// Whether two entries run the same package or connect to the same address.
@@ -263,4 +292,12 @@ pub(crate) fn package(typed: &str) -> McpServer {
         ..McpPackage::default()
     };
     McpServer { packages: vec![package], ..McpServer::default() }
+}
+
+/// The version of `package` that a listing offers. An image has it in its name.
+pub(crate) fn listed_version<'a>(server: &'a McpServer, package: &str) -> Option<&'a str> {
+    server.packages.iter().find_map(|listed| match listed.identifier.strip_prefix(package)? {
+        "" => listed.version.as_deref(),
+        tag => tag.strip_prefix(':'),
+    })
 }

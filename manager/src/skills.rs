@@ -94,7 +94,7 @@ impl Target {
             .with_receipt();
         skill.plugin.name = read.name.unwrap_or(name);
         match &skill.receipt {
-            Some(receipt) if crate::target::is_akin(receipt.format, format) => {
+            Some(receipt) if receipt.format.is_akin_to(format) => {
                 skill.plugin.format = receipt.format;
                 let version = json!({"version": receipt.version});
                 skill.described_by(&version)
@@ -112,7 +112,7 @@ impl crate::adapter::Off {
     }
 
     pub(crate) fn distrusts(&self, format: Format, scope: Scope) -> bool {
-        scope == Scope::Project && self.untrusted.iter().any(|f| crate::target::is_akin(*f, format))
+        scope == Scope::Project && self.untrusted.iter().any(|f| f.is_akin_to(format))
     }
 }
 

@@ -40,18 +40,8 @@ impl Selector {
     /// Whether `found` is among those meant.
     pub fn admits(self, found: &Installed) -> bool {
         self.scope.is_none_or(|scope| scope == found.plugin.scope)
-            && self.format.is_none_or(|format| is_akin(format, found.plugin.format))
+            && self.format.is_none_or(|format| format.is_akin_to(found.plugin.format))
     }
-}
-
-/// Whether two formats differ only in what is inside: one file or more, a channel or none.
-pub(crate) fn is_akin(a: Format, b: Format) -> bool {
-    let kin = |format| match format {
-        Format::SkillFile => Format::SkillDirectory,
-        Format::ChannelPlugin => Format::NpmPackage,
-        format => format,
-    };
-    kin(a) == kin(b)
 }
 
 impl Target {
@@ -148,13 +138,13 @@ impl Target {
             Format::AgentPlugin => self.list().await?,
             _ => self.plugins().await?,
         };
-        found.retain(|found| is_akin(format, found.plugin.format));
+        found.retain(|found| format.is_akin_to(found.plugin.format));
         Ok(found)
     }
 
     /// What an install of `format` through the agent's own installer could collide with.
     pub(crate) async fn native_plugins(&self, format: Format) -> Result<Vec<Installed>> {
-        if is_akin(format, Format::SkillFile) { Ok(self.skills()) } else { self.plugins().await }
+        if format.is_akin_to(Format::SkillFile) { Ok(self.skills()) } else { self.plugins().await }
     }
 
     /// Each plugin, skill and server on its own.

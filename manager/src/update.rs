@@ -50,7 +50,9 @@ impl Target {
     /// Works out the update of `plugin`, which stays enabled or disabled as it is. Where there is
     /// nothing to do, it gives the reason in place of a plan.
     pub async fn plan_update(&self, plugin: &Installed) -> Result<Result<Plan, Freshness>> {
-        let version = match self.look_ahead(plugin).await? {
+        let ahead = self.look_ahead(plugin).await?;
+        let is_blind = matches!(ahead, Ahead::Settled(_));
+        let version = match ahead {
             Ahead::Install(found) => {
                 let (artefact, origin) = *found;
                 let listed = plugin.receipt.as_ref().and_then(|receipt| receipt.listed.as_ref());
@@ -85,7 +87,7 @@ impl Target {
             plugin.plugin.clone();
         let goal =
             Goal { id: plugin_id, format, scope, state: State::Present { version, enabled } };
-        Ok(Ok(Plan::new(self, goal, steps)))
+        Ok(Ok(Plan { is_blind, ..Plan::new(self, goal, steps) }))
     }
 
     async fn look_ahead(&self, plugin: &Installed) -> Result<Ahead> {
@@ -146,6 +148,15 @@ impl Target {
                     Ok(version) if is_newer(&version, installed) => Ahead::Step(Some(version)),
                     Ok(_) => current,
                     Err(error) => Ahead::Settled(Freshness::Unknown(error.message)),
+                }
+            }
+            (None, Upstream::Agent(Some(Origin::Source(Source::Mcp(server))))) => {
+                match servers::listed_version(server, plugin.listed_package().unwrap_or_default()) {
+                    Some(version) if is_newer(version, installed) => {
+                        Ahead::Step(Some(version.to_owned()))
+                    }
+                    Some(_) => current,
+                    None => Ahead::Settled(unknown()),
                 }
             }
             (None, Upstream::Agent(Some(origin))) => {

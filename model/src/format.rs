@@ -19,3 +19,15 @@ crate::named_enum! {
         AgentPlugin = "agent-plugin",
     }
 }
+
+impl Format {
+    /// Whether two formats differ only in what is inside: one file or more, a channel or none.
+    pub fn is_akin_to(self, other: Self) -> bool {
+        let kin = |format| match format {
+            Self::SkillFile => Self::SkillDirectory,
+            Self::ChannelPlugin => Self::NpmPackage,
+            format => format,
+        };
+        kin(self) == kin(other)
+    }
+}

@@ -1,16 +1,110 @@
 //! Commands that read and change what agents have installed.
 
+pub(super) mod change;
+mod install;
+mod list;
+mod outdated;
+mod targets;
+mod uninstall;
+mod update;
+
 use std::process::ExitCode;
 
-use amux_model::Result;
+use amux::{Amux, Target};
+use amux_model::{Agent, Error, ErrorCode, Format, Result, Scope};
+use futures_util::future::join_all;
 
-use super::Context;
+use super::context::block_on;
+use super::{Context, output};
 
 #[derive(clap::Subcommand)]
-pub enum Command {}
+pub enum Command {
+    List(list::Args),
+    Install(install::Args),
+    Uninstall(uninstall::Args),
+    Update(update::Args),
+    Outdated(outdated::Args),
+    Targets(targets::Args),
+}
 
 impl Command {
-    pub fn run(self, _context: &Context) -> Result<ExitCode> {
-        match self {}
+    pub fn run(self, context: &Context) -> Result<ExitCode> {
+        let (amux, json) = (&Amux::new(context.settings()?)?, context.json);
+        block_on(async {
+            match self {
+                Self::List(args) => args.run(amux, json).await,
+                Self::Install(args) => args.run(amux, json).await,
+                Self::Uninstall(args) => args.run(amux, json).await,
+                Self::Update(args) => args.run(amux, json).await,
+                Self::Outdated(args) => args.run(amux, json).await,
+                Self::Targets(_) => targets::run(amux, json).await,
+            }
+        })
     }
+}
+
+/// The flags that say which scope and format are meant.
+#[derive(clap::Args)]
+struct Which {
+    /// For every project of this user
+    #[arg(long, short, conflicts_with = "project")]
+    global: bool,
+    /// For the project in the current folder
+    #[arg(long)]
+    project: bool,
+    /// The plugin's format, where its id leaves that open
+    #[arg(long, short)]
+    format: Option<String>,
+}
+
+impl Which {
+    fn selector(&self) -> Result<amux::Selector> {
+        let scope = self.global.then_some(Scope::User).or(self.project.then_some(Scope::Project));
+        let format = self.format.as_deref().map(str::parse::<Format>).transpose()?;
+        Ok(amux::Selector { scope, format })
+    }
+}
+
+/// The agents in `claude,codex`, each once.
+fn agents(names: &str) -> Result<Vec<Agent>> {
+    let mut agents = Vec::new();
+    for name in names.split(',') {
+        let agent = name.parse()?;
+        if !agents.contains(&agent) {
+            agents.push(agent);
+        }
+    }
+    Ok(agents)
+}
+
+/// Asks the named agent, or else all that are here at the same time. Among several, one that
+/// fails is reported and sets the exit code, but does not hide the others.
+async fn ask<T>(
+    amux: &Amux,
+    agent: Option<&str>,
+    question: impl AsyncFn(&Target) -> Result<Vec<T>>,
+) -> Result<(Vec<T>, ExitCode)> {
+    let ask_one = async |agent| question(&amux.target(agent).await?).await;
+    if let Some(name) = agent {
+        return Ok((ask_one(name.parse()?).await?, ExitCode::SUCCESS));
+    }
+    let agents: Vec<_> = Target::detect(amux.host()).iter().map(|target| target.agent).collect();
+    if agents.is_empty() {
+        output::note(
+            "No agent was found on this machine; `amux targets` shows what amux looks for",
+        );
+    }
+    let (mut answers, mut code) = (Vec::new(), ExitCode::SUCCESS);
+    for (agent, answer) in agents.iter().zip(join_all(agents.iter().map(|a| ask_one(*a))).await) {
+        match answer {
+            Ok(answer) => answers.extend(answer),
+            Err(Error { code: ErrorCode::CapabilityError, .. }) => {}
+            Err(error) => code = output::failure(&error.context(agent), false),
+        }
+    }
+    Ok((answers, code))
+}
+
+fn yes_or_no(fact: bool) -> String {
+    if fact { "yes" } else { "no" }.to_owned()
 }

@@ -1,0 +1,77 @@
+//! `amux outdated`.
+
+use std::process::ExitCode;
+
+use amux::{Amux, Freshness, Target};
+use amux_model::{InstalledPlugin, Result};
+use futures_util::{StreamExt, stream};
+use serde::Serialize;
+
+use super::ask;
+use crate::cli::output::{self, count};
+use crate::cli::table;
+
+/// How many of one agent's plugins are checked at the same time.
+pub const AT_ONCE: usize = 8;
+
+/// Show the plugins that have a newer version, and those that could not be checked
+#[derive(clap::Args)]
+pub struct Args {
+    /// The agent; without one, every agent on this machine
+    agent: Option<String>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Row {
+    #[serde(flatten)]
+    plugin: InstalledPlugin,
+    status: &'static str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    latest_version: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    reason: Option<String>,
+}
+
+impl Args {
+    pub async fn run(self, amux: &Amux, json: bool) -> Result<ExitCode> {
+        let check_all = async |target: &Target| {
+            let checks = stream::iter(target.list().await?)
+                .map(async |found| (amux.check(target, &found).await, found.plugin));
+            Ok(checks.buffered(AT_ONCE).collect::<Vec<_>>().await)
+        };
+        let (checked, code) = ask(amux, self.agent.as_deref(), check_all).await?;
+        let total = checked.len();
+        let rows = checked.into_iter().filter_map(|(freshness, plugin)| match freshness {
+            Freshness::Outdated(latest_version) => {
+                Some(Row { plugin, status: "outdated", latest_version, reason: None })
+            }
+            Freshness::Unknown(why) => {
+                Some(Row { plugin, status: "unknown", latest_version: None, reason: Some(why) })
+            }
+            Freshness::Current | Freshness::Local => None,
+        });
+        let rows: Vec<_> = rows.collect();
+        if json {
+            output::json(&rows)?;
+        } else if !rows.is_empty() {
+            table::print(
+                &["Agent", "Plugin", "Installed", "Latest", "Note"],
+                rows.iter().map(cells),
+            )?;
+        }
+        let unknown = rows.iter().filter(|row| row.reason.is_some()).count();
+        let (total, outdated) = (count(total, "plugin", "plugins"), rows.len() - unknown);
+        output::note(format_args!("{total}: {outdated} outdated, {unknown} could not be checked"));
+        Ok(code)
+    }
+}
+
+fn cells(row: &Row) -> Vec<String> {
+    let newer = row.latest_version.as_ref().filter(|latest| **latest != row.plugin.version);
+    let latest =
+        newer.map_or(if row.reason.is_some() { "unknown" } else { "changed" }, String::as_str);
+    let InstalledPlugin { agent, plugin_id, version, .. } = &row.plugin;
+    let note = row.reason.as_deref().unwrap_or_default();
+    [agent.as_str(), plugin_id, version, latest, note].map(str::to_owned).to_vec()
+}
