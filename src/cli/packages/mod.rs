@@ -1,5 +1,6 @@
 //! Commands for portable plugin packages.
 
+mod add;
 mod discover;
 mod source;
 mod summary;
@@ -13,6 +14,7 @@ use super::Context;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
+    Add(add::Args),
     Discover(discover::Args),
     Validate(validate::Args),
 }
@@ -20,6 +22,7 @@ pub enum Command {
 impl Command {
     pub fn run(self, context: &Context) -> Result<ExitCode> {
         match self {
+            Self::Add(args) => args.run(context),
             Self::Discover(args) => args.run(context),
             Self::Validate(args) => args.run(context),
         }

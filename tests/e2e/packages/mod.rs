@@ -1,1 +1,83 @@
-//! `validate`, `discover` and `add`.
+//! `validate`, `discover` and `add`, with the agents that amux serves through their files alone.
+#![cfg(unix)]
+
+mod add;
+mod read;
+mod sources;
+mod translate;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use amux_package::{MCP_SCHEMA, PLUGIN_SCHEMA};
+use serde_json::{Value, json};
+
+use crate::sandbox::Sandbox;
+
+/// A sandbox in which `commands` are on `PATH`, and fail if they are run.
+fn with_agents(commands: &[&str]) -> Sandbox {
+    let sandbox = Sandbox::new("");
+    for command in commands {
+        script(&sandbox, &format!("bin/{command}"), "exit 1");
+    }
+    sandbox
+}
+
+fn script(sandbox: &Sandbox, path: &str, text: &str) {
+    use std::os::unix::fs::PermissionsExt;
+
+    let file = sandbox.write(path, format!("#!/bin/sh\n{text}\n"));
+    fs_err::set_permissions(file, std::fs::Permissions::from_mode(0o755)).unwrap();
+}
+
+fn skill(sandbox: &Sandbox, folder: &str) {
+    let name = folder.rsplit('/').next().unwrap();
+    sandbox.write(
+        &format!("{folder}/SKILL.md"),
+        format!("---\nname: {name}\ndescription: Does.\n---\n"),
+    );
+}
+
+/// A standard package with the skill `greet`, and a server `probe` that prints how it was started.
+fn package(sandbox: &Sandbox, folder: &str, name: &str, version: &str) {
+    let manifest = json!({ "$schema": PLUGIN_SCHEMA, "name": name, "version": version });
+    sandbox.write(&format!("{folder}/plugin.json"), manifest.to_string());
+    skill(sandbox, &format!("{folder}/skills/greet"));
+    let report = r#"printf '%s\n' "$(pwd -P)" "$PLUGIN_ROOT" "$PLUGIN_DATA" "$TEXT" "$@""#;
+    script(sandbox, &format!("{folder}/bin/my probe"), report);
+    let probe =
+        json!({ "type": "stdio", "command": "./bin/my probe", "args": ["${PLUGIN_DATA}/db"] });
+    servers(sandbox, folder, &json!({ "probe": probe }));
+}
+
+fn servers(sandbox: &Sandbox, folder: &str, servers: &Value) {
+    let file = json!({ "$schema": MCP_SCHEMA, "mcpServers": servers });
+    sandbox.write(&format!("{folder}/mcp.json"), file.to_string());
+}
+
+fn read_json(sandbox: &Sandbox, path: &str) -> Value {
+    serde_json::from_str(&fs_err::read_to_string(sandbox.path(path)).unwrap()).unwrap()
+}
+
+/// Every file and link under `folder`, with its content or target.
+fn snapshot(folder: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
+    let mut files = BTreeMap::new();
+    for path in fs_err::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()) {
+        match fs_err::read_link(&path) {
+            Ok(to) => drop(files.insert(path, to.into_os_string().into_encoded_bytes())),
+            Err(_) if path.is_dir() => files.extend(snapshot(&path)),
+            Err(_) => drop(files.insert(path.clone(), fs_err::read(path).unwrap())),
+        }
+    }
+    files
+}
+
+/// Starts a server's entry as an agent would, and gives the lines that it prints.
+fn start(entry: &Value) -> Vec<String> {
+    let text = |value: &Value| value.as_str().unwrap().to_owned();
+    let env = entry["env"].as_object().into_iter().flatten();
+    let mut command = std::process::Command::new(text(&entry["command"]));
+    command.args(entry["args"].as_array().unwrap().iter().map(text));
+    let ran = crate::sandbox::Ran::of(command.envs(env.map(|(name, value)| (name, text(value)))));
+    ran.succeeded().stdout.lines().map(str::to_owned).collect()
+}

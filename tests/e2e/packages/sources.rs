@@ -1,0 +1,75 @@
+//! Repositories, and sources with several plugins.
+
+use std::process::Command;
+
+use serde_json::json;
+
+use super::{package, skill, snapshot, with_agents};
+use crate::sandbox::{Ran, Sandbox};
+
+fn git(sandbox: &Sandbox, args: &str) {
+    let mut git = Command::new("git");
+    git.env("GIT_CONFIG_GLOBAL", "/dev/null").current_dir(sandbox.path("hub/acme/tools.git"));
+    Ran::of(git.args(["-c", "user.name=t", "-c", "user.email=t@t"]).args(args.split(' ')))
+        .succeeded();
+}
+
+#[test]
+fn a_repository_is_added_by_ref_and_sub_path_and_updated_from_there() {
+    let sandbox = with_agents(&["pi"]);
+    let real_git = amux_fetch::process::find("git").unwrap();
+    fs_err::os::unix::fs::symlink(real_git, sandbox.path("bin/git")).unwrap();
+    let hub = sandbox.path("hub");
+    let rewrite = format!("[url \"file://{}/\"]\ninsteadOf = https://github.com/\n", hub.display());
+    sandbox.write("home/.gitconfig", rewrite);
+    let release = |version: &str| {
+        package(&sandbox, "hub/acme/tools.git/plugins/one", "one", version);
+        package(&sandbox, "hub/acme/tools.git/plugins/two", "two", version);
+        for args in ["init", "add .", "commit -m release", &format!("tag v{version}")] {
+            git(&sandbox, args);
+        }
+    };
+    release("1.0.0");
+    sandbox.run(&["add", "acme/tools"]).failed(2, "There are 2 plugins: one, two; choose with");
+    sandbox.run(&["add", "acme/tools", "--plugin", "onee"]).failed(2, "did you mean 'one'");
+    sandbox.run(&["add", "acme/tools", "--offline"]).failed(10, "while offline");
+    sandbox.run(&["add", "acme/tools", "--plugin", "One"]).succeeded();
+
+    release("1.1.0");
+    assert_eq!(sandbox.json(&["add", "acme/tools/plugins/two@v1.0.0"])["version"], "1.0.0");
+    sandbox.run(&["update", "pi", "--all"]).succeeded();
+    let listed = sandbox.json(&["list", "pi"]);
+    let version =
+        |id| &listed.as_array().unwrap().iter().find(|p| p["pluginId"] == id).unwrap()["version"];
+    assert_eq!((version("one"), version("two")), (&json!("1.1.0"), &json!("1.0.0")));
+}
+
+#[test]
+fn a_marketplaces_entry_brings_only_the_skills_that_it_picks() {
+    let sandbox = with_agents(&["claude"]);
+    for name in ["skills/pdf", "skills/art", "extra/sheets"] {
+        skill(&sandbox, &format!("shop/{name}"));
+    }
+    let office =
+        json!({ "name": "office", "source": "./", "skills": ["./skills/pdf", "./extra/sheets"] });
+    let art = json!({ "name": "art", "source": "./", "skills": ["./skills/art"] });
+    let marketplace = json!({ "name": "shop", "plugins": [office, art] });
+    sandbox.write("shop/.claude-plugin/marketplace.json", marketplace.to_string());
+
+    sandbox.run(&["add", "../shop", "--all"]).succeeded();
+    let skills = sandbox.path("home/.claude/skills/office.plugin/skills");
+    let files: Vec<_> = snapshot(&skills).into_keys().collect();
+    assert_eq!(files, [skills.join("pdf/SKILL.md"), skills.join("sheets/SKILL.md")]);
+    assert_eq!(sandbox.ids(&["list", "claude"]).len(), 2);
+}
+
+#[test]
+fn a_lone_skill_is_installed_as_a_skill() {
+    let sandbox = with_agents(&["claude", "kimi"]);
+    skill(&sandbox, "pdf");
+    sandbox.run(&["add", "../pdf"]).succeeded();
+    assert!(sandbox.path("home/.claude/skills/pdf/SKILL.md").exists());
+    assert!(sandbox.path("home/.kimi-code/plugins/managed/pdf/skills/pdf/SKILL.md").exists());
+    sandbox.run(&["update", "kimi", "pdf"]).succeeded();
+    assert_eq!(sandbox.ids(&["list", "kimi"]), ["pdf"]);
+}
