@@ -20,6 +20,7 @@ mod publish;
 mod records;
 mod refresh;
 pub mod rows;
+pub mod schedule;
 mod starter;
 mod status;
 mod store;

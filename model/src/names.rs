@@ -28,7 +28,7 @@ macro_rules! named_enum {
     (
         $(#[$meta:meta])*
         pub enum $type:ident ($what:literal, $code:ident) {
-            $($(#[$variant_meta:meta])* $variant:ident = $name:literal,)+
+            $($(#[$variant_meta:meta])* $variant:ident = $name:tt,)+
         }
     ) => {
         $(#[$meta])*

@@ -1,1 +1,11 @@
-//! `serve`, `mcp` and `schedule`.
+//! `amux serve` and `amux schedule`. What needs a browser, an MCP client or an S3 server is in
+//! `tests/service/`.
+
+mod access;
+mod api;
+mod clients;
+mod limits;
+mod running;
+#[cfg(unix)]
+mod schedule;
+mod serving;

@@ -1,0 +1,99 @@
+//! What every request shares, and how searches and descriptions are kept within limits.
+
+use std::num::NonZero;
+use std::sync::Arc;
+
+use amux_config::Settings;
+use amux_fetch::process::Command;
+use amux_model::{Agent, Error, PluginDetail, Result};
+use amux_search::{Page, Query};
+use governor::{DefaultDirectRateLimiter, Quota};
+use tokio::runtime::Handle;
+use tokio::sync::Semaphore;
+
+use crate::access::Access;
+use crate::export::Exports;
+use crate::failure::Answer;
+use crate::lane::Lane;
+use crate::live::{Live, Snapshot};
+use crate::metrics::Metrics;
+use crate::refresher::Requested;
+use crate::{ServeOptions, child};
+
+/// Up to these sizes, a search takes less time than handing it to another thread is worth.
+const LIGHT_TEXT_BYTES: usize = 256;
+const LIGHT_DEPTH: usize = 250;
+
+/// How hard callers can make the server press on registries for details.
+const FETCHES_AT_ONCE: usize = 8;
+const FETCH_RATE: Quota =
+    Quota::per_second(NonZero::new(5).unwrap()).allow_burst(NonZero::new(50).unwrap());
+
+pub(crate) struct App {
+    pub live: Arc<Live>,
+    pub access: Access,
+    pub metrics: Metrics,
+    pub lane: Lane,
+    pub exports: Exports,
+    pub amux: Command,
+    pub requested: Requested,
+    pub scheduled_refresh: bool,
+    fetches: Arc<Semaphore>,
+    fetch_rate: DefaultDirectRateLimiter,
+}
+
+impl App {
+    pub fn open(settings: Settings, options: &ServeOptions) -> Result<Self> {
+        let serve = &settings.serve;
+        let access = Access::new(serve, &serve.read_tokens()?, serve.admin_token()?.as_deref())?;
+        let amux = child::amux(&options.program, &settings);
+        Ok(Self {
+            live: Arc::new(Live::open(settings)?),
+            access,
+            metrics: Metrics::new(),
+            lane: Lane::new(),
+            exports: Exports::default(),
+            amux,
+            requested: Requested::default(),
+            scheduled_refresh: options.scheduled_refresh,
+            fetches: Arc::new(Semaphore::new(FETCHES_AT_ONCE)),
+            fetch_rate: DefaultDirectRateLimiter::direct(FETCH_RATE),
+        })
+    }
+
+    pub async fn search(&self, snapshot: &Arc<Snapshot>, query: Query) -> Answer<Page> {
+        let is_light = !query.facets
+            && query.offset.saturating_add(query.clamped_limit()) <= LIGHT_DEPTH
+            && query.text.as_ref().is_none_or(|text| text.len() <= LIGHT_TEXT_BYTES);
+        if is_light {
+            return Ok(snapshot.search(&query)?);
+        }
+        let snapshot = Arc::clone(snapshot);
+        self.lane.run(move || snapshot.search(&query)).await
+    }
+
+    /// Describes a plugin of the index, with notices on how fresh the description is.
+    ///
+    /// An id that the index lacks is never looked up live: callers choose ids, and could otherwise
+    /// send the server's requests, with its credentials, wherever they liked.
+    pub async fn info(
+        &self,
+        id: &str,
+        agent: Option<Agent>,
+        registry: Option<&str>,
+    ) -> Answer<(PluginDetail, Vec<String>)> {
+        let snapshot = self.live.snapshot();
+        let found = snapshot.catalogue.find(id, agent, registry)?;
+        let turn = Arc::clone(&self.fetches).try_acquire_owned();
+        let Some(turn) = turn.ok().filter(|_| self.fetch_rate.check().is_ok()) else {
+            let notices = vec!["The server is busy, so it did not ask the registry".to_owned()];
+            return self.lane.run(move || Ok((snapshot.catalogue.kept(&found), notices))).await;
+        };
+        // Reading the store blocks, between the waits for the network.
+        let describing = tokio::task::spawn_blocking(move || {
+            let _turn = turn;
+            Handle::current().block_on(snapshot.catalogue.describe(&found))
+        });
+        Ok(describing.await.map_err(Error::internal)?)
+    }
+}

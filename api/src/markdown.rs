@@ -1,0 +1,163 @@
+//! Turns a stranger's Markdown into HTML that runs nothing and loads nothing.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::LazyLock;
+
+use ammonia::{Builder, UrlRelative};
+use pulldown_cmark::{Alignment, Event, Options, Parser, Tag, TagEnd};
+use url::Url;
+
+/// More than this is left out.
+const MAX_BYTES: usize = 512 << 10;
+/// Mending tangled HTML takes time and space that grow with the square of its tags. So each block
+/// is cleaned alone, and one that is too long or swells too much is shown as it was written.
+const MAX_TAGS_A_BLOCK: usize = 500;
+const MAX_GROWTH: usize = 8;
+
+const SCHEMES: [&str; 3] = ["http", "https", "mailto"];
+const REL: &str = "noopener noreferrer nofollow";
+const TAGS: &str = "a b blockquote br code dd del dl dt em h1 h2 h3 h4 h5 h6 hr i kbd li ol p pre \
+                    strong sub sup table tbody td th thead tr ul";
+
+static CLEANER: LazyLock<Builder> = LazyLock::new(|| {
+    let mut cleaner = Builder::empty();
+    cleaner
+        .tags(TAGS.split(' ').collect())
+        .clean_content_tags(HashSet::from(["script", "style"]))
+        .generic_attributes(HashSet::new())
+        .tag_attributes(HashMap::from([("a", HashSet::from(["href"]))]))
+        .url_schemes(SCHEMES.into())
+        .url_relative(UrlRelative::Deny)
+        .link_rel(Some(REL))
+        .set_tag_attribute_value("a", "target", "_blank");
+    cleaner
+});
+
+/// Images become their descriptions, and links that leave the web become their text.
+pub(crate) fn to_html(markdown: &str) -> String {
+    let shown = markdown[..markdown.floor_char_boundary(MAX_BYTES)].trim_start_matches('\u{feff}');
+    let options = Options::ENABLE_TABLES
+        | Options::ENABLE_STRIKETHROUGH
+        | Options::ENABLE_TASKLISTS
+        | Options::ENABLE_YAML_STYLE_METADATA_BLOCKS;
+    let mut block = String::new();
+    let events = Parser::new_ext(shown, options).filter_map(|event| match event {
+        Event::Html(line) => {
+            block.push_str(&line);
+            None
+        }
+        Event::End(TagEnd::HtmlBlock) => {
+            Some(Event::Html(clean(&std::mem::take(&mut block)).into()))
+        }
+        Event::InlineHtml(tag) => tag.starts_with("<br").then_some(Event::HardBreak),
+        Event::Start(Tag::Image { .. }) | Event::End(TagEnd::Image) => None,
+        Event::Start(Tag::Link { dest_url, .. }) => {
+            Some(Event::InlineHtml(anchor(&dest_url).into()))
+        }
+        // Alignment would be an inline style, which the page's security policy forbids.
+        Event::Start(Tag::Table(columns)) => {
+            Some(Event::Start(Tag::Table(vec![Alignment::None; columns.len()])))
+        }
+        other => Some(other),
+    });
+    let mut html = String::new();
+    pulldown_cmark::html::push_html(&mut html, events);
+    if markdown.len() > MAX_BYTES {
+        html.push_str("<p><em>The rest is too long to show.</em></p>");
+    }
+    html
+}
+
+fn anchor(address: &str) -> String {
+    match Url::parse(address).ok().filter(|url| SCHEMES.contains(&url.scheme())) {
+        Some(url) => {
+            let href = url.as_str().replace('&', "&amp;").replace('"', "%22");
+            format!(r#"<a href="{href}" target="_blank" rel="{REL}">"#)
+        }
+        None => "<a>".to_owned(),
+    }
+}
+
+fn clean(block: &str) -> String {
+    (block.matches('<').count() <= MAX_TAGS_A_BLOCK)
+        .then(|| CLEANER.clean(block).to_string())
+        .filter(|html| html.len() <= block.len() * MAX_GROWTH)
+        .unwrap_or_else(|| format!("<pre>{}</pre>", ammonia::clean_text(block)))
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    #[test]
+    fn an_ordinary_readme_keeps_its_shape() {
+        let html = to_html(
+            "\u{feff}---\r\nname: x\r\n---\r\n<h1 align=center>Tool</h1>\r\n\r\n\
+             [Docs](https://a.test/?a&b) ![logo](https://a.test/x.png)\n\n|a|\n|:-:|\n|`<b>`|",
+        );
+        assert!(html.starts_with("<h1>Tool</h1>"), "{html}");
+        assert!(html.contains(r#"<a href="https://a.test/?a&amp;b" target="_blank""#), "{html}");
+        assert!(html.contains("</a> logo</p>") && html.contains("<td><code>&lt;b&gt;"), "{html}");
+    }
+
+    #[test]
+    fn tangled_or_huge_input_grows_no_faster_than_its_length() {
+        let opened: Vec<_> = (0..200).map(|n| format!("<b id={n}>")).collect();
+        let tangle = format!("<div>{}</div>{}\n\n", opened.concat(), "<p>x".repeat(200));
+        for markdown in [tangle.repeat(3), "<div>".repeat(20_000)] {
+            assert!(to_html(&markdown).len() < markdown.len() * MAX_GROWTH);
+        }
+        assert!(to_html(&"é".repeat(MAX_BYTES)).ends_with("too long to show.</em></p>"));
+    }
+
+    const PIECES: &[&str] = &[
+        "<script>x</script>",
+        "<img src=x onerror=x>",
+        "<a href='javascript:x'>",
+        "<svg onload=x>",
+        "[a](javascript:x)",
+        "[a](<mailto:\" onclick=\"x>)",
+        "[a](/api)",
+        "![a](https://a.test)",
+        "<p style=x id=query>",
+        "<iframe src=x>",
+        "<form>",
+        "<!--",
+        "-->",
+        "<table>",
+        "</a>",
+        "<",
+        ">",
+        "\"",
+        "\n",
+        "\n\n",
+        "`",
+        "```x\" onclick=\"x\n",
+        "> ",
+        "<noscript>",
+        "<math>",
+        "a",
+    ];
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn no_mix_of_markup_yields_anything_active(
+            pieces in prop::collection::vec(prop::sample::select(PIECES), 0..16),
+        ) {
+            let html = to_html(&pieces.concat());
+            for tag in html.split('<').skip(1).filter_map(|rest| rest.split('>').next()) {
+                let name = tag.trim_start_matches('/').split(' ').next().unwrap();
+                prop_assert!(TAGS.split(' ').any(|known| known == name), "{html}");
+                let outside_values: String = tag.split('"').step_by(2).collect();
+                let harmless = ["href=", "target=", "rel=", "class=", "/"];
+                prop_assert!(outside_values.split(' ').skip(1).all(|a| harmless.contains(&a)), "{html}");
+                prop_assert!(!tag.contains("href=\"j") && !tag.contains("href=\"/"), "{html}");
+            }
+        }
+    }
+}

@@ -1,0 +1,28 @@
+// The parts of a listing that both the results and the detail view show.
+
+import { qualified } from "./api.js";
+import { h } from "./dom.js";
+import { link } from "./place.js";
+
+/** @param {import("./api.js").PluginRef} plugin */
+export const pluginLink = (plugin) => link({ plugin: qualified(plugin), view: null });
+
+/** A coloured initial in place of an icon. @param {import("./api.js").Listing} plugin */
+export function monogram({ name }) {
+  const initial =
+    name
+      .split("/")
+      .at(-1)
+      ?.match(/[\p{L}\p{N}]/u)?.[0] ?? "•";
+  const element = h("span", { className: "monogram", ariaHidden: "true" }, initial.toUpperCase());
+  const hue = [...name].reduce((sum, letter) => (sum * 31 + letter.charCodeAt(0)) % 360, 0);
+  element.style.setProperty("--hue", String(hue));
+  return element;
+}
+
+/** @param {import("./api.js").Listing} plugin */
+export const badges = ({ latestVersion, verified, deprecated }) => [
+  latestVersion !== "0.0.0" && h("span", "hint", latestVersion),
+  verified && h("span", { className: "badge good", title: "Its registry says so" }, "Verified"),
+  Boolean(deprecated) && h("span", "badge warn", "Deprecated"),
+];

@@ -1,0 +1,85 @@
+// The view of each registry's health, and of how to connect to this server.
+
+import { keepToken, status, token } from "./api.js";
+import { byId, copyable, h } from "./dom.js";
+import { go, link } from "./place.js";
+import { ago, counted, grouped } from "./words.js";
+
+const STATES = {
+  ok: { tone: "good", text: "Fresh" },
+  partial: { tone: "warn", text: "Partial" },
+  stale: { tone: "warn", text: "Stale" },
+  failed: { tone: "bad", text: "Failed" },
+  never: { tone: "warn", text: "Not read yet" },
+};
+
+/** Colours the dot in the page's header by the worst state. @param {import("./api.js").Status} health */
+export function showHealth({ registries }) {
+  const tones = registries.map(({ state }) => STATES[state].tone);
+  const worst = ["bad", "warn"].find((tone) => tones.includes(tone)) ?? "good";
+  const fresh = tones.filter((tone) => tone === "good").length;
+  byId("health-dot").className = `dot ${worst}`;
+  byId("health-link").title = `${fresh} of ${tones.length} fresh`;
+}
+
+/** @param {import("./api.js").Registry} registry */
+function row({ name, kind, state, listings, skipped, lastSuccess, error }) {
+  const { tone, text } = STATES[state];
+  return h(
+    "tr",
+    "",
+    h("th", { scope: "row" }, name, error && h("p", "fault", error)),
+    h("td", "quiet optional", kind),
+    h("td", "", h("span", `badge ${tone}`, text)),
+    h("td", "number", grouped(listings)),
+    h("td", "number optional", grouped(skipped)),
+    h("td", { title: lastSuccess ?? "" }, lastSuccess ? ago(lastSuccess) : "never"),
+  );
+}
+
+function connecting() {
+  const root = new URL(".", location.href).href;
+  const server = `server = "${root.replace(/\/$/, "")}"`;
+  const forget = h("button", { className: "button", type: "button" }, "Forget my token");
+  forget.addEventListener("click", () => {
+    keepToken(null);
+    go("./");
+  });
+  return h(
+    "section",
+    "card stack panel",
+    h("h2", "label", "Use this server"),
+    h("p", "", "From the command line: put this at the top of amux's config.toml."),
+    copyable(token() ? `${server}\nserver-token-env = "AMUX_TOKEN"` : server),
+    h("p", "", "From an agent: add this address as an MCP server."),
+    copyable(`${root}mcp`),
+    token() && h("div", "", forget),
+  );
+}
+
+/** @param {AbortSignal} signal @returns {Promise<import("./dom.js").View>} */
+export async function registriesView(signal) {
+  const health = await status(signal);
+  showHealth(health);
+  const columns = Object.entries({
+    Registry: "",
+    Kind: "optional",
+    State: "",
+    Listings: "number",
+    Skipped: "number optional",
+    "Last read": "",
+  }).map(([name, classes]) => h("th", `label ${classes}`, name));
+  const head = h("thead", "", h("tr", "", ...columns));
+  const table = h("table", "registries", head, h("tbody", "", ...health.registries.map(row)));
+  const built = health.builtAt ? `indexed ${ago(health.builtAt)}` : "not yet refreshed";
+  const content = h(
+    "div",
+    "stack",
+    h("a", { className: "back", href: link({ view: null }) }, "← Results"),
+    h("h1", "", "Registries"),
+    h("p", "quiet", `${counted(health.listings, "listing")}, ${built}.`),
+    h("div", "card scrolls", table),
+    connecting(),
+  );
+  return { title: "Registries", content };
+}

@@ -1,0 +1,32 @@
+// systemd's own verdict on the unit files. Nothing is installed or started.
+
+import assert from "node:assert/strict";
+import { spawnSync } from "node:child_process";
+import { readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { test } from "node:test";
+import { AMUX, Home, temporaryFolder } from "./amux.ts";
+
+function verify(...units: string[]): void {
+  const { status, stderr } = spawnSync("systemd-analyze", ["verify", ...units], {
+    encoding: "utf8",
+  });
+  assert.deepEqual({ status, stderr }, { status: 0, stderr: "" });
+}
+
+test("the server's unit", () => {
+  const unit = join(temporaryFolder(), "amux.service");
+  const text = readFileSync("deploy/amux.service", "utf8");
+  writeFileSync(unit, text.replace("/usr/local/bin/amux", resolve(AMUX)));
+  verify(unit);
+});
+
+test("the timer and service of `amux schedule`", () => {
+  const standIns = temporaryFolder();
+  symlinkSync("/bin/true", join(standIns, "systemctl"));
+  const home = new Home("", { PATH: standIns });
+  const awkward = join(home.folder, 'my "data" 100% $HOME \\');
+  const { files } = JSON.parse(home.run("schedule", "enable", "--data-dir", awkward, "--json"));
+  assert.equal(files.length, 2);
+  verify(...files);
+});
