@@ -23,10 +23,11 @@ const REPOSITORY_VARIABLES: [&str; 5] =
     ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR"];
 
 /// The user's git, for addresses of one degree of trust.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone)]
 pub struct Git {
     reach: Reach,
     offline: bool,
+    token: Option<String>,
 }
 
 /// One commit's files in a temporary folder, which goes when this is dropped.
@@ -46,7 +47,13 @@ pub struct Checkout {
 impl Git {
     /// With `settings.offline`, only repositories on this machine answer.
     pub fn new(settings: &Settings, reach: Reach) -> Self {
-        Self { reach, offline: settings.offline }
+        Self { reach, offline: settings.offline, token: None }
+    }
+
+    /// Signs in to web addresses with `TOKEN` or `USER:TOKEN`, in place of the user's credentials.
+    #[must_use]
+    pub fn with_token(self, token: Option<String>) -> Self {
+        Self { token, ..self }
     }
 
     /// The commit that `source` names right now, found without cloning.
@@ -137,7 +144,7 @@ impl Git {
         address::check(address, self.reach, self.offline).await
     }
 
-    fn git(self, url: &str) -> Command {
+    fn git(&self, url: &str) -> Command {
         let settings = [
             "core.hooksPath=/dev/null",
             "core.autocrlf=false",
@@ -159,8 +166,21 @@ impl Git {
             .env("SSH_ASKPASS_REQUIRE", "never")
             .env("LC_ALL", "C")
             .secret(address::credentials(url).unwrap_or_default());
+        let git = self.token.iter().fold(git, |git, token| signed_in(git, url, token));
         REPOSITORY_VARIABLES.into_iter().fold(git, Command::env_remove)
     }
+}
+
+/// Unlike a header, a credential helper is bound to one origin, so no redirect carries the token off.
+fn signed_in(git: Command, url: &str, token: &str) -> Command {
+    let origin = url::Url::parse(url).map(|url| url.origin());
+    let Some(origin) = origin.ok().filter(url::Origin::is_tuple) else { return git };
+    let (user, token) = token.split_once(':').unwrap_or(("x-access-token", token));
+    let helper = format!("credential.{}.helper=", origin.ascii_serialization());
+    // An empty helper drops the user's own, which would store the token.
+    git.args(["-c", &helper, "-c", &format!(r#"{helper}!printf %s "$AMUX_GIT_LOGIN"; :"#)])
+        .env("AMUX_GIT_LOGIN", format!("username={user}\npassword={token}\n"))
+        .secret(token)
 }
 
 /// What git printed, or its complaint without our long command line.

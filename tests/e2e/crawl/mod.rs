@@ -2,11 +2,11 @@
 
 mod clawhub;
 mod conformance;
+mod marketplace;
+mod mcp;
 mod npm;
+mod one_file;
 mod open_vsx;
 mod rig;
 mod skills_index;
 mod verdaccio;
-mod marketplace;
-mod mcp;
-mod one_file;

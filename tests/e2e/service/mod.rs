@@ -4,6 +4,7 @@
 mod access;
 mod api;
 mod clients;
+mod company;
 mod limits;
 mod running;
 #[cfg(unix)]

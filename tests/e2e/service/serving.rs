@@ -56,11 +56,12 @@ impl Serving {
         Self::with(sandbox, &["--no-refresh"])
     }
 
-    /// The variables `READ` and `ADMIN` hold tokens, for settings that name them.
+    /// The variables `READ`, `ADMIN` and `GIT_TOKEN` hold tokens, for settings that name them.
     pub fn with(sandbox: &Sandbox, args: &[&str]) -> Self {
         let log = sandbox.path(&format!("serve-{}.log", fastrand::u64(..)));
         let mut command = sandbox.command(&["serve", "--listen", "127.0.0.1:0"]);
         command.args(args).env("READ", "reader-one, reader-two").env("ADMIN", "admin-secret");
+        command.env("GIT_TOKEN", "git-secret").env("PATH", std::env::var_os("PATH").unwrap());
         let child =
             command.stderr(fs_err::File::create(&log).unwrap().into_file()).spawn().unwrap();
         let mut serving = Self { child, address: String::new(), log };

@@ -24,7 +24,7 @@ pub(crate) struct GitMarketplace;
 impl Crawler for GitMarketplace {
     async fn crawl(&self, crawl: &Crawl) -> Result<Outcome> {
         let crawled: Option<String> = crawl.state();
-        if crawled.is_some() && crawled == Some(git(crawl).head(&address(crawl)).await?) {
+        if crawled.is_some() && crawled == Some(git(crawl)?.head(&address(crawl)).await?) {
             return Ok(Outcome::Unchanged);
         }
         let files = Files::fetch(crawl).await?;
@@ -115,7 +115,7 @@ impl Files {
             fs_err::read_dir(path).map_err(Error::plugin)?;
             return Ok(Self { location, root: path.to_owned(), checkout: None });
         }
-        let checkout = git(origin).checkout(&source).await?;
+        let checkout = git(origin)?.checkout(&source).await?;
         Ok(Self { location, root: checkout.root.clone(), checkout: Some(checkout) })
     }
 
@@ -172,6 +172,6 @@ fn address(origin: &Origin) -> GitSource {
     GitSource { url, ..GitSource::default() }
 }
 
-fn git(origin: &Origin) -> Git {
-    Git::new(&origin.settings, Reach::Anywhere)
+fn git(origin: &Origin) -> Result<Git> {
+    Ok(Git::new(&origin.settings, Reach::Anywhere).with_token(origin.registry.token()?))
 }
