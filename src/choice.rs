@@ -60,7 +60,10 @@ impl Amux {
         catalogue.check_registry(registry)?;
         let (mut name, mut rows) = (id, catalogue.index().lookup(id)?);
         if let Some((bare, version)) = split_version(id).filter(|_| rows.is_empty()) {
-            options.version.get_or_insert_with(|| version.to_owned());
+            let flag = options.version.get_or_insert_with(|| version.to_owned());
+            if flag != version {
+                return Err(Error::validation(format!("{id} and `--version {flag}` disagree")));
+            }
             (name, rows) = (bare, catalogue.index().lookup(bare)?);
         }
         rows.retain(|Found { feed, listing }| {
@@ -126,7 +129,8 @@ impl Amux {
         }
         if let Some(famous) = self.catalogue()?.index().lookalike(listing)? {
             let famous = famous.reference();
-            warnings.push(format!("Its name is one edit away from {famous}, a far more popular plugin by another author"));
+            let which = "a far more popular plugin by another author";
+            warnings.push(format!("Its name is one edit away from {famous}, {which}"));
         }
         let listed = Listed {
             feed: feed.to_owned(),
@@ -229,7 +233,7 @@ fn reads_as_npm(id: &str, agent: Agent, format: Option<Format>) -> bool {
         && NpmSpec::parse(id).is_some_and(|spec| spec.version.is_none())
 }
 
-fn is_npm_package(listing: &PluginListing, name: &str) -> bool {
+pub(crate) fn is_npm_package(listing: &PluginListing, name: &str) -> bool {
     match &listing.source {
         Some(Source::Npm { package, .. }) => package == name,
         Some(_) => false,

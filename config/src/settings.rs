@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use amux_model::{Agent, Error, Result, unknown_name};
 use etcetera::BaseStrategy;
@@ -35,11 +36,14 @@ pub struct AgentSettings {
     pub plugins: bool,
     /// The agent's executable, where it is not the usual name on `PATH`.
     pub command: Option<PathBuf>,
+    /// The longest that one of its commands may take.
+    #[serde(with = "humantime_serde")]
+    pub timeout: Option<Duration>,
 }
 
 impl Default for AgentSettings {
     fn default() -> Self {
-        Self { plugins: true, command: None }
+        Self { plugins: true, command: None, timeout: None }
     }
 }
 

@@ -42,6 +42,8 @@ pub(crate) struct Facts {
     pub project_by_default: &'static [Format],
     /// Whether it installs its own kind of plugin from a git address.
     pub clones: bool,
+    /// Whether it fetches skills by their identifiers on Hermes's hub.
+    pub has_hub: bool,
     /// Whether it knows an npm package by an id in the package's files, and not by its name.
     pub names_by_manifest: bool,
     /// The folder that each plugin is copied to before the agent is told of it. Without one, only

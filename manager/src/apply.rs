@@ -3,11 +3,12 @@
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+use amux_fetch::process::Command;
 use amux_model::{Error, ErrorCode, InstalledPlugin, Result};
 
 use crate::document::Written;
-use crate::plan::{Goal, Plan, Run, State, Step};
-use crate::{Installed, Target, files};
+use crate::plan::{Goal, Plan, State, Step};
+use crate::{Installed, Run, Target, files};
 
 const LOCK_TIMEOUT: Duration = Duration::from_mins(15);
 const LOCK_POLL: Duration = Duration::from_millis(20);
@@ -106,7 +107,8 @@ struct Journal {
 }
 
 enum Done {
-    Ran(Run),
+    /// A command has run, which this one takes back.
+    Ran(Box<Command>),
     Edited(Written),
     MadeFolder(PathBuf),
     Added(PathBuf),
@@ -125,10 +127,9 @@ impl Journal {
 
     async fn take(&mut self, step: &Step) -> Result<()> {
         match step {
-            Step::Run(run) => {
-                let command = run.command();
+            Step::Run(Run { command, undo, .. }) => {
                 self.last_words = command.complaint(&command.run().await?);
-                self.done.extend(run.undo.as_deref().cloned().map(Done::Ran));
+                self.done.extend(undo.clone().map(Done::Ran));
             }
             Step::Edit(edit) => {
                 self.make_parent(edit.file())?;
@@ -206,7 +207,7 @@ impl Journal {
             let undone = match done {
                 Done::Ran(undo) => {
                     // It fails when the command that it takes back had done nothing.
-                    undo.command().output().await.map(drop)
+                    undo.output().await.map(drop)
                 }
                 Done::Edited(written) => written.undo(),
                 Done::MadeFolder(folder) => {
@@ -216,7 +217,9 @@ impl Journal {
                 }
                 Done::Added(path) => files::clear(&path).map_err(Error::from),
                 Done::SetAside(path) => {
-                    fs_err::rename(files::beside(&path, "old"), path).map_err(Error::from)
+                    // A command may have put something else there since.
+                    let restore = |()| fs_err::rename(files::beside(&path, "old"), &path);
+                    files::clear(&path).and_then(restore).map_err(Error::from)
                 }
             };
             faults.extend(undone.err());

@@ -174,6 +174,7 @@ impl Staged {
 
     /// An archive's content, or a folder that has `bytes` as its `SKILL.md`.
     pub(crate) fn of_bytes(bytes: &[u8], path: &str) -> Result<Self> {
+        let is_markdown = Path::new(path).extension().is_some_and(|e| e.eq_ignore_ascii_case("md"));
         let mut names = path.rsplit(['/', '\\']);
         let name = names.find(|name| !name.eq_ignore_ascii_case("SKILL.md")).unwrap_or_default();
         let name =
@@ -189,7 +190,7 @@ impl Staged {
         let is_page = ["<!doctype", "<html"]
             .iter()
             .any(|tag| text.get(..tag.len()).is_some_and(|start| start.eq_ignore_ascii_case(tag)));
-        if text.is_empty() || is_page {
+        if text.is_empty() || is_page || !(is_markdown || text.starts_with("---")) {
             return Err(Error::plugin(format!("{path} is neither a skill's text nor an archive")));
         }
         fs_err::write(staged.folder.join("SKILL.md"), bytes)?;

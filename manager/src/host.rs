@@ -5,6 +5,7 @@ use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
 use amux_config::Settings;
+use amux_fetch::process::Command;
 use amux_model::{Error, Result, Scope};
 
 /// Where agents are looked for, and where they keep their files.
@@ -63,6 +64,15 @@ impl Host {
     /// Where `program` is. Windows shims such as `codex.cmd` are found too.
     pub(crate) fn find(&self, program: impl AsRef<OsStr>) -> Option<PathBuf> {
         which::which_in(program, self.variable("PATH"), &self.project).ok()
+    }
+
+    /// `program`, to run in the project with this home and environment. They need not be this
+    /// process's, and an agent must change the very files that amux reads.
+    pub(crate) fn command(&self, program: &Path) -> Command {
+        let command = Command::new(program).current_dir(&self.project);
+        let bare = std::env::vars_os().fold(command, |command, (name, _)| command.env_remove(name));
+        let command = self.variables.iter().fold(bare, |command, (k, v)| command.env(k, v));
+        command.env(if cfg!(windows) { "USERPROFILE" } else { "HOME" }, &self.home)
     }
 
     /// `paths` in the project.

@@ -12,7 +12,7 @@ use crate::document::{self, Edit, members};
 use crate::download::{Downloader, Staged};
 use crate::installed::{Kind, Upstream};
 use crate::launch::Launch;
-use crate::plan::{Goal, Plan, Run, State, Step};
+use crate::plan::{Goal, Plan, State, Step};
 use crate::resolve::{Artefact, How, Resolver};
 use crate::{Installed, Listed, Origin, Receipt, Target, files, servers};
 
@@ -340,16 +340,9 @@ impl Placement<'_> {
         members(&manifest["dependencies"])
             .next()
             .filter(|_| !staged.join("node_modules").exists())?;
-        let npm =
-            Run::new(self.at.host.find("npm").unwrap_or_else(|| "npm".into()), home.to_owned());
-        let install = npm.args([
-            "install",
-            "--omit=dev",
-            "--omit=peer",
-            "--no-audit",
-            "--no-fund",
-            "--no-package-lock",
-        ]);
+        let npm = self.at.tool(&self.at.host.find("npm").unwrap_or_else(|| "npm".into()));
+        let install = npm.in_folder(home).args(["install", "--omit=dev", "--omit=peer"]);
+        let install = install.args(["--no-audit", "--no-fund", "--no-package-lock"]);
         Some(install.args((!self.runs_scripts).then_some("--ignore-scripts")).into())
     }
 

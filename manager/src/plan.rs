@@ -1,19 +1,13 @@
 //! A change to an agent, worked out in full before any of it is made.
 
-use std::ffi::{OsStr, OsString};
 use std::fmt::{self, Display};
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
-use amux_fetch::process::{Command, quoted};
 use amux_model::{Agent, Format, Scope};
 use tempfile::TempDir;
 
 use crate::document::{self, Edit};
-use crate::{Target, files};
-
-/// Installs fetch packages with all their dependencies.
-const RUN_TIMEOUT: Duration = Duration::from_mins(10);
+use crate::{Run, Target, files};
 
 /// The steps of an install, update or uninstall, and the state that they must reach.
 #[derive(Debug)]
@@ -99,17 +93,6 @@ pub enum Step {
     },
 }
 
-/// A command, with all that it is given.
-#[derive(Clone, Debug)]
-#[must_use]
-pub struct Run {
-    program: PathBuf,
-    args: Vec<OsString>,
-    env: Vec<(String, String)>,
-    folder: PathBuf,
-    pub(crate) undo: Option<Box<Run>>,
-}
-
 impl Plan {
     /// A plan of `steps`. If the agent's commands would drop the user's comments, it keeps a copy.
     pub(crate) fn new(at: &Target, goal: Goal, steps: Vec<Step>) -> Self {
@@ -171,51 +154,5 @@ impl Display for Step {
                 write!(f, "back up {} as {}", from.display(), to.display())
             }
         }
-    }
-}
-
-impl Run {
-    pub(crate) fn new(program: PathBuf, folder: PathBuf) -> Self {
-        Self { program, args: Vec::new(), env: Vec::new(), folder, undo: None }
-    }
-
-    pub(crate) fn arg(self, arg: impl AsRef<OsStr>) -> Self {
-        self.args([arg])
-    }
-
-    pub(crate) fn args(mut self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
-        self.args.extend(args.into_iter().map(|arg| arg.as_ref().to_owned()));
-        self
-    }
-
-    pub(crate) fn env(mut self, name: &str, value: &str) -> Self {
-        self.env.push((name.to_owned(), value.to_owned()));
-        self
-    }
-
-    pub(crate) fn in_folder(self, folder: PathBuf) -> Self {
-        Self { folder, ..self }
-    }
-
-    /// Names the command that takes this one back, should the plan fail after it.
-    pub(crate) fn undone_by(self, undo: Self) -> Self {
-        Self { undo: Some(Box::new(undo)), ..self }
-    }
-
-    pub(crate) fn command(&self) -> Command {
-        let command = Command::new(&self.program).args(&self.args).current_dir(&self.folder);
-        let command = self.env.iter().fold(command, |command, (k, v)| command.env(k, v));
-        let passwords =
-            self.args.iter().filter_map(|arg| crate::origin::credentials(arg.to_str()?));
-        passwords.fold(command.timeout(RUN_TIMEOUT), Command::secret)
-    }
-}
-
-impl Display for Run {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        for (name, value) in &self.env {
-            write!(f, "{name}={} ", quoted(value))?;
-        }
-        self.command().fmt(f)
     }
 }

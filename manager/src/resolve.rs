@@ -2,7 +2,7 @@
 
 use amux_config::Kind;
 use amux_fetch::git;
-use amux_model::{Agent, ClawhubItem, Error, Format, GitSource, NpmSpec, Result, Source, check_id};
+use amux_model::{ClawhubItem, Error, Format, GitSource, NpmSpec, Result, Source, check_id};
 use amux_package::SkillFile;
 use nodejs_semver::{Range, Version};
 
@@ -86,10 +86,7 @@ impl Target {
             self.on_clawhub(if is_skill { ClawhubItem::Skill } else { ClawhubItem::Plugin }, name)?
         } else if id.starts_with('@') && format.is_some() && allows(Format::SkillFile) {
             self.on_clawhub(ClawhubItem::Skill, id)?
-        } else if self.agent == Agent::Hermes
-            && id.matches('/').count() > 1
-            && allows(Format::SkillFile)
-        {
+        } else if self.facts.has_hub && id.matches('/').count() > 1 && allows(Format::SkillFile) {
             Source::HermesSkill { identifier: id.to_owned() }
         } else if self.host.project.join(id).is_dir() {
             return Ok(Origin::Path(self.host.project.join(id)));
@@ -283,7 +280,7 @@ impl Resolver<'_> {
     }
 
     fn hub_skill(&self, identifier: &str) -> Result<Artefact> {
-        if self.at.agent != Agent::Hermes {
+        if !self.at.facts.has_hub {
             return Err(self.at.wrong_format(format!("{identifier}, which only Hermes can fetch")));
         }
         check_id(identifier)?;
@@ -377,10 +374,8 @@ impl Resolver<'_> {
         // Agents read only this spelling, know a skill by the name inside it, and mend no YAML.
         let standard = staged.folder.join("SKILL.md");
         fs_err::rename(file, &standard)?;
-        let is_renamed = self.options.name.is_some() && skill.name.as_ref() != Some(&name);
-        if skill.description.is_some()
-            && (is_renamed || skill.name.is_none() || !skill.problems.is_empty())
-        {
+        let is_amiss = skill.name.as_ref() != Some(&name) || !skill.problems.is_empty();
+        if skill.description.is_some() && is_amiss {
             warnings.extend(skill.problems.iter().map(|problem| format!("SKILL.md: {problem}")));
             files::clear(&standard)?;
             fs_err::write(&standard, skill.renamed(&name))?;

@@ -110,6 +110,8 @@ impl Target {
             let entries = entries.filter(|(_, entry)| entry.is_object());
             found.extend(entries.map(|(name, entry)| self.server(name, entry, table)));
         }
+        // A file has one date for all its entries, of which the last is the newest.
+        found.reverse();
         if !found.is_empty() {
             let off = self.adapter.turned_off(self);
             for Installed { plugin, .. } in &mut found {

@@ -1,19 +1,13 @@
 //! One agent on this machine: finding it, the capability gate, and reading what it has.
 
 use std::cmp::Reverse;
-use std::ffi::OsStr;
 use std::path::PathBuf;
-use std::time::Duration;
 
 use amux_model::{Agent, Error, ErrorCode, Format, Result, Scope, check_id, nearest};
 
 use crate::adapter::{Adapter, Facts};
 use crate::installed::Kind;
-use crate::plan::Run;
 use crate::{Host, Installed, agents, files, launch};
-
-/// An agent that only prints something takes a few seconds at most, even on a busy machine.
-pub(crate) const QUESTION_TIMEOUT: Duration = Duration::from_mins(2);
 
 /// An agent that is on this machine.
 #[derive(Clone)]
@@ -103,7 +97,7 @@ impl Target {
             return Ok(true);
         }
         // An old version would take `plugin --help` for a prompt, so only the general help is safe.
-        let help = self.run(["--help"]).command().timeout(QUESTION_TIMEOUT).run().await?;
+        let help = self.ask(&["--help"]).await?;
         let has_it = help.stdout.lines().chain(help.stderr.lines()).any(|line| {
             line.split_whitespace().find(|word| *word != self.facts.command) == Some(subcommand)
         });
@@ -117,7 +111,7 @@ impl Target {
     /// The version that the agent says it is.
     pub async fn version(&self) -> Option<String> {
         self.executable.as_ref()?;
-        let said = self.run(["--version"]).command().timeout(QUESTION_TIMEOUT).run().await.ok()?;
+        let said = self.ask(&["--version"]).await.ok()?;
         let words = said.stdout.split(|c: char| c.is_whitespace() || "/()".contains(c));
         let mut words = words.map(|word| word.trim_start_matches('v').trim_end_matches(['.', ',']));
         words.find(|word| nodejs_semver::Version::parse(word).is_ok()).map(str::to_owned)
@@ -228,12 +222,6 @@ impl Target {
     /// In the home folder, a project's files may be the user's own.
     pub(crate) fn is_in_scope(&self, found: &Installed, scope: Scope) -> bool {
         found.plugin.scope == scope || self.host.project == self.host.home
-    }
-
-    /// The agent's command, to run in the project.
-    pub(crate) fn run(&self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Run {
-        let program = self.executable.clone().unwrap_or_else(|| self.facts.command.into());
-        Run::new(program, self.host.project.clone()).args(args)
     }
 
     /// Where the copy of the plugin `name` goes that the agent is then pointed to.

@@ -1,8 +1,8 @@
 //! Plans an uninstall.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use amux_model::Result;
+use amux_model::{Error, Result};
 
 use crate::document::Edit;
 use crate::installed::{Kind, Upstream};
@@ -40,6 +40,11 @@ impl Target {
             Kind::Skill if matches!(plugin.upstream, Upstream::Agent(_)) => {
                 self.adapter.uninstall(self, plugin, purge)?
             }
+            Kind::Skill if let Some(link) = self.link_above(plugin) => {
+                let (id, link) = (&plugin.plugin.plugin_id, link.display());
+                let why = "amux deletes nothing that a link leads to; remove the link instead";
+                return Err(Error::plugin(format!("{id} is behind the link {link}, and {why}")));
+            }
             Kind::Skill | Kind::Files => vec![Step::Remove(plugin.path().to_owned())],
             Kind::Native | Kind::Portable => self.adapter.uninstall(self, plugin, purge)?,
         };
@@ -50,5 +55,13 @@ impl Target {
             steps.extend(copy.map(Step::Remove));
         }
         Ok(steps)
+    }
+
+    /// The link that brings a whole folder of skills, and with it `skill`, among the agent's.
+    fn link_above<'a>(&self, skill: &'a Installed) -> Option<&'a Path> {
+        let is_inside = |path: &&Path| self.facts.skills.iter().all(|(_, top)| top != path);
+        let is_nested = self.facts.skills.iter().any(|(_, top)| skill.path().starts_with(top));
+        let mut above = skill.path().ancestors().skip(1).take_while(is_inside);
+        above.find(|folder| is_nested && folder.is_symlink())
     }
 }

@@ -8,12 +8,12 @@ fn own_row(world: &World, id: &str) -> Value {
     row(&world.own(&["plugin", "list", "--json"]).json(), "id", id)
 }
 
-real! {
+real!(
     /// It has no command for skills, but names them as a session starts, before it needs a model.
     fn skills() {
         let world = World::new("claude");
         let start = ["--print", "hello", "--output-format", "stream-json", "--verbose"];
-        common::skills(&world, &[], |_| world.says(&start));
+        common::skills(&world, || world.says(&start));
     }
 
     fn servers() {
@@ -29,8 +29,7 @@ real! {
     }
 
     fn each_scope_is_listed_and_removed_where_it_is() {
-        let mut world = World::new("claude");
-        world.env.push(("CLAUDE_CONFIG_DIR", world.path("moved").display().to_string()));
+        let world = World::moved("claude", "CLAUDE_CONFIG_DIR");
         let shop = world.folder("shop", &fixtures::marketplace("1.0.0", &[]));
         world.own(&["plugin", "marketplace", "add", &shop]);
         world.done("install", &["tool@shop", "--project"]);
@@ -49,6 +48,11 @@ real! {
 
     fn only_what_is_really_there_is_listed() {
         let world = World::new("claude");
+        world.write(
+            "home/.claude/settings.json",
+            r#"{"mcpServers": {"astray": {"command": "true"}}}"#,
+        );
+        assert!(!world.says(&["mcp", "list"]).contains("astray"));
         world.says(&["plugin", "enable", "ghost@nowhere"]);
         for (path, text) in fixtures::bundle("dropped", "2.0.0") {
             world.write(&format!("home/.claude/skills/folder/{path}"), text);
@@ -67,4 +71,4 @@ real! {
         world.attempt("install", &["sly@shop"]).failed(10, "never runs");
         assert!(!world.has_run("shell"));
     }
-}
+);

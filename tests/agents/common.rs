@@ -1,11 +1,16 @@
 //! The life of each format, told once for all the agents that take it.
 
+use amux_testkit::{Fault, Protocol, Reply, Server};
 use serde_json::{Value, json};
 
 use crate::fixtures;
 use crate::world::{Files, World};
 
-/// Declares tests that need a real agent.
+/// The names in [`skills`].
+pub const SKILLS: [&str; 5] =
+    ["from-folder", "from-file", "from-address", "from-git", "from-shared"];
+
+/// Declares tests that need a real agent. Called with round brackets, its content is formatted.
 macro_rules! real {
     ($($(#[$doc:meta])* fn $name:ident() $body:block)+) => {
         $($(#[$doc])* #[test] #[ignore = "needs the real agent: run .ci/steps/agents"] fn $name() $body)+
@@ -13,23 +18,34 @@ macro_rules! real {
 }
 pub(crate) use real;
 
-/// A folder, a single file and a git tag. `sees` is the agent's own word on which skills it has.
-pub fn skills(world: &World, flags: &[&str], sees: impl Fn(&str) -> String) {
-    let install = |args: &[&str]| world.done("install", &[args, flags].concat());
+/// A folder, a file as Windows saves it, an address and a git tag. `sees` is the agent's own word
+/// on which skills it has.
+pub fn skills(world: &World, sees: impl Fn() -> String) {
+    let text = |name| fixtures::skill(name, "1.0.0").remove(0).1;
     let folder = world.folder("one", &fixtures::skill("from-folder", "1.0.0"));
-    let file = world.folder("two", &fixtures::skill("from-file", "1.0.0")) + "/SKILL.md";
+    let file =
+        world.write("two.md", format!("\u{feff}{}", text("from-file").replace('\n', "\r\n")));
+    let site = Server::start(Protocol::of("skills-index"), []);
+    site.fail(Fault::reply(Reply::text(&text("from-address"))));
     let (repository, _) = world.push("skill", "v1.0.0", &fixtures::skill("from-git", "1.0.0"));
     world.push("skill", "v1.1.0", &fixtures::skill("from-git", "1.1.0"));
-    assert_eq!(install(&[&folder])["format"], "skill-directory");
-    assert_eq!(install(&[&file])["format"], "skill-file");
-    assert_eq!(install(&[&repository, "--version", "1.0.0"])["version"], "1.0.0");
+    assert_eq!(world.done("install", &[&folder])["format"], "skill-directory");
+    assert_eq!(world.done("install", &[file.to_str().unwrap()])["format"], "skill-file");
+    world.done("install", &[&format!("{}/SKILL.md", site.root())]);
+    assert_eq!(world.done("install", &[&repository, "--version", "1.0.0"])["version"], "1.0.0");
 
     world.folder("one", &fixtures::skill("from-folder", "2.0.0"));
     assert_eq!(world.done("update", &["from-folder"])["version"], "2.0.0");
+    assert_eq!(world.done("update", &["from-git"])["version"], "1.1.0");
     world.done("uninstall", &["from-git"]);
-    let seen = sees("from-folder") + &sees("from-file");
-    assert!(seen.contains("from-folder") && seen.contains("from-file"), "{seen}");
-    assert!(!seen.contains("from-git") && world.listed("from-git").is_null(), "{seen}");
+    // Not every agent reads the folder that most of them share.
+    world.write("home/.agents/skills/from-shared/SKILL.md", text("from-shared"));
+    let seen = sees();
+    for name in SKILLS {
+        assert_eq!(seen.contains(name), !world.listed(name).is_null(), "{name}: {seen}");
+    }
+    assert!(SKILLS[..3].iter().all(|name| seen.contains(name)), "{seen}");
+    assert!(!seen.contains("from-git"), "{seen}");
 }
 
 /// A package and an address. `sees` is the agent's own word on its servers, and has `proof` in it
@@ -57,16 +73,10 @@ pub fn servers(world: &World, proof: &str, sees: impl Fn() -> String) {
 }
 
 /// Pin, update and uninstall. `version` is the one that the agent itself says it has.
-pub fn npm(
-    world: &World,
-    name: &str,
-    flags: &[&str],
-    make: impl Fn(&str) -> Files,
-    version: impl Fn() -> Value,
-) {
+pub fn npm(world: &World, name: &str, make: impl Fn(&str) -> Files, version: impl Fn() -> Value) {
     world.publish(&make("1.0.0"));
     world.publish(&make("1.1.0"));
-    let pinned = world.done("install", &[&[name, "--version", "~1.0"], flags].concat());
+    let pinned = world.done("install", &[name, "--version", "~1.0"]);
     assert_eq!((&pinned["pluginId"], &pinned["version"]), (&json!(name), &json!("1.0.0")));
     assert_eq!(version(), "1.0.0");
 
@@ -86,6 +96,7 @@ pub fn marketplace(world: &World, disable: impl Fn(), row: impl Fn() -> Value) {
     let (address, _) = world.push("shop", "first", &fixtures::marketplace("1.0.0", &[]));
     world.own(&["plugin", "marketplace", "add", &address]);
     world.attempt("install", &["tool@shop", "--version", "9.9.9"]).failed(10, "offers only 1.0.0");
+    world.attempt("install", &["tool@shop@9.9.9"]).failed(10, "cannot be pinned");
     world.attempt("install", &["absent@shop"]).failed(10, "has no plugin 'absent'");
     assert_eq!(world.done("install", &["tool@shop"])["version"], "1.0.0");
     assert_eq!(row()["version"], "1.0.0");
@@ -106,21 +117,15 @@ pub fn marketplace(world: &World, disable: impl Fn(), row: impl Fn() -> Value) {
 }
 
 /// A plugin in a git repository that follows its branch, and then a tag.
-pub fn git(
-    world: &World,
-    id: &str,
-    flags: &[&str],
-    make: impl Fn(&str) -> Files,
-    version: impl Fn() -> Value,
-) {
+pub fn git(world: &World, id: &str, make: impl Fn(&str) -> Files, version: impl Fn() -> Value) {
     let (address, _) = world.push("plugin", "v1.0.0", &make("1.0.0"));
-    assert_eq!(world.done("install", &[&[address.as_str()], flags].concat())["pluginId"], id);
+    assert_eq!(world.done("install", &[&address])["pluginId"], id);
     assert_eq!(world.outdated(id), Value::Null);
     world.push("plugin", "v1.1.0", &make("1.1.0"));
     assert_eq!(world.done("update", &[id])["version"], "1.1.0");
     assert_eq!(version(), "1.1.0");
 
-    let pinned = world.done("install", &[&[&address, "--version", "1.0.0"], flags].concat());
+    let pinned = world.done("install", &[&address, "--version", "1.0.0"]);
     assert_eq!(pinned["version"], "1.0.0");
     world.done("uninstall", &[id]);
     assert_eq!(version(), Value::Null);

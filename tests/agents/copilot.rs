@@ -8,12 +8,14 @@ fn own_row(world: &World) -> Value {
     row(&world.own(&["plugin", "list", "--json"]).json(), "name", "tool")
 }
 
-real! {
+real!(
     /// One home serves both, since Copilot unpacks itself into each.
     fn skills_and_servers() {
-        let world = World::new("copilot");
-        common::skills(&world, &[], |_| world.says(&["skill", "list", "--json"]));
-        common::servers(&world, "sample-mcp@1.1.0", || world.own(&["mcp", "list", "--json"]).stdout);
+        let world = World::moved("copilot", "COPILOT_HOME");
+        common::skills(&world, || world.says(&["skill", "list", "--json"]));
+        common::servers(&world, "sample-mcp@1.1.0", || {
+            world.own(&["mcp", "list", "--json"]).stdout
+        });
 
         world.own(&["skill", "disable", "from-file"]);
         world.own(&["mcp", "add", "mine", "--", "true"]);
@@ -41,5 +43,15 @@ real! {
         world.done("uninstall", &["tool@shop"]);
         assert_eq!(own_row(&world)["enabled"], false);
         assert!(std::path::Path::new(&shop).join("plugins/tool").exists());
+
+        world.own(&[
+            "plugin",
+            "install",
+            &world.folder("direct", &fixtures::bundle("direct", "1.0.0")),
+        ]);
+        assert_eq!(world.listed("direct")["version"], "1.0.0");
+        world.folder("direct", &fixtures::bundle("direct", "1.1.0"));
+        assert_eq!(world.done("update", &["direct"])["version"], "1.1.0");
+        world.done("uninstall", &["direct"]);
     }
-}
+);

@@ -18,26 +18,31 @@ fn own_row(world: &World) -> Value {
     row(&list.unwrap_or(json!([])), "name", "lens")
 }
 
-real! {
+real!(
     fn skills() {
         let world = World::new("gemini");
-        let seen = std::cell::OnceCell::new();
-        common::skills(&world, &[], |_| seen.get_or_init(|| world.says(&["skills", "list"])).clone());
+        common::skills(&world, || world.says(&["skills", "list"]));
         world.own(&["skills", "disable", "from-file", "--scope", "user"]);
         assert_eq!(world.listed("from-file")["enabled"], false);
     }
 
     fn servers() {
-        let world = World::new("gemini");
+        let world = World::moved("gemini", "GEMINI_CLI_HOME");
         common::servers(&world, "sample-mcp@1.1.0", || world.says(&["mcp", "list"]));
         world.own(&["mcp", "add", "--scope", "user", "mine", "true"]);
         assert_eq!(world.listed("mine")["scope"], "user");
+
+        // Its own `mcp add` fails in a folder that is not trusted.
+        let ours =
+            world.done("install", &["http://127.0.0.1:9/mcp", "--name", "ours", "--project"]);
+        assert_eq!(ours["enabled"], false);
+        assert_eq!(world.read("moved/.gemini/trustedFolders.json"), "");
     }
 
     /// Its `--consent` would trust the current folder for good.
     fn an_extension_from_git_trusts_no_folder() {
         let world = World::new("gemini");
-        common::git(&world, "lens", &[], extension, || own_row(&world)["version"].clone());
+        common::git(&world, "lens", extension, || own_row(&world)["version"].clone());
         assert_eq!(world.read("home/.gemini/trustedFolders.json"), "");
     }
 
@@ -58,4 +63,4 @@ real! {
         assert_eq!(world.read("home/.gemini/trustedFolders.json"), "");
         world.attempt("update", &["absent"]).failed(10, "is not installed");
     }
-}
+);

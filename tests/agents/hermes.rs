@@ -19,11 +19,11 @@ fn own_row(world: &World) -> Value {
     row(&serde_json::from_str(&list).unwrap_or(json!([])), "name", "lens")
 }
 
-real! {
+real!(
     /// Its own uninstall refuses a copied skill, and exits with 0.
     fn skills() {
-        let world = World::new("hermes");
-        common::skills(&world, &[], |_| world.says(&["skills", "list"]));
+        let world = World::moved("hermes", "HERMES_HOME");
+        common::skills(&world, || world.says(&["skills", "list"]));
     }
 
     /// Its own `mcp add` saves nothing without a terminal, and drops comments.
@@ -32,7 +32,11 @@ real! {
         world.write(CONFIG, "# Mine\ndisplay:\n  compact: true # Also mine\n");
         let sees = || {
             let list = world.says(&["mcp", "list"]);
-            if list.contains("sample") { list + &world.says(&["mcp", "test", "sample"]) } else { list }
+            if list.contains("sample") {
+                list + &world.says(&["mcp", "test", "sample"])
+            } else {
+                list
+            }
         };
         common::servers(&world, "greet_hello", sees);
         assert!(world.read(CONFIG).starts_with("# Mine\ndisplay:\n  compact: true # Also mine\n"));
@@ -41,8 +45,10 @@ real! {
     /// Its own install cannot pin, and leaves a plugin inactive.
     fn a_plugin_from_git() {
         let world = World::new("hermes");
-        let version = || Some(own_row(&world)).filter(|row| row["status"] == "enabled").unwrap_or_default()["version"].clone();
-        common::git(&world, "lens", &[], plugin, version);
+        let version = || {
+            Some(own_row(&world)).filter(|row| row["status"] == "enabled").unwrap_or_default()["version"].clone()
+        };
+        common::git(&world, "lens", plugin, version);
     }
 
     fn a_plugin_that_it_cloned_itself() {
@@ -58,8 +64,9 @@ real! {
         assert_eq!(own_row(&world), Value::Null);
 
         // It would clone this, exit with 0 and never list it.
-        let (address, _) = world.push("other", "first", &fixtures::files([("README.md", "Hello".into())]));
+        let (address, _) =
+            world.push("other", "first", &fixtures::files([("README.md", "Hello".into())]));
         assert_ne!(world.attempt("install", &[&address]).code, 0);
         assert!(!world.path("home/.hermes/plugins/other").exists());
     }
-}
+);

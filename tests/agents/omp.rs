@@ -12,10 +12,12 @@ fn own_version(world: &World, name: &str) -> Value {
     row(&own_list(world)["npm"], "name", name)["version"].clone()
 }
 
-real! {
+real!(
     fn skills() {
         let world = World::new("omp");
-        common::skills(&world, &[], |name| world.own(&["read", &format!("skill://{name}")]).stdout);
+        let read = |name: &str| world.says(&["read", &format!("skill://{name}")]);
+        let is_found = |name: &&str| read(name).contains("Hello.");
+        common::skills(&world, || common::SKILLS.into_iter().filter(is_found).collect());
     }
 
     /// It has no command for servers, so this checks its documented file.
@@ -25,8 +27,9 @@ real! {
     }
 
     fn npm() {
-        let (world, name) = (World::new("omp"), "omp-sample");
-        common::npm(&world, name, &[], |v| fixtures::package(name, v), || own_version(&world, name));
+        let (mut world, name) = (World::new("omp"), "omp-sample");
+        world.env.push(("PI_CONFIG_DIR", ".renamed".to_owned()));
+        common::npm(&world, name, |v| fixtures::package(name, v), || own_version(&world, name));
         // It would only warn, and install for the user.
         world.attempt("install", &[name, "--project"]).failed(10, "no project scope");
     }
@@ -34,7 +37,8 @@ real! {
     fn marketplace() {
         let world = World::new("omp");
         let disable = || drop(world.own(&["plugin", "disable", "tool@shop"]));
-        let own_row = || row(&own_list(&world)["marketplace"], "id", "tool@shop")["entries"][0].clone();
+        let own_row =
+            || row(&own_list(&world)["marketplace"], "id", "tool@shop")["entries"][0].clone();
         common::marketplace(&world, disable, own_row);
     }
 
@@ -46,6 +50,11 @@ real! {
         assert_eq!(world.listed("omp-local")["enabled"], false);
         world.done("uninstall", &["omp-local"]);
         assert!(std::path::Path::new(&folder).join("index.js").exists());
-        common::git(&world, "cloned", &[], |v| fixtures::package("cloned", v), || own_version(&world, "cloned"));
+        common::git(
+            &world,
+            "cloned",
+            |v| fixtures::package("cloned", v),
+            || own_version(&world, "cloned"),
+        );
     }
-}
+);

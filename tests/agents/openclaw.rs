@@ -10,13 +10,14 @@ fn own_row(world: &World, id: &str) -> Value {
     row(&world.own(&["plugins", "list", "--json"]).json()["plugins"], "id", id)
 }
 
-real! {
+real!(
     fn skills_and_servers() {
         let world = World::new("openclaw");
         world.write(CONFIG, "{\n  // Mine\n  logging: { level: 'warn' },\n}\n");
-        let seen = std::cell::OnceCell::new();
-        common::skills(&world, &[], |_| seen.get_or_init(|| world.says(&["skills", "list", "--json"])).clone());
-        common::servers(&world, "sample-mcp@1.1.0", || world.own(&["mcp", "list", "--json"]).stdout);
+        common::skills(&world, || world.says(&["skills", "list", "--json"]));
+        common::servers(&world, "sample-mcp@1.1.0", || {
+            world.own(&["mcp", "list", "--json"]).stdout
+        });
         assert!(world.read(CONFIG).contains("// Mine"));
         world.own(&["mcp", "set", "mine", r#"{"command": "true"}"#]);
         assert_eq!(world.listed("mine")["format"], "mcp-server");
@@ -24,10 +25,12 @@ real! {
 
     /// It knows the package by another id, holds on to a pin, and brings a reinstall back disabled.
     fn npm() {
-        let (world, name) = (World::new("openclaw"), "@acme/claw-sample");
+        let (world, name) = (World::moved("openclaw", "OPENCLAW_STATE_DIR"), "@acme/claw-sample");
         let make = |version: &str| fixtures::claw(name, "inner-id", version, &[]);
-        common::npm(&world, name, &[], make, || own_row(&world, "inner-id")["version"].clone());
+        common::npm(&world, name, make, || own_row(&world, "inner-id")["version"].clone());
         assert_eq!(world.done("install", &[name])["enabled"], true);
+        // Its own list has dozens that it ships with.
+        assert_eq!(world.amux(&["list", "openclaw", "--json"]).json().as_array().unwrap().len(), 1);
 
         world.publish(&fixtures::claw("claw-impostor", "inner-id", "1.0.0", &[]));
         world.attempt("install", &["claw-impostor"]).failed(10, "something else");
@@ -42,7 +45,8 @@ real! {
         world.attempt("install", &[&folder, "--project"]).failed(10, "no project scope");
         let install = world.attempt("install", &[&folder]).succeeded();
         assert_eq!(install.json()["format"], "channel-plugin");
-        let copy = install.stderr.lines().find_map(|line| line.split_once("a copy goes to ")).unwrap().1;
+        let copy =
+            install.stderr.lines().find_map(|line| line.split_once("a copy goes to ")).unwrap().1;
         assert!(fs_err::read_to_string(copy).unwrap().contains("// Mine"));
 
         world.own(&["plugins", "disable", "chat"]);
@@ -56,6 +60,6 @@ real! {
     fn a_repository() {
         let world = World::new("openclaw");
         let make = |version: &str| fixtures::claw("cloned", "cloned", version, &[]);
-        common::git(&world, "cloned", &[], make, || own_row(&world, "cloned")["version"].clone());
+        common::git(&world, "cloned", make, || own_row(&world, "cloned")["version"].clone());
     }
-}
+);

@@ -14,16 +14,15 @@ fn own_version(world: &World, name: &str) -> Value {
     own_list(world).iter().find_map(|spec| spec.strip_prefix(name)?.strip_prefix('@')).into()
 }
 
-real! {
+real!(
     fn skills_go_to_the_project() {
         let world = World::new("opencode");
-        let seen = std::cell::OnceCell::new();
-        common::skills(&world, &[], |_| seen.get_or_init(|| world.says(&["debug", "skill", "--pure"])).clone());
+        common::skills(&world, || world.says(&["debug", "skill", "--pure"]));
         assert_eq!(world.listed("from-file")["scope"], "project");
     }
 
     fn servers() {
-        let world = World::new("opencode");
+        let world = World::moved("opencode", "XDG_CONFIG_HOME");
         common::servers(&world, "sample-mcp@1.1.0", || world.says(&["mcp", "list", "--pure"]));
         assert!(world.has_run("server"));
         world.own(&["mcp", "add", "mine", "--pure", "--", "true"]);
@@ -33,7 +32,7 @@ real! {
     /// Its own command keeps an old pin unless forced, and exits with 0.
     fn npm() {
         let (world, name) = (World::new("opencode"), "opencode-sample");
-        common::npm(&world, name, &[], |v| fixtures::package(name, v), || own_version(&world, name));
+        common::npm(&world, name, |v| fixtures::package(name, v), || own_version(&world, name));
         assert!(!world.has_run("import"));
     }
 
@@ -49,6 +48,13 @@ real! {
         world.publish(&fixtures::package(name, "1.1.0"));
         assert_eq!(world.done("update", &["--all"])[0]["version"], "1.1.0");
         assert_eq!(own_version(&world, name), "1.1.0");
+
+        // The project's entry hides the user's from OpenCode, but both are there to remove.
+        world.done("install", &[name, "--version", "1.0.0"]);
+        assert_eq!(own_version(&world, name), "1.0.0");
+        world.attempt("uninstall", &[name]).failed(2, "`--global` or `--project`");
+        world.done("uninstall", &[name, "--project"]);
+        assert_eq!(own_version(&world, name), "1.1.0");
         world.done("uninstall", &[name]);
         assert!(world.read(config).contains("// Mine"));
     }
@@ -63,9 +69,12 @@ real! {
         assert!(std::path::Path::new(&folder).join("index.js").exists());
 
         let version = || {
-            let copy = own_list(&world).pop().map(|_| world.read("project/.amux/opencode/cloned/package.json"));
-            serde_json::from_str::<Value>(&copy.unwrap_or_default()).unwrap_or_default()["version"].clone()
+            let copy = own_list(&world)
+                .pop()
+                .map(|_| world.read("project/.amux/opencode/cloned/package.json"));
+            serde_json::from_str::<Value>(&copy.unwrap_or_default()).unwrap_or_default()["version"]
+                .clone()
         };
-        common::git(&world, "cloned", &[], |v| fixtures::package("cloned", v), version);
+        common::git(&world, "cloned", |v| fixtures::package("cloned", v), version);
     }
-}
+);

@@ -30,14 +30,14 @@ fn own_commands(world: &World) -> String {
     answer.unwrap_or_default()
 }
 
-real! {
+real!(
     fn skills() {
         let world = World::new("pi");
-        common::skills(&world, &[], |_| own_commands(&world));
+        common::skills(&world, || own_commands(&world));
     }
 
     fn servers() {
-        let world = World::new("pi");
+        let world = World::moved("pi", "PI_CODING_AGENT_DIR");
         common::servers(&world, "greet_hello", || world.says(&["mcp", "list", "--json"]));
         world.own(&["mcp", "add", "mine", "--", "true"]);
         assert_eq!(world.listed("mine")["format"], "mcp-server");
@@ -46,7 +46,7 @@ real! {
     /// Its own update leaves a pinned package as it is, and its own install runs scripts.
     fn npm() {
         let (world, name) = (World::new("pi"), "@acme/pi-sample");
-        common::npm(&world, name, &[], |v| fixtures::package(name, v), || own_version(&world));
+        common::npm(&world, name, |v| fixtures::package(name, v), || own_version(&world));
         world.done("install", &[name, "--skip-verify"]);
         assert!(world.has_run("postinstall"));
     }
@@ -74,6 +74,6 @@ real! {
         assert_eq!(world.listed("pi-local")["path"], folder);
         world.done("uninstall", &["pi-local"]);
         assert!(std::path::Path::new(&folder).join("index.js").exists());
-        common::git(&world, "cloned", &[], |v| fixtures::package("cloned", v), || own_version(&world));
+        common::git(&world, "cloned", |v| fixtures::package("cloned", v), || own_version(&world));
     }
-}
+);

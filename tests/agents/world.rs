@@ -83,6 +83,13 @@ impl World {
         world
     }
 
+    /// A world in which `variable` moves the agent's settings to `moved/`.
+    pub fn moved(agent: &'static str, variable: &'static str) -> Self {
+        let mut world = Self::new(agent);
+        world.env.push((variable, world.path("moved").display().to_string()));
+        world
+    }
+
     /// Sets amux's settings. Whatever else the machine has, amux finds only this world's agent.
     pub fn settings(&self, more: &str) {
         let table = |name| format!("[agents.{name}]\ncommand = 'bin/{name}'\n");

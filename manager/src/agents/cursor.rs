@@ -12,7 +12,6 @@ use crate::adapter::{Adapter, Facts, Manifest, Native, Wish, versioned};
 use crate::document::{self, items};
 use crate::installed::{Kind, Upstream, text};
 use crate::servers::{Dialect, ServerFile};
-use crate::target::QUESTION_TIMEOUT;
 use crate::{Host, Installed, Origin, Step, Target, files};
 
 pub(super) struct Cursor;
@@ -98,8 +97,7 @@ async fn extensions(at: &Target) -> Result<Vec<Installed>> {
     };
     let records = document::read(&folder.join("extensions.json"))?;
     if records.is_null() && at.executable.is_some() {
-        let list = at.run(["--list-extensions", "--show-versions"]).command();
-        let listed = list.timeout(QUESTION_TIMEOUT).run().await?.stdout;
+        let listed = at.ask(&["--list-extensions", "--show-versions"]).await?.stdout;
         let lines = listed.lines().map(str::trim).filter(|line| !line.contains(' '));
         let found = lines.filter_map(|line| line.split_once('@'));
         let found = found.map(|(id, version)| {

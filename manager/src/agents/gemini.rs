@@ -137,7 +137,7 @@ impl Adapter for Gemini {
 /// Without the variable, a folder raises a prompt, and `--consent` trusts the current folder for
 /// good. With it, the current folder is trusted for this call, so that must be an empty one.
 fn extensions(at: &Target, args: [&str; 2]) -> Run {
-    at.run(["extensions"]).args(args).env(TRUST, "true").in_folder(empty_folder(at))
+    at.run(["extensions"]).args(args).env(TRUST, "true").in_folder(&empty_folder(at))
 }
 
 fn empty_folder(at: &Target) -> PathBuf {

@@ -13,7 +13,6 @@ use crate::adapter::{Adapter, Facts, Native, Wish};
 use crate::document::{self, Edit, items};
 use crate::installed::Upstream;
 use crate::servers::{Dialect, ServerFile};
-use crate::target::QUESTION_TIMEOUT;
 use crate::{Host, Installed, Step, Target, files, portable};
 
 const ENABLED: [&str; 2] = ["plugins", "enabled"];
@@ -48,9 +47,8 @@ impl Adapter for Grok {
     }
 
     async fn plugins(&self, at: &Target) -> Result<Vec<Installed>> {
-        let ask = at.run(["plugin", "list", "--json"]).command().timeout(QUESTION_TIMEOUT);
-        let listed: Value =
-            serde_json::from_str(&ask.run().await?.stdout).map_err(amux_model::Error::plugin)?;
+        let listed = at.ask(&["plugin", "list", "--json"]).await?.stdout;
+        let listed: Value = serde_json::from_str(&listed).map_err(amux_model::Error::plugin)?;
         let installed = items(&listed).filter_map(|row| {
             let (name, path) = (row["name"].as_str()?, row["path"].as_str()?);
             let plugin = Installed::new(at, name, Format::AgentPlugin, Scope::User, path.as_ref());

@@ -38,6 +38,7 @@ impl Adapter for Hermes {
                 .map(|folder| (User, folder))
                 .collect(),
             nests_skills: true,
+            has_hub: true,
             servers: vec![ServerFile::new(User, config.clone(), &["mcp_servers"])],
             dialect: Dialect { sse: Some(json!({"transport": "sse"})), ..Dialect::untyped() },
             copies_to: Some(root.join("plugins")),

@@ -16,7 +16,6 @@ use crate::adapter::{Adapter, Facts, Manifest, Native, Off, Wish, versioned};
 use crate::document::{self, items};
 use crate::installed::{Upstream, text};
 use crate::servers::{Dialect, ServerFile};
-use crate::target::QUESTION_TIMEOUT;
 use crate::{Host, Installed, Step, Target, files};
 
 pub(super) struct OpenClaw;
@@ -59,13 +58,12 @@ impl Adapter for OpenClaw {
         if is_bare && document::read(&at.facts.servers[0].file)?["plugins"].is_null() {
             return Ok(Vec::new());
         }
-        let list = at.run(["plugins", "list", "--json"]).command().timeout(QUESTION_TIMEOUT);
-        let output = list.run().await?;
+        let output = at.ask(&["plugins", "list", "--json"]).await?;
         // Warnings may come before the JSON.
         let start =
             if output.stdout.starts_with('{') { 0 } else { output.stdout.find("\n{").unwrap_or(0) };
         let listed: Value = serde_json::from_str(&output.stdout[start..]).map_err(|cause| {
-            amux_model::Error::plugin(format!("`{list}` printed no list of plugins: {cause}"))
+            amux_model::Error::plugin(format!("openclaw printed no list of plugins: {cause}"))
         })?;
         let own = items(&listed["plugins"]).filter(|row| row["origin"] != "bundled");
         Ok(own.filter_map(|row| plugin(at, row)).collect())
