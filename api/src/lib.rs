@@ -24,5 +24,6 @@ mod refresher;
 mod routes;
 mod server;
 
+pub use markdown::to_html as markdown_to_html;
 pub use mcp::serve_mcp_on_stdio;
 pub use server::{ServeOptions, Server};

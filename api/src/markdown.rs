@@ -34,7 +34,7 @@ static CLEANER: LazyLock<Builder> = LazyLock::new(|| {
 });
 
 /// Images become their descriptions, and links that leave the web become their text.
-pub(crate) fn to_html(markdown: &str) -> String {
+pub fn to_html(markdown: &str) -> String {
     let shown = markdown[..markdown.floor_char_boundary(MAX_BYTES)].trim_start_matches('\u{feff}');
     let options = Options::ENABLE_TABLES
         | Options::ENABLE_STRIKETHROUGH

@@ -26,6 +26,7 @@
  * @typedef {{
  *   name: string, kind: string, state: "ok" | "partial" | "stale" | "failed" | "never",
  *   listings: number, skipped: number, lastSuccess: string | null, error: string | null,
+ *   skippedRows?: {id: string, reason: string}[],
  * }} Registry
  * @typedef {{listings: number, builtAt: string | null, registries: Registry[]}} Status
  */

@@ -2,7 +2,7 @@
 
 import { detail, qualified } from "./api.js";
 import { copyable, h, outsideLink } from "./dom.js";
-import { badges, monogram, pluginLink } from "./listing.js";
+import { badges, monogram, pluginLink, searchLink } from "./listing.js";
 import { here, link } from "./place.js";
 import { ago, downloads, label, shellWord } from "./words.js";
 
@@ -67,9 +67,6 @@ function facts(plugin) {
     (names.length > most ? ` and ${names.length - most} more` : "");
   /** @param {Child[]} items */
   const row = (items) => items.length > 0 && h("div", "row", ...items);
-  /** @param {string} tag */
-  const tagLink = (tag) =>
-    h("a", { className: "badge", href: `?${new URLSearchParams({ q: tag })}` }, tag);
   /** @type {Record<string, Child>} */
   const all = {
     Publisher: plugin.author,
@@ -85,7 +82,7 @@ function facts(plugin) {
     Dependencies: some(plugin.dependencies),
     Versions: plugin.versions.length > 1 && some(plugin.versions, 6),
     "Also in": row((plugin.alsoIn ?? []).map(reference)),
-    Tags: row(plugin.tags.slice(0, 30).map(tagLink)),
+    Tags: row(plugin.tags.slice(0, 30).map(searchLink)),
   };
   const known = Object.entries(all).filter(([, value]) => value);
   const pairs = known.flatMap(([name, value]) => [h("dt", "label", name), h("dd", "", value)]);

@@ -7,6 +7,10 @@ import { link } from "./place.js";
 /** @param {import("./api.js").PluginRef} plugin */
 export const pluginLink = (plugin) => link({ plugin: qualified(plugin), view: null });
 
+/** @param {string} words */
+export const searchLink = (words) =>
+  h("a", { className: "badge", href: `?${new URLSearchParams({ q: words })}` }, words);
+
 /** A coloured initial in place of an icon. @param {import("./api.js").Listing} plugin */
 export function monogram({ name }) {
   const initial =

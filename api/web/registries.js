@@ -22,19 +22,26 @@ export function showHealth({ registries }) {
   byId("health-link").title = `${fresh} of ${tones.length} fresh`;
 }
 
-/** @param {import("./api.js").Registry} registry */
-function row({ name, kind, state, listings, skipped, lastSuccess, error }) {
+/** A registry's figures, and under them what went wrong. @param {import("./api.js").Registry} registry */
+function rows({ name, kind, state, listings, skipped, skippedRows = [], lastSuccess, error }) {
   const { tone, text } = STATES[state];
-  return h(
+  const figures = h(
     "tr",
     "",
-    h("th", { scope: "row" }, name, error && h("p", "fault", error)),
+    h("th", { scope: "row" }, name),
     h("td", "quiet optional", kind),
     h("td", "", h("span", `badge ${tone}`, text)),
     h("td", "number", grouped(listings)),
-    h("td", "number optional", grouped(skipped)),
     h("td", { title: lastSuccess ?? "" }, lastSuccess ? ago(lastSuccess) : "never"),
   );
+  const reasons = skippedRows.map(({ id, reason }) => h("p", "", h("code", "", id), `: ${reason}`));
+  const faults = [
+    error && h("p", `fault ${tone}`, error),
+    skipped > 0 &&
+      h("details", "", h("summary", "", `${counted(skipped, "row")} skipped`), ...reasons),
+  ].filter(Boolean);
+  const below = h("tr", "faults hint", h("td", { colSpan: figures.cells.length }, ...faults));
+  return h("tbody", "", figures, faults.length > 0 && below);
 }
 
 function connecting() {
@@ -49,10 +56,11 @@ function connecting() {
     "section",
     "card stack panel",
     h("h2", "label", "Use this server"),
-    h("p", "", "From the command line: put this at the top of amux's config.toml."),
+    h("p", "", "From the command line: put this at the top of ~/.config/amux/config.toml."),
     copyable(token() ? `${server}\nserver-token-env = "AMUX_TOKEN"` : server),
     h("p", "", "From an agent: add this address as an MCP server."),
     copyable(`${root}mcp`),
+    token() && h("p", "hint", "Both need your token: in AMUX_TOKEN, or as a bearer token."),
     token() && h("div", "", forget),
   );
 }
@@ -66,11 +74,10 @@ export async function registriesView(signal) {
     Kind: "optional",
     State: "",
     Listings: "number",
-    Skipped: "number optional",
     "Last read": "",
   }).map(([name, classes]) => h("th", `label ${classes}`, name));
   const head = h("thead", "", h("tr", "", ...columns));
-  const table = h("table", "registries", head, h("tbody", "", ...health.registries.map(row)));
+  const table = h("table", "registries", head, ...health.registries.map(rows));
   const built = health.builtAt ? `indexed ${ago(health.builtAt)}` : "not yet refreshed";
   const content = h(
     "div",

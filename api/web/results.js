@@ -3,22 +3,27 @@
 import { find, qualified, status } from "./api.js";
 import { h, message } from "./dom.js";
 import { chosen, FILTERS, filters, optionLabel, toggled } from "./filters.js";
-import { badges, monogram, pluginLink } from "./listing.js";
+import { badges, monogram, pluginLink, searchLink } from "./listing.js";
 import { go, here, link, resultsLink } from "./place.js";
 import { ago, counted, downloads, grouped, label } from "./words.js";
 
 const PAGE_SIZE = 25;
+const EXAMPLES = ["browser automation", "code review", "postgres", "pdf", "slack", "memory"];
 const SORTS = [
   ["downloads", "Most downloaded"],
   ["updated", "Recently updated"],
   ["name", "Name"],
 ];
 
-/** @param {string} text @param {string} typed @returns {import("./dom.js").Child[]} */
+/**
+ * Marks the words that begin as a typed one does. A short one must be the whole word.
+ * @param {string} text @param {string} typed @returns {import("./dom.js").Child[]}
+ */
 function highlighted(text, typed) {
   const words = typed.match(/[\p{L}\p{N}]{2,40}/gu)?.slice(0, 8);
   if (!words) return [text];
-  const parts = text.split(new RegExp(`(?<![a-z0-9])(${words.join("|")})`, "iu"));
+  const patterns = words.map((word) => word + (word.length > 3 ? "[a-z]*" : "(?![a-z])"));
+  const parts = text.split(new RegExp(`(?<![a-z0-9])(${patterns.join("|")})`, "iu"));
   return parts.map((part, at) => (at % 2 ? h("mark", "", part) : part));
 }
 
@@ -49,12 +54,20 @@ function result(plugin, typed, isLookalike) {
     plugin.description && h("p", "", ...highlighted(plugin.description, typed)),
     h(
       "div",
-      "row meta",
+      "meta",
       ...[...new Set(formats)].map((format) => h("span", "badge", label(format))),
       about.filter(Boolean).join(" · "),
     ),
   );
 }
+
+const welcome = () =>
+  h(
+    "div",
+    "card stack panel welcome",
+    h("p", "lead", "Find plugins, skills and MCP servers for your coding agent."),
+    h("div", "row", h("span", "quiet", "Try"), ...EXAMPLES.map(searchLink)),
+  );
 
 /** @param {string} heading @param {string} typed */
 function toolbar(heading, typed) {
@@ -142,6 +155,7 @@ export async function resultsView(signal) {
   const found = h(
     "div",
     "stack",
+    !place.size && page.total > PAGE_SIZE && welcome(),
     toolbar(heading, typed),
     await caveat(page, signal),
     list,

@@ -51,7 +51,7 @@ const rows: Row[] = [
 
 const missing = "[registries.gone]\nkind = 'catalog'\nurl = 'gone.jsonl'\n";
 const home = new Home(CATALOG + missing);
-assert.throws(() => home.stock(rows), { status: 10 });
+assert.throws(() => home.stock([...rows, { pluginId: "--force" }]), { status: 10 });
 const server = await home.serve("--no-refresh");
 const browser = await launch();
 after(() => Promise.all([browser.close(), server.stop()]));
@@ -170,7 +170,10 @@ test("a failed registry shows with its reason", async (t) => {
   const page = await open(t, "/");
   await page.locator("#health-dot.bad").waitFor();
   await page.getByRole("link", { name: "Registries" }).click();
-  await page.getByRole("row", { name: /gone\.jsonl.*Failed/ }).waitFor();
+  await page.getByRole("row", { name: /gone catalog Failed/ }).waitFor();
+  await page.getByRole("row", { name: /gone\.jsonl/ }).waitFor();
+  await page.getByText("1 row skipped").click();
+  await page.getByText("--force: The plugin id starts with '-'").waitFor();
   await page.getByRole("row", { name: /ours catalog Fresh 35/ }).waitFor();
 });
 

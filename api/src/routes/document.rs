@@ -66,6 +66,8 @@ fn refine_parameters(operation: &mut Value, registries: Option<&BTreeSet<String>
     let parameters = operation.get_mut("parameters").and_then(Value::as_array_mut);
     for parameter in parameters.into_iter().flatten().filter(|it| it["required"] != true) {
         parameter["allowEmptyValue"] = true.into();
+        // A number of any size is taken, where `int64` would promise a refusal.
+        parameter["schema"].as_object_mut().and_then(|schema| schema.shift_remove("format"));
         if let Some(names) = registries.filter(|_| parameter["name"] == "registry") {
             let one =
                 if parameter["schema"]["items"].is_object() { "/schema/items" } else { "/schema" };

@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use amux_model::{Agent, Error, PluginDetail, PluginListing, PluginRef};
+use amux_model::{Agent, Error, PluginDetail, PluginListing, PluginRef, check_id};
 use axum::extract::rejection::PathRejection;
 use axum::extract::{Path, State};
-use axum::http::{HeaderMap, Uri};
+use axum::http::{HeaderMap, StatusCode, Uri};
 use serde::Serialize;
 use utoipa::ToSchema;
 
@@ -58,6 +58,7 @@ pub(super) async fn plugin(
     request: HeaderMap,
 ) -> Answer {
     let Path(id) = id.map_err(Error::validation)?;
+    check_id(&id).map_err(|error| Failure::refused(StatusCode::NOT_FOUND, error))?;
     let parameters = Parameters::of(&uri, &["agent", "registry", "render"])?;
     let (agent, registry) = (parameters.named("agent")?, parameters.text("registry")?);
     let render = parameters.flag("render")?;

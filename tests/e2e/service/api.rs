@@ -66,6 +66,7 @@ fn a_bad_request_names_its_fault() {
         server.get(&format!("/api/v1/{route}")).failed(400, cause);
     }
     server.get("/api/v1/plugins/nothing").failed(404, "nothing");
+    server.get("/api/v1/plugins/a%1Bb").failed(404, "control characters");
     server.get("/api/v2/search").failed(404, "/openapi.json");
     let wrong_method = server.ask("DELETE /api/v1/status", &[]);
     wrong_method.failed(405, "method");
