@@ -37,7 +37,8 @@ pub(crate) struct App {
     pub exports: Exports,
     pub amux: Command,
     pub requested: Requested,
-    pub scheduled_refresh: bool,
+    /// Whether it refreshes each registry on its interval.
+    pub is_scheduled: bool,
     fetches: Arc<Semaphore>,
     fetch_rate: DefaultDirectRateLimiter,
 }
@@ -47,6 +48,7 @@ impl App {
         let serve = &settings.serve;
         let access = Access::new(serve, &serve.read_tokens()?, serve.admin_token()?.as_deref())?;
         let amux = child::amux(&options.program, &settings);
+        let is_scheduled = options.scheduled_refresh && !settings.offline;
         Ok(Self {
             live: Arc::new(Live::open(settings)?),
             access,
@@ -55,7 +57,7 @@ impl App {
             exports: Exports::default(),
             amux,
             requested: Requested::default(),
-            scheduled_refresh: options.scheduled_refresh,
+            is_scheduled,
             fetches: Arc::new(Semaphore::new(FETCHES_AT_ONCE)),
             fetch_rate: DefaultDirectRateLimiter::direct(FETCH_RATE),
         })

@@ -105,14 +105,13 @@ fn due(
     app: &App,
     timetables: &mut BTreeMap<String, Timetable>,
 ) -> impl Iterator<Item = Vec<String>> {
-    let is_scheduled = app.scheduled_refresh && !app.live.settings.offline;
     let mut batches = BTreeMap::<_, Vec<_>>::new();
     for status in app.live.snapshot().catalogue.status().registries {
         let Some(its) = timetables.get_mut(&status.name).filter(|its| !its.is_running) else {
             continue;
         };
         let is_compiled_in = status.state == State::Ok && status.last_success.is_none();
-        let is_due = is_scheduled && its.is_due(status.last_success, Timestamp::now());
+        let is_due = app.is_scheduled && its.is_due(status.last_success, Timestamp::now());
         if !is_compiled_in && (app.requested.take(&status.name) || is_due) {
             its.is_running = true;
             batches.entry(its.every).or_default().push(status.name);

@@ -17,6 +17,8 @@ pub(crate) struct File {
     pub default_registries: Option<bool>,
     pub server: Option<String>,
     pub server_token_env: Option<String>,
+    #[serde(with = "humantime_serde")]
+    pub server_refresh_every: Option<Duration>,
     pub ca_bundle: Option<String>,
     pub registries: BTreeMap<Spanned<String>, Entry>,
     pub agents: BTreeMap<Agent, AgentSettings>,

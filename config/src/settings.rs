@@ -95,9 +95,11 @@ impl Settings {
             .map(|address| web_address(&format!("{}/", address.trim().trim_end_matches('/'))))
             .transpose()
             .map_err(|error| error.context("server"))?;
-        let pull = server.as_ref().map(|root| Registry {
-            token_env: file.server_token_env.take(),
-            ..Registry::new(SERVER, Kind::Catalog, Some(&format!("{root}api/v1/catalog")))
+        let pull = server.as_ref().map(|root| {
+            let usual =
+                Registry::new(SERVER, Kind::Catalog, Some(&format!("{root}api/v1/catalog")));
+            let refresh_every = file.server_refresh_every.unwrap_or(usual.refresh_every);
+            Registry { token_env: file.server_token_env.take(), refresh_every, ..usual }
         });
         let with_defaults = file.default_registries.unwrap_or(true);
         Ok(Self {

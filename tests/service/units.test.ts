@@ -1,8 +1,8 @@
-// systemd's own verdict on the unit files. Nothing is installed or started.
+// What systemd, kubectl and amux say of the files in deploy/. Nothing is installed or started.
 
 import assert from "node:assert/strict";
-import { spawnSync } from "node:child_process";
-import { readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { execFileSync, spawnSync } from "node:child_process";
+import { globSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { test } from "node:test";
 import { AMUX, Home, temporaryFolder } from "./amux.ts";
@@ -29,4 +29,18 @@ test("the timer and service of `amux schedule`", () => {
   const { files } = JSON.parse(home.run("schedule", "enable", "--data-dir", awkward, "--json"));
   assert.equal(files.length, 2);
   verify(...files);
+});
+
+test("the Kubernetes manifests render, with the image and the settings filled in", () => {
+  const rendered = execFileSync("kubectl", ["kustomize", "deploy/kubernetes"], {
+    encoding: "utf8",
+  });
+  assert.equal(rendered.match(/image: registry\.example\.com\/amux:/g)?.length, 2);
+  assert.equal(rendered.match(/name: amux-[a-z0-9]{10}\n/g)?.length, 3);
+});
+
+test("amux accepts each settings file", () => {
+  const files = globSync("deploy/**/*.toml");
+  assert.equal(files.length, 3);
+  for (const file of files) new Home("").run("status", "--offline", "--config", file);
 });

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use amux_config::STARTER;
+use amux_indexer::State::Never;
 use amux_model::Error;
 use axum::extract::State;
 use axum::http::{HeaderMap, header};
@@ -20,11 +21,15 @@ pub(super) const MEDIA_TYPE: &str = "application/gzip";
     (status = 304, description = "The catalog still has the ETag in `If-None-Match`"),
 ))]
 pub(super) async fn catalog(State(app): State<Arc<App>>, request: HeaderMap) -> Answer {
-    // An empty catalog from a server that has only just started would empty its readers' copies.
+    // Readers keep a copy for a day, so they get none that is empty or half crawled.
     let snapshot = app.live.snapshot();
     let registries = snapshot.if_ready()?.catalogue.status().registries;
     if registries.iter().all(|its| its.listings == 0 || its.name == STARTER) {
         return Err(Failure::unavailable("No registry has given this server a listing yet"));
+    }
+    if let Some(unread) = registries.iter().find(|its| app.is_scheduled && its.state == Never) {
+        let name = &unread.name;
+        return Err(Failure::unavailable(format!("The first crawl of '{name}' has not ended yet")));
     }
     let built_at = snapshot.built_at;
     // An index that has been replaced is not kept in memory for the export's sake.

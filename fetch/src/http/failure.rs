@@ -40,7 +40,9 @@ impl Failure {
         let said = plain_line(&String::from_utf8_lossy(body));
         let more = match (status.as_u16(), wait) {
             // These bodies may repeat the token.
-            (401 | 403, _) => "; it needs a valid token".to_owned(),
+            (401 | 403, _) => {
+                "; it needs a valid token (`token-env`, or `server-token-env`)".into()
+            }
             (_, Some(wait)) => format!("; it asks to wait {} s", wait.as_secs()),
             _ if said.is_empty() || said.starts_with('<') => String::new(),
             _ => format!(": {said:.200}"),

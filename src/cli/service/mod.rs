@@ -14,6 +14,7 @@ use super::Context;
 pub enum Command {
     Serve(serve::Args),
     /// Let an agent search for plugins: an MCP server on stdin and stdout
+    #[command(after_help = mcp::SETUP_HELP)]
     Mcp,
     Schedule(schedule::Args),
 }

@@ -13,13 +13,14 @@ const PROXY_VARIABLES: [&str; 4] = ["HTTPS_PROXY", "https_proxy", "ALL_PROXY", "
 /// Have the system run `amux refresh --if-stale` every hour
 #[derive(clap::Args)]
 pub struct Args {
+    #[command(subcommand)]
     action: Action,
     /// systemd, launchd or schtasks
-    #[arg(long, value_name = "NAME", default_value_t = Scheduler::NATIVE)]
+    #[arg(long, global = true, value_name = "NAME", default_value_t = Scheduler::NATIVE)]
     scheduler: Scheduler,
 }
 
-#[derive(Clone, Copy, clap::ValueEnum)]
+#[derive(clap::Subcommand)]
 enum Action {
     /// Set up the job, with the settings file and data folder now in use
     Enable,

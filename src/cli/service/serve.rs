@@ -12,10 +12,20 @@ use tracing_subscriber::prelude::*;
 
 use crate::cli::context::{Context, block_on};
 
+const SETTINGS_HELP: &str = r#"Any address but loopback needs read tokens, or `public = true`, in the settings file:
+
+  [serve]
+  listen = "0.0.0.0:7700"
+  read-tokens-env = "AMUX_READ_TOKENS"   # the variable with the tokens, separated by commas
+  admin-token-env = "AMUX_ADMIN_TOKEN"   # turns on POST /api/v1/refresh
+
+The page is at /, MCP at /mcp, and the API is described at /openapi.json."#;
+
 /// Serve the HTTP API, the web page and MCP, and keep the index fresh
 #[derive(clap::Args)]
+#[command(after_help = SETTINGS_HELP)]
 pub struct Args {
-    /// The address to listen on [default: 127.0.0.1:7700]
+    /// The address to listen on [default: the settings' `listen`, or 127.0.0.1:7700]
     #[arg(long, value_name = "ADDR", value_parser = address)]
     listen: Option<SocketAddr>,
     /// Leave scheduled refreshes to another process

@@ -65,7 +65,7 @@ fn a_private_marketplace_reaches_a_laptop_and_its_token_does_not() {
     assert_eq!(server.json("status")["listings"], 1, "{}", server.log());
 
     let laptop = Sandbox::new(&format!("server = '{}'", server.url()));
-    assert_eq!(laptop.ids(&["search", "invoices"]), ["billing@acme"]);
+    eventually(|| laptop.ids(&["search", "invoices"]) == ["billing@acme"]);
     assert_eq!(laptop.json(&["info", "billing@acme"])["readme"], "# Billing");
     laptop.run(&["refresh"]).succeeded();
     let seen = laptop.run(&["export"]).succeeded().stdout + &server.log();

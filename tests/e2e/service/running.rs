@@ -1,5 +1,7 @@
 //! Refreshes, new indexes, metrics and shutdown.
 
+use amux_testkit::{Fault, Protocol, Server};
+
 use super::serving::{OURS, Serving, eventually, stock, tools};
 use crate::sandbox::Sandbox;
 
@@ -56,6 +58,19 @@ fn a_failing_registry_is_counted_and_the_old_rows_are_served() {
     eventually(|| server.metric(r#"amux_registry_failing{registry="ours"}"#) == 1);
     assert_eq!(server.json("browse?facets=true")["total"], 2);
     assert_eq!(server.get("/readyz").status, 200);
+}
+
+#[test]
+fn during_a_first_crawl_it_searches_but_hands_out_no_catalog() {
+    let registry = Server::with_samples(Protocol::of("mcp"), 2);
+    registry.fail(Fault::silence());
+    let sandbox = Sandbox::with_catalog(&tools(2));
+    sandbox.configure(&format!("{OURS}{}", registry.settings("slow")));
+    let server = Serving::with(&sandbox, &[]);
+    assert_eq!(server.json("browse?facets=true")["total"], 2);
+    server.get("/api/v1/catalog").failed(503, "first crawl of 'slow'");
+    drop(registry);
+    eventually(|| server.get("/api/v1/catalog").status == 200);
 }
 
 #[test]
