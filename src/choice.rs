@@ -1,6 +1,7 @@
 //! Decides what an id means: a path or address first, then an exact id in the index, then an id of
 //! the agent's own. It never guesses.
 
+use amux_config::SERVER;
 use amux_manager::{InstallOptions, Listed, Origin, Plan, Target};
 use amux_model::{
     Agent, Deprecation, Error, Format, NpmSpec, PluginDetail, PluginListing, Result, Source,
@@ -80,13 +81,21 @@ impl Amux {
         let is_qualified = registry.is_some()
             || qualifier.is_some_and(|q| self.host().settings.registry(q).is_ok());
         let own = target.read_id(id, options.format);
-        if let (Ok(origin), false) = (&own, is_qualified) {
+        // Without a fresh copy, only the server knows its own registries and marketplaces.
+        let may_be_servers =
+            catalogue.asks_server() && (qualifier.is_some() || matches!(own, Ok(Origin::Id(_))));
+        if let (Ok(origin), false) = (&own, is_qualified || may_be_servers) {
             return Ok(Choice::unlisted(origin.clone(), options));
         }
         match (catalogue.info(name, Some(target.agent), registry).await, own) {
             (Ok((detail, _)), _) => {
-                let feed = detail.listing.registry.clone();
-                self.of_listing(target, &feed, detail, options, None).await
+                let configured = self.host().settings.registry(&detail.listing.registry);
+                let feed = configured.map_or(SERVER, |registry| &registry.name);
+                self.of_listing(target, feed, detail, options, None).await
+            }
+            (Err(live), Ok(origin)) if !is_qualified => {
+                let warnings = Vec::from_iter(live.recoverable.then_some(live.message));
+                Ok(Choice { warnings, ..Choice::unlisted(origin, options) })
             }
             (Err(live), Err(own)) if !is_qualified && !live.recoverable => Err(own),
             (Err(live), _) => Err(live),

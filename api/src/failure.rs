@@ -17,6 +17,8 @@ pub(crate) type Answer<T = Response> = Result<T, Failure>;
 pub(crate) struct Failure {
     #[serde(skip)]
     status: StatusCode,
+    #[serde(skip)]
+    is_brief: bool,
     /// Always `false`.
     ok: bool,
     pub error: Error,
@@ -24,7 +26,7 @@ pub(crate) struct Failure {
 
 impl Failure {
     pub fn new(status: StatusCode, error: Error) -> Self {
-        Self { status, ok: false, error }
+        Self { status, is_brief: false, ok: false, error }
     }
 
     /// The request itself is at fault.
@@ -32,9 +34,14 @@ impl Failure {
         Self::new(status, Error::validation(message))
     }
 
-    /// The same request may succeed in a moment.
+    /// The same request may succeed later, but nobody knows when.
     pub fn unavailable(message: impl Display) -> Self {
         Self::new(StatusCode::SERVICE_UNAVAILABLE, Error::internal(message).recoverable())
+    }
+
+    /// The same request may succeed in a moment.
+    pub fn busy(message: impl Display) -> Self {
+        Self { is_brief: true, ..Self::unavailable(message) }
     }
 }
 
@@ -61,7 +68,7 @@ impl IntoResponse for Failure {
             |name, value| response.headers_mut().insert(name, HeaderValue::from_static(value));
         match self.status {
             StatusCode::UNAUTHORIZED => _ = say(header::WWW_AUTHENTICATE, "Bearer"),
-            StatusCode::SERVICE_UNAVAILABLE => _ = say(header::RETRY_AFTER, "1"),
+            _ if self.is_brief => _ = say(header::RETRY_AFTER, "1"),
             StatusCode::INTERNAL_SERVER_ERROR => {
                 tracing::error!(cause = self.error.message, "a request failed");
             }

@@ -31,7 +31,7 @@ impl Lane {
         &self,
         work: impl FnOnce() -> amux_model::Result<T> + Send + 'static,
     ) -> Answer<T> {
-        let busy = |_| Failure::unavailable("The server is too busy; try again");
+        let busy = |_| Failure::busy("The server is too busy; try again");
         let _place = self.admitted.try_acquire().map_err(busy)?;
         let turn = Arc::clone(&self.running).acquire_owned().await.map_err(Error::internal)?;
         // The turn goes with the work, which carries on even if the caller hangs up.

@@ -104,7 +104,7 @@ fn tune(stream: &TcpStream, timeout: Duration) {
 async fn turn_away(stream: TcpStream, _place: OwnedSemaphorePermit) {
     let router = Router::new()
         .route("/healthz", get(health))
-        .fallback(async || Failure::unavailable("The server has too many connections"));
+        .fallback(async || Failure::busy("The server has too many connections"));
     let connection = http1::Builder::new()
         .keep_alive(false)
         .serve_connection(TokioIo::new(stream), TowerToHyperService::new(router));

@@ -82,3 +82,33 @@ fn a_marketplace_token_does_not_follow_a_redirect() {
     refresh.env("GIT_TOKEN", "git-secret").env("PATH", std::env::var_os("PATH").unwrap());
     Ran::of(&mut refresh).failed(10, "git failed");
 }
+
+#[cfg(unix)]
+#[test]
+fn a_laptop_without_a_copy_installs_what_the_page_shows() {
+    use std::os::unix::fs::PermissionsExt;
+
+    let office = Sandbox::new("");
+    let marketplace = private_marketplace(&office);
+    office.configure(&settings(&marketplace).replace("registries.acme", "registries.ours"));
+    let server = Serving::with(&office, &[]);
+    eventually(|| server.get("/readyz").status == 200);
+
+    let laptop = Sandbox::new(&format!("server = '{}'", server.url()));
+    let stand_in = laptop.write("bin/claude", "#!/bin/sh");
+    fs_err::set_permissions(&stand_in, PermissionsExt::from_mode(0o755)).unwrap();
+    let login = format!("[http]\nextraHeader = {LOGIN}");
+    laptop.write("home/.gitconfig", login);
+    let plan = |id| {
+        let mut install = laptop.command(&["install", "claude", id, "--dry-run"]);
+        let path = format!("{}:{}", laptop.path("bin").display(), std::env::var("PATH").unwrap());
+        let ran = Ran::of(install.env("PATH", path)).succeeded();
+        ran.stdout + &ran.stderr
+    };
+    for id in ["ours:billing@acme", "billing@acme"] {
+        let plan = plan(id);
+        assert!(plan.contains(&format!("marketplace add {marketplace}")), "{plan}");
+        assert!(plan.contains("plugin install billing@acme"), "{plan}");
+    }
+    assert!(plan("other@elsewhere").contains("plugin install other@elsewhere"));
+}

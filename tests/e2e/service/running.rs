@@ -69,6 +69,8 @@ fn during_a_first_crawl_it_searches_but_hands_out_no_catalog() {
     let server = Serving::with(&sandbox, &[]);
     assert_eq!(server.json("browse?facets=true")["total"], 2);
     server.get("/api/v1/catalog").failed(503, "first crawl of 'slow'");
+    let laptop = Sandbox::new(&format!("server = '{}'", server.url()));
+    laptop.run(&["refresh"]).failed(10, "first crawl of 'slow'");
     drop(registry);
     eventually(|| server.get("/api/v1/catalog").status == 200);
 }
