@@ -17,7 +17,7 @@ use crate::archive::relative_path;
 use crate::process::Command;
 
 const FETCH_TIMEOUT: Duration = Duration::from_mins(10);
-const QUESTION_TIMEOUT: Duration = Duration::from_mins(1);
+const QUESTION_TIMEOUT: Duration = Duration::from_secs(20);
 /// Set when amux itself runs under git, as in a hook. They would aim our commands at that repository.
 const REPOSITORY_VARIABLES: [&str; 5] =
     ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR"];
@@ -84,10 +84,15 @@ impl Git {
 
     /// Fetches `source` with as little history, and as few other files, as its server allows.
     pub async fn checkout(&self, source: &GitSource) -> Result<Checkout> {
+        self.checkout_in(&std::env::temp_dir(), source).await
+    }
+
+    /// Like [`Self::checkout`], under a folder whose owner clears up after a kill.
+    pub async fn checkout_in(&self, parent: &Path, source: &GitSource) -> Result<Checkout> {
         let wanted = revision(source)?;
         let sub_path = relative_path(source.path.as_deref().unwrap_or_default())?;
         let url = self.allowed(&source.url).await?;
-        let temporary = tempfile::Builder::new().prefix("amux-git-").tempdir()?;
+        let temporary = tempfile::Builder::new().prefix("amux-git-").tempdir_in(parent)?;
         // A package without a manifest is named after its folder.
         let root = fs_err::canonicalize(temporary.path())?.join(address::folder_name(&url));
         fs_err::create_dir(&root)?;

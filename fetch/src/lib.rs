@@ -7,5 +7,7 @@ pub mod npmrc;
 mod object;
 pub mod process;
 
-pub use http::{Client, Patience, Reply, Request, Validators, is_private, shown};
+pub use http::{
+    Client, MAX_BYTES_IN_A_FILE, Patience, Reply, Request, Validators, is_private, shown,
+};
 pub use object::Object;

@@ -93,8 +93,10 @@ impl NpmSettings {
 
     /// Lays one file's settings over those so far.
     fn apply(&mut self, text: &str, environment: &Environment) -> Result<()> {
+        // To npm, a carriage return ends a line by itself.
+        let text = text.trim_start_matches('\u{feff}').replace('\r', "\n");
         // The parser's own message quotes the text, which may be a token.
-        let layer = NpmRc::parse(environment, text.trim_start_matches('\u{feff}'))
+        let layer = NpmRc::parse(environment, &text)
             .map_err(|_| Error::config("it is not a list of `key=value` lines"))?;
         if let Some(address) = layer.registry.filter(|address| !address.is_empty()) {
             self.registry = self.adopt(&address)?;
@@ -232,7 +234,8 @@ mod tests {
 
     #[test]
     fn a_scope_goes_to_its_own_registry_however_the_file_was_saved() {
-        let file = "\u{feff}@acme:registry = http://acme.test/\r\n\r\n; ours\r\nalways-auth\r\n";
+        let file =
+            "\u{feff}@acme:registry = http://acme.test/\rfund=false\r\n\r\n; ours\nalways-auth";
         let settings = read(file, "", &[("npm_config_@beta:registry", "http://b.test")]).unwrap();
         assert_eq!(settings.registry_for("@Acme/tool@1.0.0").as_str(), "http://acme.test/");
         assert_eq!(settings.registry_for("@beta/tool").as_str(), "http://b.test/");

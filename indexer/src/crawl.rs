@@ -16,6 +16,8 @@ use crate::store::{Fault, FileVersion, Key, OpenPass, Row, Writer};
 
 const MAX_ROWS: u64 = 5_000_000;
 const MAX_SHELVES: usize = 1000;
+/// What has this many more unusable rows than usable ones is no registry.
+const MAX_EXCESS_SKIPS: u64 = 100_000;
 /// A registry that sends this many pages in a row with nothing on them is not going to stop.
 const MAX_IDLE_CHECKPOINTS: u32 = 1000;
 
@@ -45,6 +47,7 @@ pub(crate) struct Work {
     pub has_probed_enough: bool,
     /// Pages overlap, and a bad row counts once.
     skipped: HashSet<Key>,
+    skips: u64,
     expected: Option<u64>,
     idle_checkpoints: u32,
 }
@@ -72,6 +75,7 @@ impl Crawl {
             is_probe: false,
             has_probed_enough: false,
             skipped: HashSet::new(),
+            skips: 0,
             expected: None,
             idle_checkpoints: 0,
         };
@@ -111,6 +115,7 @@ impl Crawl {
 
     /// Keeps the rows so far together with `state`, from which an interrupted crawl goes on.
     pub fn checkpoint(&self, state: &impl Serialize) -> Result<()> {
+        self.ensure_mostly_usable()?;
         let mut work = self.work();
         if work.is_probe && work.rows > 0 {
             work.has_probed_enough = true;
@@ -135,6 +140,15 @@ impl Crawl {
                 Ok(())
             }
         }
+    }
+
+    /// Puts a row, or skips `id` for the reason why there is none.
+    pub fn put_or_skip(
+        &self,
+        id: &str,
+        row: Result<impl Into<PluginDetail>, String>,
+    ) -> Result<()> {
+        row.map_err(|reason| self.skip(id, reason)).map_or(Ok(()), |row| self.put(row))
     }
 
     /// The part of [`Self::put`] that takes no lock. It fails with the id and the reason.
@@ -178,9 +192,19 @@ impl Crawl {
         let reason = reason.to_string();
         tracing::debug!("{}: skipped {id:?}: {reason:?}", self.registry.name);
         let mut work = self.work();
+        work.skips += 1;
         if work.skipped.insert(Row::key("", id)) || id.is_empty() {
             work.store.meta.health.skip(id, &reason);
         }
+    }
+
+    /// Ends a crawl that does little but skip, which no limit on rows would.
+    pub(crate) fn ensure_mostly_usable(&self) -> Result<()> {
+        let work = self.work();
+        if work.skips > work.rows + MAX_EXCESS_SKIPS {
+            return Err(Error::plugin(format!("Over {MAX_EXCESS_SKIPS} rows cannot be used")));
+        }
+        Ok(())
     }
 
     /// Reads one row of a page, so that a bad one is skipped and the others are not lost.

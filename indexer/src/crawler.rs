@@ -77,16 +77,21 @@ impl Origin {
 
     /// The registry's address with `segments` added to its path, each of them encoded.
     pub fn endpoint(&self, segments: &[&str]) -> Result<Url> {
-        let mut url = self.url()?;
-        let no_path = |()| Error::config("`url` is no web address");
-        url.path_segments_mut().map_err(no_path)?.pop_if_empty().extend(segments);
-        Ok(url)
+        under(&self.url()?, segments)
     }
 
     /// Whether the registry is anywhere but in this machine's files.
     pub fn is_remote(&self) -> bool {
         is_remote(&self.registry)
     }
+}
+
+/// `root` with `segments` added to its path, each of them encoded.
+pub(crate) fn under(root: &Url, segments: &[&str]) -> Result<Url> {
+    let mut url = root.clone();
+    let no_path = |()| Error::config("its address is no web address");
+    url.path_segments_mut().map_err(no_path)?.pop_if_empty().extend(segments);
+    Ok(url)
 }
 
 pub(crate) fn is_remote(registry: &Registry) -> bool {

@@ -43,7 +43,7 @@ pub async fn probe(settings: &Settings, options: &RefreshOptions) -> Result<Vec<
 
 impl Probe {
     fn run(&mut self, settings: &Settings, registry: &Registry, client: &Client) -> Result<()> {
-        let (crawler, scratch) = (crawlers::for_registry(registry)?, tempfile::tempdir()?);
+        let (crawler, scratch) = (crawlers::for_registry(registry), tempfile::tempdir()?);
         let path = scratch.path().to_owned();
         let store = Writer::in_memory().map_err(|fault| fault.at(&path))?;
         let origin = Origin::new(settings, registry, client)?;

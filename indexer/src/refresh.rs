@@ -206,7 +206,7 @@ impl Refresh {
         let advance = Box::new(move |rows, expected| tell(Step::Crawling { rows, expected }));
         let mut crawl = Crawl::new(origin, (store, path), &scratch, advance);
         crawl.accepts_shrink = self.options.accept_shrink;
-        self.runtime.block_on(crawl.run(crawlers::for_registry(registry)?, self.options.full))?;
+        self.runtime.block_on(crawl.run(crawlers::for_registry(registry), self.options.full))?;
         let meta = &crawl.work().store.meta;
         Ok(Step::Done {
             rows: meta.rows(),

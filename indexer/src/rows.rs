@@ -4,6 +4,7 @@ use std::cell::Cell;
 use std::io::{BufRead, BufReader, Read};
 
 use amux_model::{Error, Result};
+use encoding_rs_io::DecodeReaderBytesBuilder;
 use serde::de::{self, DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
@@ -19,7 +20,7 @@ pub fn each_row(
     key: Option<&str>,
     mut take: impl FnMut(&RawValue) -> Result<()>,
 ) -> Result<Map<String, Value>> {
-    let mut file = BufReader::new(file);
+    let mut file = BufReader::new(decoded(file));
     first_byte(&mut file)?.ok_or_else(|| Error::plugin("The file is empty"))?;
     let left = Cell::new(MAX_ROW_BYTES);
     let mut json =
@@ -39,11 +40,14 @@ pub fn each_row(
     })
 }
 
-/// Skips a byte-order mark and white space, and refuses a web page.
+/// Drops a byte-order mark, and reads UTF-16 if that is what the mark says.
+pub(crate) fn decoded(file: impl Read) -> impl Read {
+    DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(file)
+}
+
+/// Skips white space, and refuses a web page.
 pub(crate) fn first_byte(file: &mut impl BufRead) -> Result<Option<u8>> {
-    if file.fill_buf().map_err(corrupt)?.starts_with("\u{feff}".as_bytes()) {
-        file.consume(3);
-    }
+    let mut file = file.take(MAX_ROW_BYTES);
     loop {
         let buffer = file.fill_buf().map_err(corrupt)?;
         let (first, is_end) = (buffer.trim_ascii_start().first().copied(), buffer.is_empty());
@@ -51,6 +55,7 @@ pub(crate) fn first_byte(file: &mut impl BufRead) -> Result<Option<u8>> {
         file.consume(blank);
         match first {
             Some(b'<') => return Err(Error::plugin("Got an HTML page instead of JSON")),
+            None if file.limit() == 0 => return Err(corrupt("it begins with 16 MB of blanks")),
             None if !is_end => {}
             first => return Ok(first),
         }

@@ -6,11 +6,15 @@ use amux_fetch::{Validators, shown};
 use amux_model::{Error, Result};
 use fs_err::File;
 use serde::de::DeserializeOwned;
+use serde_json::Value;
 use sha2::{Digest, Sha256};
 use url::Url;
 
 use crate::store::FileVersion;
 use crate::{Crawl, Outcome, rows};
+
+/// Ten times the largest such file, the skills index.
+pub(crate) const MAX_JSON_BYTES: u64 = 512 << 20;
 
 /// What became of the file since the last crawl.
 pub enum WholeFile {
@@ -39,19 +43,32 @@ impl Crawl {
         &self,
         url: &Url,
         key: Option<&str>,
-        mut take: impl FnMut(Row) -> Result<()> + Send,
+        take: impl FnMut(Row) -> Result<()> + Send,
     ) -> Result<Outcome> {
-        let Some(file) = self.whole_file(url).await?.required(url)? else {
-            return Ok(Outcome::Unchanged);
-        };
-        rows::each_row(file, key, |row| self.parse(row).map_or(Ok(()), &mut take))
-            .map_err(|error| error.context(shown(url)))?;
-        Ok(Outcome::Complete)
+        match self.whole_file(url, MAX_JSON_BYTES).await?.required(url)? {
+            Some(file) => self.take_rows(url, file, key, take),
+            None => Ok(Outcome::Unchanged),
+        }
+    }
+
+    /// Gives each row of the `file` that came from `url`, and skips those that do not parse.
+    pub fn take_rows<Row: DeserializeOwned>(
+        &self,
+        url: &Url,
+        file: File,
+        key: Option<&str>,
+        mut take: impl FnMut(Row) -> Result<()>,
+    ) -> Result<Outcome> {
+        let read = rows::each_row(file, key, |row| {
+            self.parse(row).map_or(Ok(()), &mut take)?;
+            self.ensure_mostly_usable()
+        });
+        read.map(|_| Outcome::Complete).map_err(|error| error.context(shown(url)))
     }
 
     /// Downloads the registry's file, unless it is the one that the stored rows came from.
-    pub async fn whole_file(&self, url: &Url) -> Result<WholeFile> {
-        let request = self.client.get(url).if_changed(&self.known_version());
+    pub async fn whole_file(&self, url: &Url, max_bytes: u64) -> Result<WholeFile> {
+        let request = self.client.get(url).limit(max_bytes).if_changed(&self.known_version());
         match request.download(self.scratch()).await?.found() {
             None => Ok(WholeFile::NotFound),
             Some(reply) if reply.is_unchanged() => self.still_known(),
@@ -88,6 +105,13 @@ impl Crawl {
         self.work().file = Some(FileVersion { validators, sha256 });
         Ok(whole)
     }
+}
+
+/// The fields beside the rows under `key`, which may come after them. It rewinds `file`.
+pub(crate) fn envelope(url: &Url, file: &mut File, key: &str) -> Result<Value> {
+    let others = rows::each_row(&mut *file, Some(key), |_| Ok(()));
+    file.rewind()?;
+    others.map(Value::Object).map_err(|error| error.context(shown(url)))
 }
 
 pub(crate) fn sha256(content: impl Read) -> std::io::Result<String> {

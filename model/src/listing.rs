@@ -33,10 +33,10 @@ pub struct PluginListing {
     #[serde(default, deserialize_with = "null_as_default")]
     pub author: String,
     /// Downloads in the last week, only where the registry counts by week.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(default, deserialize_with = "count", skip_serializing_if = "Option::is_none")]
     pub weekly_downloads: Option<u64>,
     /// Downloads since it was first published.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(default, deserialize_with = "count", skip_serializing_if = "Option::is_none")]
     pub total_downloads: Option<u64>,
     /// The agents that amux can install it into.
     pub agents: Vec<Agent>,
@@ -210,6 +210,13 @@ fn fill(field: &mut String, default: &str) {
     if field.trim().is_empty() {
         default.clone_into(field);
     }
+}
+
+/// Data tools write whole numbers as `1200.0`.
+#[expect(clippy::cast_possible_truncation, clippy::cast_sign_loss, reason = "it saturates")]
+fn count<'de, D: Deserializer<'de>>(from: D) -> Result<Option<u64>, D::Error> {
+    let number = Option::<serde_json::Number>::deserialize(from)?;
+    Ok(number.and_then(|it| it.as_u64().or(Some(it.as_f64()? as u64))))
 }
 
 fn null_as_default<'de, D, T>(from: D) -> Result<T, D::Error>

@@ -78,7 +78,7 @@ impl From<reqwest::Error> for Failure {
         } else if error.is_timeout() {
             return Self::timeout("timed out while connecting; is the network up?");
         } else if error.is_dns() {
-            (format!("cannot find the host; is the network up? ({cause})"), Kind::Unreachable)
+            ("cannot find the host; is the network up?".to_owned(), Kind::Unreachable)
         } else if error.is_connect() {
             (format!("cannot connect: {cause}"), Kind::Unreachable)
         } else {

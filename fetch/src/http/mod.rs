@@ -22,8 +22,7 @@ pub use self::guard::is_private;
 use self::pace::Lanes;
 pub use self::pace::Patience;
 pub use self::reply::{Reply, Validators, shown};
-pub(crate) use self::request::MAX_BYTES_IN_A_FILE;
-pub use self::request::Request;
+pub use self::request::{MAX_BYTES_IN_A_FILE, Request};
 use self::transport::Transport;
 pub(crate) use self::transport::install_tls_provider;
 

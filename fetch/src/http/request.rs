@@ -14,8 +14,10 @@ use super::pace::Lane;
 use super::{Client, Reply, Validators, shown};
 
 const DEFAULT_REQUESTS_PER_SECOND: f64 = 10.0;
-const MAX_BYTES_IN_MEMORY: u64 = 64 << 20;
-pub(crate) const MAX_BYTES_IN_A_FILE: u64 = 2 << 30;
+/// Parsed JSON can take thirty times the room of its text.
+const MAX_BYTES_IN_MEMORY: u64 = 16 << 20;
+/// The largest download.
+pub const MAX_BYTES_IN_A_FILE: u64 = 2 << 30;
 const FIRST_BACKOFF: Duration = Duration::from_millis(200);
 /// Turns the backoff into the floor under `Retry-After`, which servers do send as zero.
 const THROTTLED_FACTOR: u32 = 5;
@@ -119,7 +121,7 @@ impl Request {
         Ok(self.send().await?.found().map(|reply| reply.body))
     }
 
-    /// Reads the reply into memory: at most 64 MB, unless a limit is set.
+    /// Reads the reply into memory: at most 16 MB, unless a limit is set.
     pub async fn send(self) -> Result<Reply> {
         self.run(self.limit.unwrap_or(MAX_BYTES_IN_MEMORY), || Ok(Vec::new())).await
     }

@@ -38,7 +38,7 @@ async fn an_endless_body_is_refused() {
         std::io::copy(&mut std::io::repeat(b' '), stream).map(drop)
     });
     let error = site.client().get(&site.url).send().await.unwrap_err();
-    assert!(error.message.contains("larger than 64 MB"), "{error}");
+    assert!(error.message.contains("larger than 16 MB"), "{error}");
 }
 
 #[tokio::test]

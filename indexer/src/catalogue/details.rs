@@ -136,7 +136,7 @@ impl Catalogue {
         let Some(registry) = self.source_of(found).filter(has_more) else {
             return Ok(Some(stored.clone()));
         };
-        let (origin, crawler) = (self.origin(registry)?, crawlers::for_registry(registry)?);
+        let (origin, crawler) = (self.origin(registry)?, crawlers::for_registry(registry));
         let Some(detail) = vetted(&origin, crawler.detail(&origin, stored)).await? else {
             return Ok(None);
         };
@@ -168,7 +168,7 @@ impl Catalogue {
                 Some(_) => continue,
                 None => id.to_owned(),
             };
-            let crawler = crawlers::for_registry(registry)?;
+            let crawler = crawlers::for_registry(registry);
             if crawler.owns(&id) {
                 answers.push_back(async move {
                     let ask = async {

@@ -3,8 +3,8 @@
 use std::io::{BufRead, BufReader, Read};
 use std::sync::mpsc;
 
-use amux_fetch::{Object, Validators, shown};
-use amux_model::{Error, PluginDetail, Result};
+use amux_fetch::{MAX_BYTES_IN_A_FILE, Object, Validators, shown};
+use amux_model::{Error, PluginDetail, PluginListing, Result};
 use async_trait::async_trait;
 use fs_err::File;
 
@@ -12,8 +12,7 @@ use crate::rows::{self, MAX_ROW_BYTES, corrupt};
 use crate::{Crawl, Crawler, Outcome, WholeFile};
 
 const MAX_UNPACKED_BYTES: u64 = 4 << 30;
-/// A file with this many more useless lines than rows is no catalog.
-const MAX_USELESS_LINES: u64 = 100_000;
+const MAX_BLANK_LINES: u64 = 100_000;
 const BATCH_BYTES: usize = 128 << 10;
 
 pub(super) struct Catalog;
@@ -33,7 +32,7 @@ impl Crawler for Catalog {
             }
         } else if crawl.is_remote() {
             let url = crawl.url()?;
-            let file = crawl.whole_file(&url).await?.required(&url)?;
+            let file = crawl.whole_file(&url, MAX_BYTES_IN_A_FILE).await?.required(&url)?;
             (file.map_or(WholeFile::Unchanged, WholeFile::Changed), shown(&url))
         } else {
             let path =
@@ -65,27 +64,20 @@ fn import(crawl: &Crawl, file: File) -> Result<()> {
             })?;
             sender.send(batch).map_err(Error::internal)
         });
-        let mut balance = MAX_USELESS_LINES;
-        for row in batches.into_iter().flatten() {
-            balance = if store(crawl, row)? { balance + 1 } else { balance - 1 };
-            if balance == 0 {
-                return Err(Error::plugin("The file is no catalog: most rows cannot be used"));
-            }
-        }
+        batches.into_iter().flatten().try_for_each(|row| store(crawl, row))?;
         parser.join().expect("the parser does not panic")
     })
 }
 
-/// Whether the row could be used.
-fn store(crawl: &Crawl, parsed: Parsed) -> Result<bool> {
+fn store(crawl: &Crawl, parsed: Parsed) -> Result<()> {
     let row = parsed.and_then(|row| crawl.prepare(row).map_err(|(id, why)| (id, why.message)));
     match row {
         // Rows come in precedence, so the first of two wins.
         Ok(row) if crawl.has_seen_key(&row.key)? => crawl.skip(&row.id, "it is listed twice"),
-        Ok(row) => return crawl.put_row(&row).map(|()| true),
+        Ok(row) => return crawl.put_row(&row),
         Err((id, reason)) => crawl.skip(&id, reason),
     }
-    Ok(false)
+    crawl.ensure_mostly_usable()
 }
 
 fn read(
@@ -93,7 +85,8 @@ fn read(
     may_be_empty: bool,
     mut take: impl FnMut(Parsed, usize) -> Result<()>,
 ) -> Result<()> {
-    let mut text = BufReader::with_capacity(64 << 10, unpack(file)?.take(MAX_UNPACKED_BYTES));
+    let text = rows::decoded(unpack(file)?).take(MAX_UNPACKED_BYTES);
+    let mut text = BufReader::with_capacity(64 << 10, text);
     let outcome = match rows::first_byte(&mut text)? {
         Some(b'[') => rows::each_row(&mut text, None, |row| {
             let row = row.get();
@@ -122,7 +115,7 @@ fn read_lines(
             return Ok(());
         } else if size as u64 == MAX_ROW_BYTES {
             return Err(Error::plugin("The file has a line that is longer than 16 MB"));
-        } else if blank_lines > MAX_USELESS_LINES {
+        } else if blank_lines > MAX_BLANK_LINES {
             return Err(Error::plugin("The file is no catalog: its lines are blank"));
         } else if line.trim_ascii().is_empty() {
             blank_lines += 1;
@@ -139,7 +132,16 @@ fn read_lines(
 }
 
 fn skipped(row: &str, error: &serde_json::Error) -> (String, String) {
-    (rows::label(row), rows::reason(error))
+    // A detail's error has lost its place, but the listing inside it can tell the field.
+    let json = &mut serde_json::Deserializer::from_str(row);
+    let reason = match serde_path_to_error::deserialize::<_, PluginListing>(json) {
+        _ if !error.is_data() => format!("it is not one line of JSON: {}", rows::reason(error)),
+        Err(it) if it.path().iter().len() > 0 => {
+            format!("`{}`: {}", it.path(), rows::reason(it.inner()))
+        }
+        _ => rows::reason(error),
+    };
+    (rows::label(row), reason)
 }
 
 /// An address need not end in the file's extension, so the first bytes tell.

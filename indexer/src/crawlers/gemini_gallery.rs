@@ -33,13 +33,7 @@ struct Extension {
 #[async_trait]
 impl Crawler for GeminiGallery {
     async fn crawl(&self, crawl: &Crawl) -> Result<Outcome> {
-        let take = |extension: Extension| {
-            let Some(listing) = extension.listing() else {
-                crawl.skip(&extension.full_name, "its `url` is not a remote git repository");
-                return Ok(());
-            };
-            crawl.put(listing)
-        };
+        let take = |it: Extension| crawl.put_or_skip(&it.full_name, it.listing());
         crawl.read_rows(&crawl.url()?, None, take).await
     }
 
@@ -52,7 +46,7 @@ impl Crawler for GeminiGallery {
     async fn lookup(&self, origin: &Origin, id: &str) -> Result<Option<PluginDetail>> {
         let all: Vec<Value> = origin.client.get(origin.url()?).expect_json().await?;
         let own = all.into_iter().find(|row| row["fullName"] == id);
-        match own.and_then(|row| Extension::deserialize(row).ok()?.listing()) {
+        match own.and_then(|row| Extension::deserialize(row).ok()?.listing().ok()) {
             Some(listing) => Ok(Some(repository::with_readme(origin, listing.into()).await)),
             None => Ok(None),
         }
@@ -64,14 +58,16 @@ impl Crawler for GeminiGallery {
 }
 
 impl Extension {
-    fn listing(&self) -> Option<PluginListing> {
+    /// The error is the reason to skip it.
+    fn listing(&self) -> Result<PluginListing, String> {
         let text = |field| self.fields.text(field);
         let has = |flag| self.fields.is(flag);
         let (owner, name) = self.full_name.split_once('/').unwrap_or(("", &self.full_name));
         let tags = CONTENTS.iter().filter(|(flag, _)| has(flag)).map(|(_, tag)| (*tag).to_owned());
         let is_portable = has("/hasSkills") || has("/hasMCP");
-        let source = GitSource { url: repository_url(&self.url)?, ..GitSource::default() };
-        Some(PluginListing {
+        let url = repository_url(&self.url).ok_or("its `url` is not a remote git repository")?;
+        let source = GitSource { url, ..GitSource::default() };
+        Ok(PluginListing {
             plugin_id: self.full_name.clone(),
             name: text("/extensionName").unwrap_or_else(|| name.to_owned()),
             latest_version: text("/extensionVersion").unwrap_or_default(),

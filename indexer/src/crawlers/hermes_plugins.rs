@@ -1,7 +1,8 @@
 //! Hermes's reviewed plugins: one file of pinned commits, with a list of those it has withdrawn.
 
+use std::collections::HashMap;
+
 use amux_fetch::archive::relative_path;
-use amux_fetch::shown;
 use amux_model::{Agent, Format, GitSource, PluginDetail, PluginListing, Result, Source, Verdict};
 use amux_package::repository_url;
 use async_trait::async_trait;
@@ -10,7 +11,8 @@ use serde_json::Value;
 
 use super::fields::Fields;
 use super::repository;
-use crate::{Crawl, Crawler, Origin, Outcome, rows};
+use crate::whole_file::{MAX_JSON_BYTES, envelope};
+use crate::{Crawl, Crawler, Origin, Outcome};
 
 pub(crate) struct HermesPlugins;
 
@@ -34,24 +36,14 @@ struct Entry {
 impl Crawler for HermesPlugins {
     async fn crawl(&self, crawl: &Crawl) -> Result<Outcome> {
         let url = crawl.url()?;
-        let Some(file) = crawl.whole_file(&url).await?.required(&url)? else {
+        let Some(mut file) = crawl.whole_file(&url, MAX_JSON_BYTES).await?.required(&url)? else {
             return Ok(Outcome::Unchanged);
         };
-        // The removal list may come after the entries.
-        let mut entries: Vec<Entry> = Vec::new();
-        let others = rows::each_row(file, Some("entries"), |row| {
-            entries.extend(crawl.parse(row));
-            Ok(())
-        });
-        let others = Value::Object(others.map_err(|error| error.context(shown(&url)))?);
-        for entry in entries {
-            let removal = removal(&others["removed"], &entry.name, &entry.repo);
-            match removal.map_or_else(|| entry.detail(), Err) {
-                Ok(detail) => crawl.put(detail)?,
-                Err(reason) => crawl.skip(&entry.name, reason),
-            }
-        }
-        Ok(Outcome::Complete)
+        let removals = Removals::new(&envelope(&url, &mut file, "entries")?["removed"]);
+        crawl.take_rows(&url, file, Some("entries"), |entry: Entry| {
+            let removal = removals.reason(&entry.name, &entry.repo);
+            crawl.put_or_skip(&entry.name, removal.map_or_else(|| entry.detail(), Err))
+        })
     }
 
     fn owns(&self, id: &str) -> bool {
@@ -78,7 +70,7 @@ async fn current(
     let listed = own.and_then(|entry| Entry::deserialize(entry).ok()?.detail().ok());
     let Some(known) = listed.as_ref().or(stored) else { return Ok(None) };
     let repo = known.listing.repository.as_deref().unwrap_or_default();
-    if let Some(reason) = removal(&removed, name, repo) {
+    if let Some(reason) = Removals::new(&removed).reason(name, repo) {
         let verdict = Some(Verdict { blocked: true, reason });
         return Ok(Some(PluginDetail { verdict, ..known.clone() }));
     }
@@ -88,15 +80,32 @@ async fn current(
     }
 }
 
-/// Why a plugin was withdrawn. Its repository counts too, or a new name would bring it back.
-fn removal(removed: &Value, name: &str, repo: &str) -> Option<String> {
-    let bare = |repo: &str| repo.trim_end_matches('/').trim_end_matches(".git").to_lowercase();
-    let repo = bare(repo);
-    let record = removed.as_array()?.iter().find(|record| {
-        record["name"] == name || record["repo"].as_str().is_some_and(|it| bare(it) == repo)
-    })?;
-    let reason = record["reason"].as_str().unwrap_or("no reason is given");
-    Some(format!("the catalogue has withdrawn it: {reason}"))
+/// Why plugins were withdrawn. A repository counts too, or a new name would bring one back.
+#[derive(Default)]
+struct Removals {
+    by_name: HashMap<String, String>,
+    by_repo: HashMap<String, String>,
+}
+
+impl Removals {
+    fn new(records: &Value) -> Self {
+        let mut all = Self::default();
+        for record in records.each("") {
+            let reason = record.text("/reason").unwrap_or_else(|| "no reason is given".to_owned());
+            all.by_name.extend(record.text("/name").map(|name| (name, reason.clone())));
+            all.by_repo.extend(record.text("/repo").map(|repo| (bare(&repo), reason)));
+        }
+        all
+    }
+
+    fn reason(&self, name: &str, repo: &str) -> Option<String> {
+        let reason = self.by_name.get(name).or_else(|| self.by_repo.get(&bare(repo)))?;
+        Some(format!("the catalogue has withdrawn it: {reason}"))
+    }
+}
+
+fn bare(repo: &str) -> String {
+    repo.trim_end_matches('/').trim_end_matches(".git").to_lowercase()
 }
 
 impl Entry {

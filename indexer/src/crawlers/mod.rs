@@ -1,5 +1,6 @@
 //! One crawler for each protocol.
 
+mod catalog;
 mod clawhub;
 mod fields;
 mod gemini_gallery;
@@ -8,39 +9,29 @@ mod marketplace;
 mod mcp;
 mod npm;
 mod open_vsx;
+mod plugin_api;
 mod repository;
+mod server;
 mod skills_index;
 mod well_known;
 
-mod catalog;
-mod plugin_api;
-mod server;
-
 use amux_config::{Kind, Registry, SERVER};
-use amux_model::{Error, Result};
 
 use crate::Crawler;
 
-#[rustfmt::skip]
-const CRAWLERS: &[(Kind, &dyn Crawler)] = &[
-    (Kind::Catalog, &catalog::Catalog),
-    (Kind::PluginApi, &plugin_api::PluginApi),
-    (Kind::Npm, &npm::Npm),
-    (Kind::Clawhub, &clawhub::Clawhub),
-    (Kind::SkillsIndex, &skills_index::SkillsIndex),
-    (Kind::OpenVsx, &open_vsx::OpenVsx),
-    (Kind::Mcp, &mcp::Mcp),
-    (Kind::Marketplace, &marketplace::GitMarketplace),
-    (Kind::GeminiGallery, &gemini_gallery::GeminiGallery),
-    (Kind::HermesPlugins, &hermes_plugins::HermesPlugins),
-    (Kind::WellKnown, &well_known::WellKnown),
-];
-
-pub(crate) fn for_registry(registry: &Registry) -> Result<&'static dyn Crawler> {
-    if registry.name == SERVER {
-        return Ok(&server::Server);
+pub(crate) fn for_registry(registry: &Registry) -> &'static dyn Crawler {
+    match registry.kind {
+        _ if registry.name == SERVER => &server::Server,
+        Kind::Catalog => &catalog::Catalog,
+        Kind::Clawhub => &clawhub::Clawhub,
+        Kind::GeminiGallery => &gemini_gallery::GeminiGallery,
+        Kind::HermesPlugins => &hermes_plugins::HermesPlugins,
+        Kind::Marketplace => &marketplace::GitMarketplace,
+        Kind::Mcp => &mcp::Mcp,
+        Kind::Npm => &npm::Npm,
+        Kind::OpenVsx => &open_vsx::OpenVsx,
+        Kind::PluginApi => &plugin_api::PluginApi,
+        Kind::SkillsIndex => &skills_index::SkillsIndex,
+        Kind::WellKnown => &well_known::WellKnown,
     }
-    let kind = registry.kind;
-    let found = CRAWLERS.iter().find(|(known, _)| *known == kind).map(|(_, crawler)| *crawler);
-    found.ok_or_else(|| Error::internal(format!("There is no crawler for the kind `{kind}`")))
 }

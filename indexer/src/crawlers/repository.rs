@@ -1,26 +1,31 @@
 //! Looks into the git repository that a listing names.
 
 use std::path::Path;
+use std::time::Duration;
 
 use amux_fetch::git::{Checkout, Git, Reach, expand};
 use amux_fetch::is_private;
 use amux_model::{GitSource, PluginDetail, Source};
 use url::Url;
 
+use super::fields::optional;
 use crate::Origin;
 
 const MAX_README_BYTES: u64 = 1 << 20;
+const LONGEST_VISIT: Duration = Duration::from_secs(30);
 
 /// The files of `source`, if they can be had. A listing stands without them.
-pub(super) async fn files(origin: &Origin, source: &GitSource) -> Option<Checkout> {
-    let checkout = Git::new(&origin.settings, reach(origin).await).checkout(source).await;
-    checkout.inspect_err(|error| tracing::debug!("{}: {error}", origin.registry.name)).ok()
+pub(super) async fn files(origin: &Origin, scratch: &Path, source: &GitSource) -> Option<Checkout> {
+    let git = Git::new(&origin.settings, reach(origin).await);
+    let checkout = tokio::time::timeout(LONGEST_VISIT, git.checkout_in(scratch, source)).await;
+    optional(checkout.ok().transpose())
 }
 
 /// Adds the readme of a plugin that is a folder in a repository.
 pub(super) async fn with_readme(origin: &Origin, mut detail: PluginDetail) -> PluginDetail {
     if let Some(Source::Git(source)) = &detail.listing.source {
-        detail.readme = files(origin, source).await.and_then(|files| readme(&files.folder));
+        let files = files(origin, &std::env::temp_dir(), source).await;
+        detail.readme = files.and_then(|files| readme(&files.folder));
     }
     detail
 }

@@ -9,6 +9,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::fields::{Fields, classify};
+use crate::whole_file::MAX_JSON_BYTES;
 use crate::{Crawl, Crawler, Origin, Outcome, rows};
 
 const GITHUB_FILES: &str = "https://raw.githubusercontent.com";
@@ -44,7 +45,8 @@ impl Crawler for SkillsIndex {
     }
 
     async fn lookup(&self, origin: &Origin, id: &str) -> Result<Option<PluginDetail>> {
-        let file = origin.client.get(origin.url()?).download(&std::env::temp_dir()).await?;
+        let file = origin.client.get(origin.url()?).limit(MAX_JSON_BYTES);
+        let file = file.download(&std::env::temp_dir()).await?;
         let mut found = None;
         rows::each_row(file.required()?.body, Some("skills"), |row| {
             let skill = serde_json::from_str::<Skill>(row.get()).ok();
@@ -108,9 +110,12 @@ impl Skill {
 
     /// A folder on GitHub where the row says which; otherwise only Hermes can find the files.
     fn source(&self) -> Source {
+        // The index guesses these folders, and one of another name often holds another skill.
+        let last_part = |id: &str| id.rsplit('/').next().unwrap_or(id).to_lowercase();
+        let is_namesake = |folder: &String| last_part(folder) == last_part(&self.identifier);
         let folder = match self.source.as_str() {
             "github" => Some(self.identifier.clone()),
-            "skills.sh" => self.fields.text("/resolved_github_id"),
+            "skills.sh" => self.fields.text("/resolved_github_id").filter(is_namesake),
             _ => None,
         };
         if let Some(git) = folder.as_deref().and_then(github_folder) {
@@ -180,7 +185,7 @@ mod tests {
 
     #[test]
     fn a_resolved_skill_takes_its_readme_from_its_own_folder() {
-        let row = json!({"identifier": "skills-sh/ada/kit/lint", "source": "skills.sh",
+        let row = json!({"identifier": "skills-sh/ada/kit/A#b", "source": "skills.sh",
             "description": "Indexed by skills.sh from ada/kit",
             "resolved_github_id": "ada/kit/skills/a#b"});
         let mut detail = PluginDetail::from(Skill::deserialize(row).unwrap().listing());
@@ -191,6 +196,14 @@ mod tests {
         assert_eq!(detail.listing.description, "Lints");
         assert_eq!(detail.versions, ["1.2.0"]);
         assert_eq!(detail.readme.unwrap().trim(), "# Lint");
+    }
+
+    #[test]
+    fn a_folder_of_another_name_is_not_taken_for_the_skill() {
+        let row = json!({"identifier": "skills-sh/ada/kit/go-database", "source": "skills.sh",
+            "resolved_github_id": "ada/kit/skills/database"});
+        let identifier = "skills-sh/ada/kit/go-database".to_owned();
+        assert_eq!(Skill::deserialize(row).unwrap().source(), Source::HermesSkill { identifier });
     }
 
     #[test]

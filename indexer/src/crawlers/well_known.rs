@@ -1,6 +1,7 @@
 //! The skills that a site publishes under `/.well-known/`, in either version of that index.
 
 use amux_fetch::archive::{check_digest, relative_path};
+use amux_fetch::git::without_credentials;
 use amux_fetch::shown;
 use amux_model::{Agent, Error, Format, PluginDetail, PluginListing, Result, Source, Verdict};
 use amux_package::{MAX_SKILL_BYTES, SkillFile};
@@ -9,7 +10,8 @@ use serde::Deserialize;
 use serde_json::Value;
 use url::Url;
 
-use crate::{Crawl, Crawler, Origin, Outcome, WholeFile, rows};
+use crate::whole_file::{MAX_JSON_BYTES, envelope};
+use crate::{Crawl, Crawler, Origin, Outcome, WholeFile};
 
 /// Version 0.2.0 names its schema. Version 0.1.0 names none.
 const SCHEMA: &str = "https://schemas.agentskills.io/discovery/0.2.0/schema.json";
@@ -38,26 +40,16 @@ struct Entry {
 impl Crawler for WellKnown {
     async fn crawl(&self, crawl: &Crawl) -> Result<Outcome> {
         for url in addresses(crawl)? {
-            let file = match crawl.whole_file(&url).await? {
+            let mut file = match crawl.whole_file(&url, MAX_JSON_BYTES).await? {
                 WholeFile::NotFound => continue,
                 WholeFile::Unchanged => return Ok(Outcome::Unchanged),
                 WholeFile::Changed(file) => file,
             };
-            // `$schema` may come after the skills.
-            let mut entries: Vec<Entry> = Vec::new();
-            let others = rows::each_row(file, Some("skills"), |row| {
-                entries.extend(crawl.parse(row));
-                Ok(())
+            let has_digests =
+                has_digests(envelope(&url, &mut file, "skills")?.get("$schema"), &url)?;
+            return crawl.take_rows(&url, file, Some("skills"), |entry: Entry| {
+                crawl.put_or_skip(&entry.name, entry.listing(&url, has_digests))
             });
-            let others = others.map_err(|error| error.context(shown(&url)))?;
-            let has_digests = has_digests(others.get("$schema"), &url)?;
-            for entry in entries {
-                match entry.listing(&url, has_digests) {
-                    Ok(listing) => crawl.put(listing)?,
-                    Err(reason) => crawl.skip(&entry.name, reason),
-                }
-            }
-            return Ok(Outcome::Complete);
         }
         Err(no_index(crawl)?)
     }
@@ -129,7 +121,7 @@ impl Entry {
         let (format, url, files) =
             if has_digests { self.download()? } else { self.listed_files()? };
         let url = index.join(&url).ok().filter(|url| matches!(url.scheme(), "https" | "http"));
-        let url = String::from(url.ok_or("its `url` is not a web address")?);
+        let url = without_credentials(url.ok_or("its `url` is not a web address")?.as_str());
         let digest = self.digest.as_deref().filter(|_| has_digests).map(str::to_ascii_lowercase);
         Ok(PluginListing {
             plugin_id: self.name.clone(),

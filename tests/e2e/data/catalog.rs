@@ -7,16 +7,18 @@ use crate::sandbox::Sandbox;
 
 #[test]
 fn files_as_people_save_them_read_like_clean_ones() {
-    let (a, b) = (row("a"), row("b"));
-    let files = [
+    let (a, b) = (row("a"), row_with("b", json!({"weeklyDownloads": 1200.0})));
+    let texts = [
         format!("\u{feff}{a}\r\n\r\n  {b}"),
         format!("\u{feff}\n{:#}\n", json!([a, b])).replace('\n', "\r\n"),
     ];
-    for file in files {
+    let utf16 = texts[0].encode_utf16().flat_map(u16::to_le_bytes).collect();
+    for file in texts.map(String::into_bytes).into_iter().chain([utf16]) {
         let sandbox = Sandbox::new(LOCAL);
         sandbox.write("ours.jsonl", file);
         assert_eq!(sandbox.json(&["refresh"])["registries"][0]["skipped"], 0);
         assert_eq!(all_ids(&sandbox), ["a", "b"]);
+        assert_eq!(sandbox.json(&["info", "b"])["weeklyDownloads"], 1200);
     }
 }
 
@@ -28,14 +30,21 @@ fn bad_rows_are_skipped_and_counted_with_their_reasons() {
         row_with("typo", json!({"agents": ["claud"]})),
         json!({"pluginId": "bare"}),
         row("--force"),
+        row_with("text", json!({"totalDownloads": "many"})),
         json!(7),
     ];
     let sandbox = Sandbox::with_catalog(&[&rows[..], &[row("last")]].concat());
     assert_eq!(all_ids(&sandbox), ["good", "last"]);
     assert_eq!(sandbox.json(&["info", "good"])["description"], "");
-    assert_eq!(status_of(&sandbox, "ours")["skipped"], 5);
+    assert_eq!(status_of(&sandbox, "ours")["skipped"], 6);
     let shown = sandbox.run(&["status", "-v"]).succeeded().stdout;
-    for reason in ["'good': it is listed twice", "did you mean 'claude'", "'bare': missing field"] {
+    let reasons = [
+        "'good': it is listed twice",
+        "did you mean 'claude'",
+        "'bare': missing field",
+        "'text': `totalDownloads`: invalid type",
+    ];
+    for reason in reasons {
         assert!(shown.contains(reason), "{shown}");
     }
 }

@@ -110,11 +110,7 @@ fn a_store_of_format_1_still_opens() {
 fn writes_that_fail_leave_the_old_index() {
     let sandbox = Sandbox::with_catalog(&[row("old")]);
     sandbox.write("ours.jsonl", lines(&numbered(50)));
-    let amux = sandbox.command(&[]);
-    let mut limited = std::process::Command::new("/bin/sh");
-    limited.args(["-c", "trap '' XFSZ; ulimit -f 4; exec \"$0\" refresh"]).arg(amux.get_program());
-    limited.env_clear().envs(amux.get_envs().filter_map(|(name, value)| Some((name, value?))));
-    crate::sandbox::Ran::of(&mut limited).failed(10, "File too large");
+    super::refresh_under(&sandbox, "trap '' XFSZ; ulimit -f 4").failed(10, "File too large");
     assert_eq!(all_ids(&sandbox), ["old"]);
     assert_eq!(sandbox.json(&["refresh"])["listings"], 50);
 }

@@ -4,6 +4,8 @@ mod catalog;
 mod damage;
 mod export;
 mod kills;
+#[cfg(unix)]
+mod limits;
 mod plugin_api;
 mod refresh;
 mod server;
@@ -67,6 +69,15 @@ fn names_in(sandbox: &Sandbox, folder: &str) -> Vec<String> {
         entries.map(|it| it.unwrap().file_name().into_string().unwrap()).collect();
     names.sort();
     names
+}
+
+/// Runs `amux refresh` after a shell's `ulimit` commands.
+#[cfg(unix)]
+fn refresh_under(sandbox: &Sandbox, limits: &str) -> crate::sandbox::Ran {
+    let (amux, mut shell) = (sandbox.command(&[]), std::process::Command::new("/bin/sh"));
+    shell.args(["-c", &format!("{limits}; exec \"$0\" refresh")]).arg(amux.get_program());
+    shell.env_clear().envs(amux.get_envs().filter_map(|(name, value)| Some((name, value?))));
+    crate::sandbox::Ran::of(shell.current_dir(sandbox.path("project")))
 }
 
 /// Changes the file that says what is published.

@@ -23,11 +23,14 @@ pub(crate) struct GitMarketplace;
 #[async_trait]
 impl Crawler for GitMarketplace {
     async fn crawl(&self, crawl: &Crawl) -> Result<Outcome> {
-        let crawled: Option<String> = crawl.state();
-        if crawled.is_some() && crawled == Some(git(crawl)?.head(&address(crawl)).await?) {
-            return Ok(Outcome::Unchanged);
+        // This question is quick to fail, which a fetch is not.
+        if let Some(source) = repository_of(crawl) {
+            let head = git(crawl)?.head(&source).await?;
+            if !crawl.is_full() && crawl.state::<Option<String>>() == Some(head) {
+                return Ok(Outcome::Unchanged);
+            }
         }
-        let files = Files::fetch(crawl).await?;
+        let files = Files::fetch(crawl, crawl.scratch()).await?;
         let (marketplaces, fault) = files.marketplaces()?;
         crawl.start_over();
 
@@ -84,7 +87,7 @@ impl Crawler for GitMarketplace {
 /// What the marketplace says now of `id`, which it may have renamed.
 async fn current(origin: &Origin, id: &str) -> Result<Option<PluginDetail>> {
     let Some((name, marketplace)) = id.split_once('@') else { return Ok(None) };
-    let files = Files::fetch(origin).await?;
+    let files = Files::fetch(origin, &std::env::temp_dir()).await?;
     let (marketplaces, fault) = files.marketplaces()?;
     for marketplace in marketplaces.iter().filter(|it| it.name == marketplace) {
         let is_named = |plugin: &&MarketplacePlugin| {
@@ -102,21 +105,20 @@ struct Files {
     /// Its git URL or folder, as listings give it.
     location: String,
     root: PathBuf,
-    /// A folder is read where it is, and has none.
+    /// Where other repositories are checked out.
+    scratch: PathBuf,
     checkout: Option<Checkout>,
 }
 
 impl Files {
-    async fn fetch(origin: &Origin) -> Result<Self> {
-        let source = address(origin);
-        let (location, path) = (without_credentials(&source.url), Path::new(&source.url));
-        let is_bare_repository = path.join("HEAD").is_file() && path.join("objects").is_dir();
-        if path.is_absolute() && !is_bare_repository {
-            fs_err::read_dir(path).map_err(Error::plugin)?;
-            return Ok(Self { location, root: path.to_owned(), checkout: None });
-        }
-        let checkout = git(origin)?.checkout(&source).await?;
-        Ok(Self { location, root: checkout.root.clone(), checkout: Some(checkout) })
+    async fn fetch(origin: &Origin, scratch: &Path) -> Result<Self> {
+        let (location, scratch) = (without_credentials(&address(origin)), scratch.to_owned());
+        let Some(source) = repository_of(origin) else {
+            fs_err::read_dir(&location).map_err(Error::plugin)?;
+            return Ok(Self { root: location.clone().into(), location, scratch, checkout: None });
+        };
+        let checkout = git(origin)?.checkout_in(&scratch, &source).await?;
+        Ok(Self { location, root: checkout.root.clone(), scratch, checkout: Some(checkout) })
     }
 
     /// The manifests that can be read, at least one, and the fault of the first that cannot.
@@ -151,7 +153,9 @@ impl Files {
         with_readme: bool,
     ) -> PluginDetail {
         let elsewhere = match &plugin.source {
-            PluginSource::Remote(Source::Git(source)) => repository::files(origin, source).await,
+            PluginSource::Remote(Source::Git(source)) => {
+                repository::files(origin, &self.scratch, source).await
+            }
             _ => None,
         };
         let folder = elsewhere.as_ref().map(|it| it.folder.clone()).or(self.folder(plugin));
@@ -167,9 +171,16 @@ fn load(folder: &Path, plugin: &MarketplacePlugin) -> Option<Package> {
     package.inspect_err(|error| tracing::debug!("{}: {error}", plugin.name)).ok()
 }
 
-fn address(origin: &Origin) -> GitSource {
-    let url = expand(origin.registry.url.as_deref().unwrap_or_default());
-    GitSource { url, ..GitSource::default() }
+fn address(origin: &Origin) -> String {
+    expand(origin.registry.url.as_deref().unwrap_or_default())
+}
+
+/// `None` for a folder, which is read where it is.
+fn repository_of(origin: &Origin) -> Option<GitSource> {
+    let url = address(origin);
+    let path = Path::new(&url);
+    let is_bare_repository = path.join("HEAD").is_file() && path.join("objects").is_dir();
+    (!path.is_absolute() || is_bare_repository).then(|| GitSource { url, ..GitSource::default() })
 }
 
 fn git(origin: &Origin) -> Result<Git> {

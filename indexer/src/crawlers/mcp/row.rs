@@ -77,6 +77,8 @@ impl Row {
         let notes = &server.meta[PUBLISHERS_NOTES];
         let keywords = [notes.texts("/tags"), notes.texts("/keywords")].concat();
         let (category, tags) = classify(&notes.texts("/categories"), &keywords);
+        let tools = notes.each("/tools").chain(notes.each("/capabilities/tools"));
+        let provides = tools.filter_map(|tool| tool.text("/name").or(tool.text(""))).collect();
         Ok(PluginListing {
             name: server.title.filter(|title| !title.is_empty()).unwrap_or(own_name),
             latest_version: server.version.unwrap_or_default(),
@@ -90,6 +92,7 @@ impl Row {
             repository,
             updated_at,
             deprecated,
+            provides,
             source: Some(Source::Mcp(ways)),
             plugin_id: server.name,
             ..PluginListing::default()

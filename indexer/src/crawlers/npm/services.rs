@@ -10,10 +10,14 @@ use url::Url;
 
 use super::package::Document;
 use crate::Origin;
+use crate::crawler::under;
 use crate::crawlers::fields::Fields;
 
 const PUBLIC_REPLICA: &str = "https://replicate.npmjs.com/";
 const PUBLIC_COUNTS: &str = "https://api.npmjs.org/";
+
+/// A document lists every version, and some packages have thousands.
+const MAX_DOCUMENT_BYTES: u64 = 64 << 20;
 
 const SEARCHES_PER_SECOND: f64 = 0.5;
 const DOCUMENTS_PER_SECOND: f64 = 20.0;
@@ -95,6 +99,7 @@ impl Services {
         let request = self.get(registry, &under(registry, &[name])?);
         request
             .header("accept", "application/json")
+            .limit(MAX_DOCUMENT_BYTES)
             .rate("documents", DOCUMENTS_PER_SECOND)
             .json()
             .await
@@ -121,13 +126,6 @@ impl Services {
         };
         Ok(names.iter().filter_map(count).collect())
     }
-}
-
-fn under(root: &Url, segments: &[&str]) -> Result<Url> {
-    let mut url = root.clone();
-    let no_path = |()| Error::config("an npm address is no web address");
-    url.path_segments_mut().map_err(no_path)?.pop_if_empty().extend(segments);
-    Ok(url)
 }
 
 #[cfg(test)]
