@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use amux_testkit::{Fault, PROTOCOLS, Protocol, Server};
 use serde_json::Value;
 
-use super::rig::rows;
+use super::rig::{rows, with_git};
 use crate::sandbox::Sandbox;
 
 /// Enough for several pages in each protocol that has pages.
@@ -24,7 +24,7 @@ impl Fleet {
         let servers: Vec<_> = protocols.map(|it| (it, Server::with_samples(it, count))).collect();
         let tables: Vec<_> =
             servers.iter().map(|(it, server)| server.settings(it.registry)).collect();
-        Self { servers, sandbox: Sandbox::new(&tables.concat()) }
+        Self { servers, sandbox: with_git(&tables.concat()) }
     }
 
     fn crawled(count: usize) -> Self {
@@ -60,6 +60,19 @@ impl Fleet {
         }
     }
 
+    /// Checks the rows against those of a first crawl, but for the ids in `except`.
+    #[track_caller]
+    fn assert_like_a_first_crawl(&self, except: &[String]) {
+        let fresh = with_git("");
+        fs_err::copy(self.sandbox.path("config.toml"), fresh.path("config.toml")).unwrap();
+        fresh.run(&["refresh"]).succeeded();
+        let (mut ours, expected) = (rows(&self.sandbox), rows(&fresh));
+        ours.retain(|id, _| expected.contains_key(id) || !except.contains(id));
+        for id in ours.keys().chain(expected.keys()) {
+            assert_eq!(ours.get(id), expected.get(id));
+        }
+    }
+
     /// Kills a refresh as soon as `is_time` holds.
     fn interrupt_refresh(&self, is_time: impl Fn() -> bool) {
         let mut command = self.sandbox.command(&["refresh"]);
@@ -72,6 +85,10 @@ impl Fleet {
         refresh.wait().unwrap();
         assert!(is_time());
     }
+}
+
+fn uses_git(protocol: &Protocol) -> bool {
+    protocol.kind == "marketplace"
 }
 
 fn id(protocol: &Protocol, n: usize) -> String {
@@ -108,35 +125,99 @@ fn a_refresh_with_nothing_new_costs_a_request_or_two() {
     fleet.sandbox.run(&["refresh"]).succeeded();
     for (protocol, server) in &fleet.servers {
         let statuses: Vec<_> = server.take_requests().iter().map(|it| it.status).collect();
-        let is_cheap = if protocol.is_paged { statuses.len() <= 2 } else { statuses == [304] };
+        let is_one_file = !protocol.is_paged && !uses_git(protocol);
+        let is_cheap = if is_one_file { statuses == [304] } else { statuses.len() <= 2 };
         assert!(is_cheap, "{}: {statuses:?}", protocol.kind);
     }
     assert!(rows(&fleet.sandbox) == before);
 }
 
 #[test]
-fn seeded_changes_leave_what_a_first_crawl_would() {
-    let fleet = Fleet::crawled(FEW);
-    let (mut random, mut live) = (fastrand::Rng::with_seed(2), (0..FEW).collect::<Vec<_>>());
-    for round in 0..3 {
-        let (changed, added) = (live[random.usize(..live.len())], FEW + round);
-        live.push(added);
+fn seeded_changes_and_broken_refreshes_leave_what_a_first_crawl_would() {
+    const ROWS: usize = 110;
+    let (fleet, mut random) = (Fleet::crawled(ROWS), fastrand::Rng::with_seed(2));
+    let mut lingering = Vec::new();
+    for round in 0..6 {
         for (protocol, server) in &fleet.servers {
-            server.add((protocol.sample)(added));
-            server.change(&id(protocol, changed), |row| {
+            for _ in 0..random.usize(..8) {
+                // Few enough that rows are removed, brought back and changed again.
+                let mut row = (protocol.sample)(random.usize(ROWS - 6..ROWS + 6));
+                let id = row.listing.plugin_id.clone();
                 row.listing.description = format!("Changed in round {round}");
                 row.listing.latest_version = format!("2.{round}.0");
-            });
+                server.add(row);
+                if random.u8(..3) == 0 {
+                    server.remove(&id);
+                    lingering.extend((protocol.kind == "clawhub").then_some(id));
+                }
+            }
+            if random.bool() {
+                server.fail(Fault::rate_limited(9999).after(random.usize(..3)));
+            }
         }
+        fleet.sandbox.run(&["refresh"]);
+        fleet.heal();
+    }
+    fleet.sandbox.run(&["refresh"]).succeeded();
+    fleet.assert_like_a_first_crawl(&lingering);
+}
+
+#[test]
+fn a_plugin_is_found_by_what_its_source_shows_inside_it() {
+    let kinds = ["npm", "mcp", "hermes-plugins", "marketplace", "plugin-api", "catalog"];
+    let fleet = Fleet::new(|protocol| kinds.contains(&protocol.kind), 2);
+    for (protocol, server) in &fleet.servers {
+        server.change(&id(protocol, 1), |row| {
+            // A search page has no manifest, so npm shows it only for a package without keywords.
+            row.listing.tags.clear();
+            row.listing.provides = vec!["forecast".to_owned()];
+        });
+    }
+    fleet.sandbox.run(&["refresh"]).succeeded();
+    for (protocol, _) in &fleet.servers {
+        let found = fleet.sandbox.ids(&["search", "forecast", "--registry", protocol.registry]);
+        assert_eq!(found, [id(protocol, 1)]);
+    }
+}
+
+#[test]
+fn a_check_makes_a_few_requests_and_stores_nothing() {
+    let fleet = Fleet::new(|_| true, MANY);
+    for probe in fleet.sandbox.json(&["refresh", "--check"]).as_array().unwrap() {
+        assert!(probe["listings"].as_u64() > Some(0), "{probe}");
+    }
+    for (protocol, server) in &fleet.servers {
+        assert!(server.request_count() <= 8 || uses_git(protocol), "{}", protocol.kind);
+    }
+    assert!(!fleet.sandbox.path("data").exists());
+    fleet.fail(&Fault::html());
+    let probes = fleet.sandbox.run(&["refresh", "--check", "--json"]).failed(10, "HTML").json();
+    assert!(probes.as_array().unwrap().iter().all(|probe| probe["error"].is_string()), "{probes}");
+}
+
+#[test]
+#[ignore = "takes minutes; .ci/steps/faults runs it"]
+fn paged_crawls_that_are_killed_again_and_again_lose_no_row() {
+    let (fleet, began) = (Fleet::new(|protocol| protocol.is_paged, MANY), Instant::now());
+    fleet.sandbox.run(&["refresh"]).succeeded();
+    let (took, mut random) = (began.elapsed(), fastrand::Rng::with_seed(4));
+    for round in 0..50 {
+        for (protocol, server) in &fleet.servers {
+            let changed = id(protocol, random.usize(..MANY));
+            server.change(&changed, |row| row.listing.latest_version = format!("2.{round}.0"));
+        }
+        let mut refresh = fleet.sandbox.command(&["refresh"]);
+        refresh.args((round % 5 == 0).then_some("--full"));
+        let mut refresh = refresh.stderr(Stdio::null()).spawn().unwrap();
+        std::thread::sleep(took.mul_f64(random.f64() / 2.0));
+        refresh.kill().and_then(|()| refresh.wait()).unwrap();
+        assert_eq!(rows(&fleet.sandbox).len(), fleet.servers.len() * MANY);
+    }
+    // The first ends the interrupted passes, and the second brings what changed behind them.
+    for _ in 0..2 {
         fleet.sandbox.run(&["refresh"]).succeeded();
     }
-    let fresh = Sandbox::new("");
-    fs_err::copy(fleet.sandbox.path("config.toml"), fresh.path("config.toml")).unwrap();
-    fresh.run(&["refresh"]).succeeded();
-    fleet.assert_all("ok", FEW + 3);
-    for (stepwise, at_once) in rows(&fleet.sandbox).into_iter().zip(rows(&fresh)) {
-        assert_eq!(stepwise, at_once);
-    }
+    fleet.assert_like_a_first_crawl(&[]);
 }
 
 #[test]
@@ -223,7 +304,7 @@ fn a_silent_or_failing_registry_holds_up_no_other() {
 
 #[test]
 fn a_throttled_page_is_asked_for_again() {
-    let fleet = Fleet::new(|_| true, MANY);
+    let fleet = Fleet::new(|protocol| !uses_git(protocol), MANY);
     for (protocol, server) in &fleet.servers {
         server.fail(Fault::rate_limited(0).after(usize::from(protocol.is_paged)).times(1));
     }

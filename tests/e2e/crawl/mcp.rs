@@ -80,9 +80,10 @@ fn a_sub_registry_without_dates_is_crawled_whole_each_time() {
 fn a_renamed_server_is_one_result_under_either_name() {
     let (server, sandbox) = crawled(2);
     let packages = json!({"packages": [{"registryType": "npm", "identifier": "splitter"}]});
-    server.patch(FIRST, packages.clone());
-    server.patch("io.github.ada/kit-1", packages);
-    sandbox.run(&["refresh"]).succeeded();
+    for name in [FIRST, "io.github.ada/kit-1"] {
+        server.patch(name, packages.clone());
+        sandbox.run(&["refresh"]).succeeded();
+    }
     assert_eq!(sandbox.ids(&["search", "sample"]), ["io.github.ada/kit-1"]);
     let detail = sandbox.json(&["info", FIRST]);
     assert_eq!(detail["alsoIn"][0]["pluginId"], "io.github.ada/kit-1");

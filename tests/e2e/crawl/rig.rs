@@ -42,6 +42,15 @@ impl Rig {
     }
 }
 
+/// A sandbox with the machine's git, and no other program.
+pub fn with_git(settings: &str) -> Sandbox {
+    let (sandbox, folders) = (Sandbox::new(settings), std::env::var_os("PATH").unwrap());
+    let git = std::env::split_paths(&folders).map(|it| it.join("git")).find(|it| it.is_file());
+    fs_err::create_dir(sandbox.path("bin")).unwrap();
+    fs_err::os::unix::fs::symlink(git.unwrap(), sandbox.path("bin/git")).unwrap();
+    sandbox
+}
+
 /// Every stored row, by its id.
 pub fn rows(sandbox: &Sandbox) -> BTreeMap<String, Value> {
     let lines = sandbox.run(&["export"]).succeeded().stdout;

@@ -90,7 +90,12 @@ fn a_killed_pull_leaves_the_old_or_the_new_state() {
 
 #[test]
 #[ignore = "takes minutes; .ci/steps/faults runs it"]
-fn two_hundred_kills() {
-    kill_imports(100);
-    kill_pulls(100);
+fn two_hundred_killed_refreshes() {
+    kill_imports(200);
+}
+
+#[test]
+#[ignore = "takes minutes; .ci/steps/faults runs it"]
+fn two_hundred_killed_pulls() {
+    kill_pulls(200);
 }

@@ -174,14 +174,18 @@ fn proxy_variables_are_honoured() {
 }
 
 #[test]
-fn a_check_makes_a_few_requests_and_stores_nothing() {
-    for protocol in amux_testkit::PROTOCOLS {
-        let server = amux_testkit::Server::with_samples(protocol, 700);
-        let sandbox = Sandbox::new(&server.settings("live"));
-        let probes = sandbox.json(&["refresh", "--check"]);
-        assert!(probes[0]["listings"].as_u64() > Some(0), "{}: {probes}", protocol.kind);
-        assert!(server.request_count() <= 8 && !sandbox.path("data").exists());
-        server.fail(Fault::html());
-        sandbox.run(&["refresh", "--check"]).failed(10, "HTML");
+fn https_goes_through_the_proxy_for_amux_and_for_git() {
+    let proxy = site();
+    proxy.fail(Fault::status(407));
+    let sandbox = Sandbox::new(
+        "[registries.a]\nkind = 'mcp'\nurl = 'https://127.0.0.1:2'\n\
+         [registries.b]\nkind = 'marketplace'\nurl = 'https://127.0.0.1:3/b.git'",
+    );
+    let mut refresh = sandbox.command(&["refresh"]);
+    refresh.env("PATH", std::env::var_os("PATH").unwrap());
+    Ran::of(refresh.env("HTTPS_PROXY", proxy.root()).env("NO_PROXY", "")).failed(10, "proxy");
+    let requests = proxy.take_requests();
+    for host in ["127.0.0.1:2", "127.0.0.1:3"] {
+        assert!(requests.iter().any(|it| it.header("host") == Some(host)), "{requests:?}");
     }
 }

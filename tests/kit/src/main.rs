@@ -24,7 +24,9 @@ fn main() -> std::io::Result<()> {
     for protocol in PROTOCOLS {
         let rows: Vec<_> = match &mut catalog {
             Some(all) => {
-                all.extract_if(.., |row| row.listing.registry == protocol.registry).collect()
+                let takes_all = protocol.kind == "catalog";
+                let is_its = |registry: &str| takes_all || registry == protocol.registry;
+                all.extract_if(.., |row| is_its(&row.listing.registry)).collect()
             }
             None => (0..arguments.samples).map(protocol.sample).collect(),
         };

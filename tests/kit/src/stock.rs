@@ -1,6 +1,7 @@
 //! The rows that a local registry holds, and the history that its feeds need.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
+use std::ops::Bound;
 
 use amux_model::{Agent, Format, PluginDetail, PluginListing};
 use jiff::{SignedDuration, Timestamp};
@@ -35,6 +36,11 @@ impl Row {
         &self.detail.listing.plugin_id
     }
 
+    /// Its place in time: the millisecond and the number of its last change.
+    pub fn moment(&self) -> (i64, usize) {
+        (self.updated.as_millisecond(), self.sequence)
+    }
+
     /// Its versions, newest first.
     pub fn versions(&self) -> Vec<&String> {
         let latest = &self.listing().latest_version;
@@ -55,7 +61,8 @@ impl Row {
 #[derive(Debug, Default)]
 pub struct Stock {
     rows: Vec<Row>,
-    places: HashMap<String, usize>,
+    places: BTreeMap<String, usize>,
+    timeline: BTreeMap<(i64, usize), usize>,
     sequence: usize,
 }
 
@@ -92,6 +99,18 @@ impl Stock {
         rows
     }
 
+    /// Every row from that id on, removed ones too, in the order of their ids.
+    pub fn by_id(&self, first: &str) -> impl Iterator<Item = &Row> {
+        let places = self.places.range::<str, _>((Bound::Included(first), Bound::Unbounded));
+        places.map(|(_, place)| &self.rows[*place])
+    }
+
+    /// The rows that last changed before `moment` and have not been removed, newest first.
+    pub fn before(&self, moment: (i64, usize)) -> impl Iterator<Item = &Row> {
+        let rows = self.timeline.range(..moment).rev().map(|(_, place)| &self.rows[*place]);
+        rows.filter(|row| !row.removed)
+    }
+
     /// The number of the newest change.
     pub fn sequence(&self) -> usize {
         self.sequence
@@ -101,17 +120,23 @@ impl Stock {
         self.sequence += 1;
         let row =
             Row { detail, sequence: self.sequence, updated, removed: false, patch: Value::Null };
-        match *self.places.entry(row.id().to_owned()).or_insert(self.rows.len()) {
-            place if place < self.rows.len() => self.rows[place] = row,
-            _ => self.rows.push(row),
+        let place = *self.places.entry(row.id().to_owned()).or_insert(self.rows.len());
+        self.timeline.insert(row.moment(), place);
+        if let Some(old) = self.rows.get_mut(place) {
+            self.timeline.remove(&std::mem::replace(old, row).moment());
+        } else {
+            self.rows.push(row);
         }
     }
 
     /// The row of that id, marked as changed just now.
     pub(crate) fn touch(&mut self, id: &str) -> &mut Row {
-        let row = &mut self.rows[*self.places.get(id).expect("the registry has that id")];
+        let place = *self.places.get(id).expect("the registry has that id");
+        let row = &mut self.rows[place];
+        self.timeline.remove(&row.moment());
         self.sequence += 1;
         (row.sequence, row.updated) = (self.sequence, Timestamp::now());
+        self.timeline.insert(row.moment(), place);
         row
     }
 }

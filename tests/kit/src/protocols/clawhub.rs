@@ -1,8 +1,6 @@
 //! ClawHub: cursors of raw JSON that restart when unreadable, short and empty pages before the
 //! end, counts as floats, slugs that are unique only per owner, and no tombstones.
 
-use std::cmp::Reverse;
-
 use amux_model::{Agent, Format};
 use serde_json::{Value, json};
 
@@ -45,19 +43,17 @@ fn owner_and_slug(id: &str) -> (Option<&str>, &str) {
 }
 
 fn list(request: &Request, stock: &Stock, skills: bool) -> Reply {
-    let key = |row: &Row| (row.updated.as_millisecond(), row.sequence);
     let cursor = request.param("cursor").and_then(|text| serde_json::from_str::<Value>(text).ok());
     let cursor = cursor.unwrap_or_default();
     let before = serde_json::from_value(cursor["key"].clone()).unwrap_or((i64::MAX, 0));
     let page = cursor["page"].as_u64().unwrap_or(0);
-    let mut rows: Vec<_> =
-        stock.rows().filter(|row| is_skill(row) == skills && key(row) < before).collect();
-    rows.sort_by_cached_key(|row| Reverse(key(row)));
     // As if every row of the second page had been hidden after the page was cut.
     let limit = if page == 1 { 0 } else { request.number("limit").unwrap_or(25).min(100) };
+    let rows = stock.before(before).filter(|row| is_skill(row) == skills);
+    let mut rows: Vec<_> = rows.take(limit + 1).collect();
     let has_more = rows.len() > limit;
     rows.truncate(limit);
-    let next = json!({"key": rows.last().map_or(before, |row| key(row)), "page": page + 1,
+    let next = json!({"key": rows.last().map_or(before, |row| row.moment()), "page": page + 1,
         "index": "by_active_updated&+#"});
     let shown: Vec<_> =
         rows.into_iter().filter(|row| row.detail.verdict.is_none()).map(item).collect();

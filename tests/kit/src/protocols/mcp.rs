@@ -47,15 +47,15 @@ fn list(request: &Request, stock: &Stock) -> Reply {
     }
     let is_listed = |row: &&Row| since.map_or(!row.removed, |since| row.updated > since);
     let only_latest = request.param("version") == Some("latest");
-    let mut versions = Vec::new();
-    for row in stock.changes().into_iter().filter(is_listed) {
-        let own = row.versions().into_iter().take(if only_latest { 1 } else { usize::MAX });
-        versions.extend(own.map(|version| ((row.id(), version.as_str()), row)));
-    }
     let after = request.param("cursor").and_then(|cursor| cursor.split_once(':'));
-    versions.retain(|(key, _)| after.is_none_or(|after| *key > after));
-    versions.sort_by_key(|(key, _)| *key);
-    versions.truncate(limit);
+    let rows = stock.by_id(after.map_or("", |(name, _)| name)).filter(is_listed);
+    let versions = rows.flat_map(|row| {
+        let mut own = row.versions();
+        own.truncate(if only_latest { 1 } else { usize::MAX });
+        own.sort();
+        own.into_iter().map(move |version| ((row.id(), version.as_str()), row))
+    });
+    let versions: Vec<_> = versions.filter(|(key, _)| Some(*key) > after).take(limit).collect();
     let servers: Vec<_> = versions.iter().map(|((_, version), row)| wire(row, version)).collect();
     let mut metadata = json!({"count": servers.len()});
     if let Some(((name, version), _)) = versions.last().filter(|_| versions.len() == limit) {
@@ -76,6 +76,9 @@ fn wire(row: &Row, version: &str) -> Value {
     server["description"] = json!(listing.description);
     server["version"] = json!(version);
     server["repository"] = listing.repository.as_ref().map_or(json!({}), |url| json!({"url": url}));
+    let tools: Vec<_> = listing.provides.iter().map(|name| json!({"name": name})).collect();
+    server["_meta"] =
+        json!({"io.modelcontextprotocol.registry/publisher-provided": {"tools": tools}});
     let status = match &listing.deprecated {
         _ if row.removed => "deleted",
         Some(_) => "deprecated",

@@ -1,11 +1,14 @@
 //! One file for each protocol, and one line here.
 
+mod catalog;
 mod clawhub;
 mod gemini_gallery;
 mod hermes_plugins;
+mod marketplace;
 mod mcp;
 mod npm;
 mod open_vsx;
+mod plugin_api;
 mod skills_index;
 mod well_known;
 
@@ -13,7 +16,7 @@ use amux_model::PluginDetail;
 
 use crate::{Reply, Request, Stock};
 
-/// Every protocol that has a local registry.
+/// Every protocol. The catalog is last, since it can serve any row.
 pub const PROTOCOLS: &[&Protocol] = &[
     &npm::PROTOCOL,
     &clawhub::PROTOCOL,
@@ -23,6 +26,9 @@ pub const PROTOCOLS: &[&Protocol] = &[
     &gemini_gallery::PROTOCOL,
     &hermes_plugins::PROTOCOL,
     &well_known::PROTOCOL,
+    &marketplace::PROTOCOL,
+    &plugin_api::PROTOCOL,
+    &catalog::PROTOCOL,
 ];
 
 /// How one kind of registry answers.

@@ -122,7 +122,9 @@ fn manifest(request: &Request, row: &Row, version: &str) -> Value {
         let range = minimum.map_or("*".to_owned(), |minimum| format!(">={minimum}"));
         match agent {
             Agent::Pi => {
-                manifest["pi"] = json!({"extensions": ["./index.ts"]});
+                let skills: Vec<_> =
+                    listing.provides.iter().map(|name| format!("./skills/{name}")).collect();
+                manifest["pi"] = json!({"extensions": ["./index.ts"], "skills": skills});
                 manifest["peerDependencies"] = json!({"@earendil-works/pi-coding-agent": range});
             }
             Agent::Omp => manifest["omp"] = json!({"extensions": ["./index.ts"]}),
@@ -155,11 +157,10 @@ fn tarball(row: &Row) -> Reply {
 fn names(request: &Request, stock: &Stock) -> Reply {
     let key = |name| serde_json::from_str::<String>(request.param(name)?).ok();
     let (start, end) = (key("startkey").unwrap_or_default(), key("endkey"));
-    let is_inside = |id: &&str| **id >= *start && end.as_deref().is_none_or(|end| *id <= end);
-    let mut ids: Vec<_> = stock.rows().map(Row::id).filter(is_inside).collect();
-    ids.sort_unstable();
-    ids.truncate(request.number("limit").unwrap_or(1000));
-    let rows: Vec<_> = ids.iter().map(|id| json!({"id": id, "key": id})).collect();
+    let ids = stock.by_id(&start).filter(|row| !row.removed).map(Row::id);
+    let ids = ids.take_while(|id| end.as_deref().is_none_or(|end| *id <= end));
+    let ids = ids.take(request.number("limit").unwrap_or(1000));
+    let rows: Vec<_> = ids.map(|id| json!({"id": id, "key": id})).collect();
     Reply::json(&json!({"total_rows": stock.rows().count(), "rows": rows}))
 }
 
