@@ -57,7 +57,9 @@ impl Target {
     async fn read_back(&self, goal: &Goal) -> Result<Option<Installed>> {
         let is_it = |found: &Installed| {
             let is_here = match &goal.state {
-                State::Absent(path) => found.plugin.path == *path,
+                State::Absent(path) => {
+                    found.plugin.path == *path && found.plugin.scope == goal.scope
+                }
                 State::Present { .. } => self.is_in_scope(found, goal.scope),
             };
             is_here && found.answers_to(&goal.id)
@@ -167,13 +169,14 @@ impl Journal {
     }
 
     fn set_aside(&mut self, path: &Path) -> Result<()> {
-        let aside = files::beside(path, "old");
+        let shelter = files::beside(path, "old");
         if self.done.iter().any(|done| matches!(done, Done::SetAside(first) if first == path)) {
             return Ok(files::clear(path)?);
         }
-        files::clear(&aside)?;
+        files::clear(&shelter)?;
         if files::is_taken(path) {
-            fs_err::rename(path, aside)?;
+            self.make_folder(&shelter)?;
+            fs_err::rename(path, files::aside(path))?;
             self.done.push(Done::SetAside(path.to_owned()));
         }
         Ok(())
@@ -218,7 +221,7 @@ impl Journal {
                 Done::Added(path) => files::clear(&path).map_err(Error::from),
                 Done::SetAside(path) => {
                     // A command may have put something else there since.
-                    let restore = |()| fs_err::rename(files::beside(&path, "old"), &path);
+                    let restore = |()| fs_err::rename(files::aside(&path), &path);
                     files::clear(&path).and_then(restore).map_err(Error::from)
                 }
             };

@@ -18,6 +18,12 @@ pub(crate) fn beside(path: &Path, role: &str) -> PathBuf {
     path.with_file_name(name)
 }
 
+/// Where `path` waits while it is being replaced. Agents would load even a hidden neighbour, so
+/// this is one folder further down.
+pub(crate) fn aside(path: &Path) -> PathBuf {
+    beside(path, "old").join("content")
+}
+
 /// Whether anything has that name, even a link that leads nowhere.
 pub(crate) fn is_taken(path: &Path) -> bool {
     fs_err::symlink_metadata(path).is_ok()

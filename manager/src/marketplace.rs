@@ -3,7 +3,9 @@
 //! amux reads the marketplace first, so that it knows the version to expect, never hands over an
 //! entry whose source is a command, and can translate a plugin that the agent would refuse.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use amux_fetch::git::{self, Checkout};
 use amux_model::{Error, Format, MarketplaceEntry, Result, Source, check_id};
@@ -15,8 +17,11 @@ use crate::origin::repository;
 use crate::resolve::{Artefact, How, Resolver};
 use crate::{Origin, Target};
 
+/// The agent's marketplaces that have been fetched, by location. Many plugins come from each.
+pub(crate) type Shops = Arc<tokio::sync::Mutex<BTreeMap<String, Result<Option<Arc<Shop>>>>>>;
+
 /// A marketplace as it is right now.
-struct Shop {
+pub(crate) struct Shop {
     marketplace: Marketplace,
     root: PathBuf,
     _checkout: Option<Checkout>,
@@ -46,7 +51,13 @@ impl Downloader<'_> {
         } else {
             git::expand(&location)
         };
-        let Some(shop) = self.shop(at, &location).await? else { return Ok(None) };
+        let mut shops = at.shops.lock().await;
+        if !shops.contains_key(&location) {
+            let shop = self.shop(at, &location).await.map(|shop| shop.map(Arc::new));
+            shops.insert(location.clone(), shop);
+        }
+        let Some(shop) = shops[&location].clone()? else { return Ok(None) };
+        drop(shops);
         self.stage_entry(&shop, shop.entry(plugin)?).await.map(Some)
     }
 

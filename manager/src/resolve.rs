@@ -91,10 +91,22 @@ impl Target {
         } else if self.host.project.join(id).is_dir() {
             return Ok(Origin::Path(self.host.project.join(id)));
         } else {
-            let unknown = format!("'{id}', which is no path, address or id in the index");
-            Source::Git(git::parse_source(id).map_err(|_| self.wrong_format(unknown))?)
+            // To git, `npm:name` would be a path on the host `npm`.
+            let is_qualified =
+                id.split_once(':').is_some_and(|(first, _)| !first.contains(['@', '/']));
+            let git = git::parse_source(id).ok().filter(|_| !is_qualified);
+            Source::Git(git.ok_or_else(|| self.unknown_id(id, npm.is_some()))?)
         };
         Ok(Origin::Source(source))
+    }
+
+    fn unknown_id(&self, id: &str, reads_as_npm: bool) -> Error {
+        let mut error =
+            self.wrong_format(format!("'{id}', which is no path, address or id in the index"));
+        if reads_as_npm && self.agent.takes(Format::McpServer) {
+            error.message += ". For an MCP server's npm package, add `--format mcp-server`";
+        }
+        error
     }
 
     fn on_clawhub(&self, item: ClawhubItem, id: &str) -> Result<Source> {
@@ -371,10 +383,13 @@ impl Resolver<'_> {
         if skill.description.is_none() {
             warnings.push(format!("{name} has no description, so most agents will pass it over"));
         }
-        // Agents read only this spelling, know a skill by the name inside it, and mend no YAML.
+        // Agents read only this spelling, know a skill by the name inside it, mend no YAML, and miss
+        // front matter behind a byte-order mark.
         let standard = staged.folder.join("SKILL.md");
         fs_err::rename(file, &standard)?;
-        let is_amiss = skill.name.as_ref() != Some(&name) || !skill.problems.is_empty();
+        let is_amiss = skill.name.as_ref() != Some(&name)
+            || !skill.problems.is_empty()
+            || !fs_err::read(&standard)?.starts_with(b"---");
         if skill.description.is_some() && is_amiss {
             warnings.extend(skill.problems.iter().map(|problem| format!("SKILL.md: {problem}")));
             files::clear(&standard)?;

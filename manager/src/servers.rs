@@ -203,6 +203,7 @@ impl<'a> Package<'a> {
         let words = entry["command"].as_str().into_iter();
         let mut words = words.chain(items(&entry[list]).filter_map(Value::as_str));
         let runner = std::path::Path::new(words.next()?).file_stem()?.to_str()?;
+        let runner = &*runner.to_ascii_lowercase();
         if runner == "docker" {
             // Options come first, and none of theirs ends like a tag that is a version.
             let (word, (name, tag)) = words

@@ -7,9 +7,12 @@ use amux_model::{Agent, Error, ErrorCode, Format, Result, Scope, check_id, neare
 
 use crate::adapter::{Adapter, Facts};
 use crate::installed::Kind;
+use crate::marketplace::Shops;
 use crate::{Host, Installed, agents, files, launch};
 
 /// An agent that is on this machine.
+///
+/// It fetches each of the agent's marketplaces once, so a long-lived program opens one for each job.
 #[derive(Clone)]
 pub struct Target {
     /// Which one.
@@ -19,6 +22,7 @@ pub struct Target {
     pub(crate) host: Host,
     pub(crate) adapter: &'static dyn Adapter,
     pub(crate) facts: Facts,
+    pub(crate) shops: Shops,
 }
 
 /// Narrows an id down to one installed plugin.
@@ -73,7 +77,14 @@ impl Target {
             (None, None) if !(facts.is_editor && facts.root.is_dir()) => {
                 Err(missing(format!("`{}` is not on PATH", facts.command)))
             }
-            _ => Ok(Self { agent, executable, host: host.clone(), adapter, facts }),
+            _ => Ok(Self {
+                agent,
+                executable,
+                host: host.clone(),
+                adapter,
+                facts,
+                shops: Shops::default(),
+            }),
         }
     }
 

@@ -133,7 +133,7 @@ impl Target {
                         registry,
                     };
                     let artefact = Artefact::new(
-                        &plugin.handle,
+                        &plugin.plugin.plugin_id,
                         plugin.plugin.format,
                         version,
                         How::Native(npm),

@@ -18,6 +18,10 @@ real!(
 
     fn servers() {
         let world = World::new("claude");
+        // It starts servers only in a folder that the user trusts.
+        let trust =
+            json!({world.path("project").to_str().unwrap(): {"hasTrustDialogAccepted": true}});
+        world.write("home/.claude.json", json!({"projects": trust}).to_string());
         common::servers(&world, "sample-mcp@1.1.0", || world.says(&["mcp", "list"]));
         assert!(world.has_run("server"));
     }

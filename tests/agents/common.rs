@@ -42,7 +42,7 @@ pub fn skills(world: &World, sees: impl Fn() -> String) {
     world.write("home/.agents/skills/from-shared/SKILL.md", text("from-shared"));
     let seen = sees();
     for name in SKILLS {
-        assert_eq!(seen.contains(name), !world.listed(name).is_null(), "{name}: {seen}");
+        assert_eq!(seen.contains(name), !world.listed(name).is_null(), "{name}");
     }
     assert!(SKILLS[..3].iter().all(|name| seen.contains(name)), "{seen}");
     assert!(!seen.contains("from-git"), "{seen}");

@@ -1,4 +1,4 @@
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::common::{self, real};
 use crate::fixtures;
@@ -22,6 +22,16 @@ real!(
         world.own(&["mcp", "disable", "mine"]);
         assert_eq!(world.listed("from-file")["enabled"], false);
         assert_eq!(world.listed("mine")["enabled"], false);
+
+        let install = ["http://127.0.0.1:9/mcp", "--name", "ours", "--project"];
+        assert_eq!(world.done("install", &install)["enabled"], false);
+        assert!(!world.says(&["mcp", "list", "--json"]).contains("\"ours"));
+        world.write(
+            "moved/config.json",
+            json!({"trustedFolders": [world.path("project")]}).to_string(),
+        );
+        assert_eq!(world.listed("ours")["enabled"], true);
+        assert!(world.says(&["mcp", "list", "--json"]).contains("\"ours"));
     }
 
     fn marketplace() {
@@ -36,7 +46,7 @@ real!(
         let shop = world.folder("shop", &fixtures::marketplace("1.0.0", &[]));
         world.own(&["plugin", "marketplace", "add", &shop]);
         world.says(&["plugin", "enable", "ghost@shop"]);
-        assert_eq!(world.amux(&["list", "copilot", "--json"]).json(), serde_json::json!([]));
+        assert_eq!(world.amux(&["list", "copilot", "--json"]).json(), json!([]));
 
         assert_eq!(world.done("install", &["tool@shop"])["version"], "1.0.0");
         assert_eq!(own_row(&world)["enabled"], true);

@@ -52,6 +52,7 @@ real!(
         // The project's entry hides the user's from OpenCode, but both are there to remove.
         world.done("install", &[name, "--version", "1.0.0"]);
         assert_eq!(own_version(&world, name), "1.0.0");
+        world.done("update", &[name, "--project"]);
         world.attempt("uninstall", &[name]).failed(2, "`--global` or `--project`");
         world.done("uninstall", &[name, "--project"]);
         assert_eq!(own_version(&world, name), "1.1.0");

@@ -59,6 +59,8 @@ impl World {
         let git_root = git_server::serve(sandbox.path("git"));
         let world = Self { agent, env: Vec::new(), sandbox, git_root };
         world.settings("");
+        // Some agents start servers without the variable that says this.
+        world.write("home/.npmrc", format!("registry={}\naudit=false\n", npm_registry()));
         let installed = PathBuf::from(std::env::var_os("AMUX_AGENTS").unwrap());
         fs_err::create_dir(world.path("bin")).unwrap();
         for name in
@@ -68,17 +70,15 @@ impl World {
                 .unwrap();
         }
         if agent == "cursor" {
-            // code-server has the same extension commands, and stands in for it.
-            let editor = fs_err::canonicalize(installed.join("code-server")).unwrap();
-            let script = format!(
-                "#!/bin/sh\nexec '{}' --extensions-dir \"$HOME/.cursor/extensions\" \"$@\"\n",
-                editor.display()
-            );
-            fs_err::set_permissions(
-                world.write("bin/cursor", script),
-                PermissionsExt::from_mode(0o755),
-            )
-            .unwrap();
+            // code-server has the same extension commands, and stands in for it. Its launcher
+            // splits arguments at spaces, so this goes around that.
+            let launcher = fs_err::canonicalize(installed.join("code-server")).unwrap();
+            let bin = launcher.parent().unwrap().display();
+            let editor = format!("'{bin}/node' '{bin}/../share/code-server/out/node/entry.js'");
+            let script =
+                format!(r#"exec {editor} --extensions-dir "$HOME/.cursor/extensions" "$@""#);
+            let file = world.write("bin/cursor", format!("#!/bin/sh\n{script}\n"));
+            fs_err::set_permissions(file, PermissionsExt::from_mode(0o755)).unwrap();
         }
         world
     }

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use amux_model::Scope::{Project, User};
-use amux_model::{Agent, Result};
+use amux_model::{Agent, Format, Result};
 use amux_package::{Marketplace, MarketplacePlugin, PluginSource};
 use async_trait::async_trait;
 use serde_json::json;
@@ -29,9 +29,12 @@ impl Adapter for Copilot {
 
     fn facts(&self, host: &Host) -> Facts {
         let root = host.folder("COPILOT_HOME", ".copilot");
-        let skills = vec![(User, root.join("skills")), (User, host.home.join(".agents/skills"))];
+        let mut skills = vec![(User, root.join("skills"))];
+        if host.variable("COPILOT_HOME").is_none() {
+            skills.push((User, host.home.join(".agents/skills")));
+        }
         let project_skills =
-            host.in_project(&[".github/skills", ".agents/skills", ".claude/skills"]);
+            host.in_repository(&[".github/skills", ".agents/skills", ".claude/skills"]);
         let all_tools = |kind| json!({"type": kind, "tools": ["*"]});
         Facts {
             command: "copilot",
@@ -126,11 +129,11 @@ impl Adapter for Copilot {
     fn turned_off(&self, at: &Target) -> Off {
         let settings = document::peek(&settings_file(at));
         let names = |key| strings(&settings[key]).collect();
-        Off {
-            skills: names("disabledSkills"),
-            servers: names("disabledMcpServers"),
-            ..Off::default()
-        }
+        let state = document::peek(&at.facts.root.join("config.json"));
+        let is_trusted = at.host.variable("COPILOT_ALLOW_ALL").is_some_and(|all| all == "true")
+            || strings(&state["trustedFolders"]).any(|folder| at.host.project.starts_with(folder));
+        let untrusted: &[Format] = if is_trusted { &[] } else { &[Format::McpServer] };
+        Off { skills: names("disabledSkills"), servers: names("disabledMcpServers"), untrusted }
     }
 
     fn marketplace(&self, at: &Target, name: &str) -> Option<String> {

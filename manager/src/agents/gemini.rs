@@ -89,7 +89,7 @@ impl Adapter for Gemini {
         let uninstall = extensions(at, ["uninstall", wish.name]);
         let mut steps = vec![Step::MakeFolder(empty_folder(at))];
         match wish.replaces {
-            Some(old) => steps.extend(replace(at, old, install)),
+            Some(old) => steps.extend(replace(old, install)),
             None => steps.push(first_install(install, uninstall, wish)),
         }
         Ok(steps)
@@ -105,7 +105,7 @@ impl Adapter for Gemini {
     /// Its own `update` stops to ask whenever a skill or a server has changed, and then exits with 0.
     fn update(&self, at: &Target, plugin: &Installed) -> Result<Vec<Step>> {
         let mut steps = vec![Step::MakeFolder(empty_folder(at))];
-        steps.extend(replace(at, plugin, reinstaller(at, plugin)));
+        steps.extend(replace(plugin, reinstaller(at, plugin)));
         Ok(steps)
     }
 
@@ -157,21 +157,10 @@ fn reinstaller(at: &Target, plugin: &Installed) -> Run {
 
 /// Gemini installs nothing over an extension, and its uninstall forgets the extension's settings.
 /// Taking the folder away keeps those, and lets a failed install be undone.
-fn replace(at: &Target, old: &Installed, install: Run) -> Vec<Step> {
-    let settings = old.path().join(".env");
-    let saved = at
-        .host
-        .settings
-        .data_dir
-        .join("backups/gemini")
-        .join(files::name_of(old.path()))
-        .join(".env");
-    let mut steps = vec![Step::Remove(old.path().to_owned()), install.into()];
-    if settings.exists() {
-        steps.insert(0, Step::Backup { from: settings.clone(), to: saved.clone() });
-        steps.push(Step::Backup { from: saved, to: settings });
-    }
-    steps
+fn replace(old: &Installed, install: Run) -> Vec<Step> {
+    let (from, to) = (files::aside(old.path()).join(".env"), old.path().join(".env"));
+    let settings = to.exists().then_some(Step::Backup { from, to });
+    [Step::Remove(old.path().to_owned()), install.into()].into_iter().chain(settings).collect()
 }
 
 /// The last rule that covers the folder decides. `!` disables, and `*` takes in the folders below.

@@ -1,8 +1,9 @@
 //! JSON, with the comments and looser spellings of JSONC and JSON5.
 
-use jsonc_parser::ParseOptions;
+use jsonc_parser::common::Ranged;
 use jsonc_parser::cst::{CstInputValue, CstRootNode};
-use serde_json::Value;
+use jsonc_parser::{CollectOptions, ParseOptions};
+use serde_json::{Value, json};
 
 use super::{Splice, Syntax};
 
@@ -29,8 +30,12 @@ impl Syntax for Json {
         for parent in parents {
             table = table.object_value(parent)?;
         }
+        let is_one_line = !table.properties().is_empty() && !table.to_string().contains('\n');
         match (how, table.get(key)) {
             (Splice::Set(value), Some(entry)) => entry.set_value(input(value)),
+            (Splice::Set(value), None) if is_one_line => {
+                return append_in_line(text, parents, &format!("{}:{value}", json!(key)));
+            }
             (Splice::Set(value), None) => drop(table.append(key, input(value))),
             (Splice::Remove, entry) => entry?.remove(),
             (Splice::Push(item), entry) => drop(entry?.array_value()?.append(input(item))),
@@ -40,6 +45,15 @@ impl Syntax for Json {
         }
         Some(root.to_string())
     }
+}
+
+/// The library's own way would spread the table's other entries over several lines.
+fn append_in_line(text: &str, parents: &[String], entry: &str) -> Option<String> {
+    let root =
+        jsonc_parser::parse_to_ast(text, &CollectOptions::default(), &options()).ok()?.value?;
+    let table = parents.iter().try_fold(root.as_object()?, |table, key| table.get_object(key))?;
+    let (before, after) = text.split_at(table.properties.last()?.end());
+    Some(format!("{before},{entry}{after}"))
 }
 
 fn input(value: &Value) -> CstInputValue {

@@ -161,20 +161,18 @@ impl Edit {
     /// The text of the file once it is edited.
     pub fn edited(&self, text: &str) -> Result<String> {
         let (bom, body) = text.strip_prefix(BOM).map_or(("", text), |body| (BOM, body));
-        let is_crlf =
-            body.contains("\r\n") && body.matches('\n').count() == body.matches("\r\n").count();
-        let body = if is_crlf { body.replace("\r\n", "\n") } else { body.to_owned() };
-        let mut content = parse(&self.file, &body)?;
+        let mut content = parse(&self.file, body)?;
         let Some((depth, splice)) = self.splice(&content)? else { return Ok(text.to_owned()) };
         let (parents, key) = (&self.keys[..depth], &self.keys[depth]);
         foresee(&mut content, parents, key, &splice);
         let is_as_foreseen =
             |body: &String| parse(&self.file, body).is_ok_and(|found| is_same(&found, &content));
-        let spliced = syntax(&self.file).splice(&body, parents, key, &splice);
+        let spliced = syntax(&self.file).splice(&body.replace("\r\n", "\n"), parents, key, &splice);
         let body = spliced
+            .map(|new| with_line_ends_of(body, &new))
             .filter(is_as_foreseen)
             .ok_or_else(|| self.refusal("cannot be changed without touching other settings"))?;
-        Ok(format!("{bom}{}", if is_crlf { body.replace('\n', "\r\n") } else { body }))
+        Ok(format!("{bom}{body}"))
     }
 
     /// How many of the keys lead through existing tables, and what to do to the next one.
@@ -239,6 +237,21 @@ impl Display for Edit {
             }
         }
     }
+}
+
+/// `new`, whose lines before and after the change end as they do in `old`. The changed lines end
+/// like the one whose place they take.
+fn with_line_ends_of(old: &str, new: &str) -> String {
+    let [old, new]: [Vec<_>; 2] = [old, new].map(|text| text.split_inclusive('\n').collect());
+    let is_kept = |(old, new): &(&&str, &&str)| {
+        old.trim_end() == new.trim_end() && old.ends_with('\n') == new.ends_with('\n')
+    };
+    let head = old.iter().zip(&new).take_while(is_kept).count();
+    let tail = old[head..].iter().rev().zip(new[head..].iter().rev()).take_while(is_kept).count();
+    let model = old.iter().take(head + 1).rfind(|line| line.ends_with('\n'));
+    let end = if model.is_some_and(|line| line.ends_with("\r\n")) { "\r\n" } else { "\n" };
+    let changed = new[head..new.len() - tail].concat().replace('\n', end);
+    [old[..head].concat(), changed, old[old.len() - tail..].concat()].concat()
 }
 
 fn foresee(content: &mut Value, parents: &[String], key: &str, splice: &Splice) {

@@ -45,7 +45,11 @@ impl Syntax for Toml {
             Splice::Push(value) => table.get_mut(key)?.as_array_mut()?.push(inline(value)?),
             Splice::Pull(place) => drop(table.get_mut(key)?.as_array_mut()?.remove(*place)),
         }
-        Some(format!("{document}{comments}"))
+        let mut new = format!("{document}{comments}");
+        if !(text.is_empty() || text.ends_with('\n')) && new.ends_with('\n') {
+            new.pop();
+        }
+        Some(new)
     }
 }
 

@@ -10,8 +10,10 @@ pub(super) struct Yaml;
 impl Syntax for Yaml {
     fn parse(&self, text: &str) -> Result<Value, String> {
         // The lines under the first quote the file, which may hold a secret.
-        serde_saphyr::from_str(text)
-            .map_err(|cause| cause.to_string().lines().next().unwrap_or_default().to_owned())
+        serde_saphyr::from_str(text).map_err(|cause| {
+            let report = cause.to_string();
+            report.lines().next().unwrap_or_default().trim_start_matches("error: ").to_owned()
+        })
     }
 
     fn has_comments(&self, text: &str) -> bool {

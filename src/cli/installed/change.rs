@@ -2,10 +2,12 @@
 
 use std::io::IsTerminal;
 use std::process::ExitCode;
+use std::time::Duration;
 
 use amux::{Plan, Target};
 use amux_manager::State;
 use amux_model::{Agent, Error, InstalledPlugin, Result, UNVERSIONED, plain_line};
+use indicatif::{ProgressBar, ProgressFinish};
 use serde_json::{Value, json};
 
 use crate::cli::output::{self, joined};
@@ -33,44 +35,36 @@ impl Consent {
         json: bool,
     ) -> Result<ExitCode> {
         let is_alone = changes.len() == 1;
-        let plans = || changes.iter().filter_map(|(_, change)| Some(&change.as_ref().ok()?.1));
-        for plan in plans() {
-            let whose = if is_alone { String::new() } else { format!("{}: ", plan.agent) };
-            plan.warnings
-                .iter()
-                .for_each(|warning| output::warn(format_args!("{whose}{}", plain_line(warning))));
-            for note in &plan.notes {
-                output::note(format_args!("{whose}{}", plain_line(note)));
+        let mut failure = None;
+        let mut fail = |agent: Agent, error: &Error| {
+            failure.get_or_insert(output::failure(&error.clone().context(agent), false));
+        };
+        for (agent, change) in &changes {
+            match change {
+                Ok((_, plan)) if is_alone => remark("", plan),
+                Ok((_, plan)) => remark(&format!("{agent}: "), plan),
+                Err(error) if is_alone => return Err(error.clone()),
+                Err(error) => fail(*agent, error),
             }
         }
-        let pending: Vec<_> = plans().filter(|plan| !plan.steps.is_empty()).collect();
-        if let (Some(first), false) = (pending.first(), self.yes || self.dry_run) {
-            let agents = joined(pending.iter().map(|plan| plan.agent));
-            confirm(&match &first.goal.state {
-                State::Absent(_) => format!("Uninstall {subject} from {agents}?"),
-                State::Present { version, .. } => {
-                    format!(
-                        "Install {subject} ({}) for {agents}?",
-                        version.as_deref().unwrap_or("latest")
-                    )
-                }
-            })?;
+        if !(self.yes || self.dry_run) {
+            confirm(
+                subject,
+                changes.iter().filter_map(|(_, change)| Some(&change.as_ref().ok()?.1)),
+            )?;
         }
-        let (mut reports, mut failure) = (Vec::new(), None);
+        let mut reports = Vec::new();
         for (agent, change) in changes {
             let outcome = match change {
                 Ok((_, plan)) if self.dry_run => Ok(rehearsal(&plan)),
-                Ok((target, plan)) => apply(&target, plan).await,
+                Ok((target, plan)) if is_alone => Ok(report(&target, plan).await?),
+                Ok((target, plan)) => report(&target, plan).await.inspect_err(|e| fail(agent, e)),
                 Err(error) => Err(error),
             };
             match outcome {
-                Ok((_, report)) if json => reports.push(report),
-                Ok((text, _)) => output::print(text)?,
-                Err(error) if is_alone => return Err(error),
-                Err(error) => {
-                    reports.push(json!({"ok": false, "agent": agent, "error": error}));
-                    failure.get_or_insert(output::failure(&error.context(agent), false));
-                }
+                Ok((text, _)) if !json => output::print(text)?,
+                Ok((_, report)) => reports.push(report),
+                Err(error) => reports.push(json!({"ok": false, "agent": agent, "error": error})),
             }
         }
         match reports.as_slice() {
@@ -79,6 +73,16 @@ impl Consent {
             _ => {}
         }
         Ok(failure.unwrap_or(ExitCode::SUCCESS))
+    }
+}
+
+/// Shows the plan's warnings and notes, each after `whose`.
+pub fn remark(whose: &str, plan: &Plan) {
+    for warning in &plan.warnings {
+        output::warn(plain_line(&format!("{whose}{warning}")));
+    }
+    for note in &plan.notes {
+        output::note(plain_line(&format!("{whose}{note}")));
     }
 }
 
@@ -96,9 +100,18 @@ pub fn rehearsal(plan: &Plan) -> (String, Value) {
     )
 }
 
-async fn apply(target: &Target, plan: Plan) -> Result<(String, Value)> {
+/// Makes the change. Some agents take many seconds, so a terminal shows what is waited for.
+pub async fn apply(target: &Target, plan: Plan) -> Result<Option<InstalledPlugin>> {
+    let waiting = ProgressBar::new_spinner().with_finish(ProgressFinish::AndClear);
+    waiting.set_message(format!("Waiting for {}", target.agent));
+    waiting.enable_steady_tick(Duration::from_millis(100));
+    target.apply(plan).await
+}
+
+/// Makes the change, and tells of it as text and as JSON.
+async fn report(target: &Target, plan: Plan) -> Result<(String, Value)> {
     let (agent, id, is_met) = (plan.agent, plan.goal.id.clone(), plan.steps.is_empty());
-    Ok(match target.apply(plan).await? {
+    Ok(match apply(target, plan).await? {
         Some(plugin) if is_met => {
             (format!("{} is already installed for {agent}", titled(&plugin)), json!(plugin))
         }
@@ -117,7 +130,17 @@ fn titled(plugin: &InstalledPlugin) -> String {
     }
 }
 
-fn confirm(question: &str) -> Result<()> {
+/// Asks once for all the plans that have something to do.
+fn confirm<'a>(subject: &str, plans: impl Iterator<Item = &'a Plan>) -> Result<()> {
+    let pending: Vec<_> = plans.filter(|plan| !plan.steps.is_empty()).collect();
+    let Some(first) = pending.first() else { return Ok(()) };
+    let agents = joined(pending.iter().map(|plan| plan.agent));
+    let question = match &first.goal.state {
+        State::Absent(_) => format!("Uninstall {} from {agents}?", first.goal.id),
+        State::Present { version, .. } => {
+            format!("Install {subject} ({}) for {agents}?", version.as_deref().unwrap_or("latest"))
+        }
+    };
     if !can_ask() {
         return Err(Error::validation(
             "Nothing was changed: there is no terminal to confirm on. Pass `--yes`",

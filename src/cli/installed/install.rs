@@ -10,10 +10,19 @@ use super::change::{self, Consent};
 use super::{Which, agents};
 use crate::cli::output;
 
+const EXAMPLES: &str = "\
+Examples:
+  amux install claude,codex ./skills/pdf                  A skill, for two agents
+  amux install pi @acme/pi-tool --version ^1.2            An npm package
+  amux install claude linter@acme                         A marketplace's plugin
+  amux install gemini @acme/notes -f mcp-server -e TOKEN  An MCP server from npm
+  amux install cursor https://example.com/mcp --project   A remote MCP server";
+
 /// Install a plugin, skill or MCP server into one or more agents
 #[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// The agent, or several with commas between
+    /// The agent, or several with commas between; `amux targets` lists them
     #[arg(value_name = "AGENT[,AGENT...]")]
     agents: String,
     /// An id from `search`, REGISTRY:ID, a path, a URL, or an id of the agent's own

@@ -52,7 +52,7 @@ struct Which {
     /// For the project in the current folder
     #[arg(long)]
     project: bool,
-    /// The plugin's format, where its id leaves that open
+    /// The plugin's format, where its id leaves that open; `amux targets` lists them
     #[arg(long, short)]
     format: Option<String>,
 }

@@ -7,11 +7,12 @@ use amux_model::{Error, InstalledPlugin, Result, check_id, plain_line};
 use serde_json::{Value, json};
 
 use super::Which;
-use super::change::{Consent, rehearsal};
+use super::change::{self, Consent};
 use crate::cli::output::{self, count};
 
 /// Update one plugin of an agent, or all of them
 #[derive(clap::Args)]
+#[command(override_usage = "amux update [OPTIONS] <AGENT> <ID|--all>")]
 #[command(group(clap::ArgGroup::new("what").required(true).args(["id", "all"])))]
 // An update never asks, but scripts pass the flag to every command that changes something.
 #[command(mut_arg("yes", |yes| yes.hide(true)))]
@@ -124,17 +125,15 @@ impl Args {
         plan: Plan,
         tally: &mut Tally,
     ) -> Result<String> {
-        for warning in &plan.warnings {
-            output::warn(format_args!("{}: {}", old.plugin_id, plain_line(warning)));
-        }
+        change::remark(&format!("{}: ", old.plugin_id), &plan);
         if self.consent.dry_run {
             let steps: Vec<_> = plan.steps.iter().map(ToString::to_string).collect();
             tally.updated += 1;
-            tally.reports.push(rehearsal(&plan).1);
+            tally.reports.push(change::rehearsal(&plan).1);
             return Ok(format!("{}  to update:\n  {}", old.version, steps.join("\n  ")));
         }
         let is_blind = plan.is_blind;
-        let new = target.apply(plan).await?.unwrap_or_else(|| old.clone());
+        let new = change::apply(target, plan).await?.unwrap_or_else(|| old.clone());
         tally.reports.push(json!(new));
         if is_blind && new.version == old.version {
             tally.current += 1;

@@ -1,0 +1,36 @@
+//! The nine methods, from Rust.
+
+use amux::{Agent, Amux, ErrorCode, Host, InstallOptions, Overrides, Query, Settings};
+use serde_json::json;
+
+use super::{PI, npm_with, program};
+use crate::sandbox::Sandbox;
+
+/// The home is not this process's, so this also shows that agents are run in the host's.
+#[tokio::test]
+async fn the_nine_methods_work_in_another_home() -> amux::Result<()> {
+    let row = json!({"pluginId": "tool", "agents": ["pi"], "formats": ["npm-package"]});
+    let sandbox = Sandbox::with_catalog(&[row]);
+    program(&sandbox, "pi", PI);
+    let _npm = npm_with(&sandbox, &["tool"]);
+    let (config, data_dir) = (Some(sandbox.path("config.toml")), Some(sandbox.path("data")));
+    let settings = Settings::load(&Overrides { config, data_dir, ..Overrides::default() })?;
+    let (home, project) = (sandbox.path("home"), sandbox.path("project"));
+    let variables = [("PATH", sandbox.path("bin")), ("HOME", home.clone())];
+    let variables = variables.map(|(name, value)| (name.into(), value.into())).into();
+    let amux = Amux::on(Host { home, project, variables, settings });
+
+    let found = amux.search("tool", &Query::default()).await?;
+    assert_eq!(amux.browse(&Query::default()).await?, found);
+    assert_eq!(amux.info("tool", None).await?.listing.plugin_id, found[0].plugin_id);
+
+    let old = InstallOptions { version: Some("1.2.0".into()), ..InstallOptions::default() };
+    let installed = amux.install(Agent::Pi, "tool", &old).await?;
+    assert_eq!(amux.list(Agent::Pi).await?, [installed]);
+    let updated = amux.update(Agent::Pi, "tool").await?;
+    assert_eq!(updated.version, "1.10.0");
+    assert_eq!(amux.update_all(Agent::Pi).await?, [updated]);
+    amux.uninstall(Agent::Pi, "tool").await?;
+    assert_eq!(amux.uninstall(Agent::Pi, "tool").await.unwrap_err().code, ErrorCode::PluginError);
+    Ok(())
+}
