@@ -12,7 +12,7 @@ use amux_model::{Error, GitSource, Result};
 use jiff::Timestamp;
 use tempfile::TempDir;
 
-pub use self::address::{Reach, expand, parse_source, without_credentials};
+pub use self::address::{Reach, credentials, expand, parse_source, without_credentials};
 use crate::archive::relative_path;
 use crate::process::Command;
 
@@ -170,7 +170,7 @@ impl Git {
             .env("GCM_INTERACTIVE", "never")
             .env("SSH_ASKPASS_REQUIRE", "never")
             .env("LC_ALL", "C")
-            .secret(address::credentials(url).unwrap_or_default());
+            .secret(credentials(url).unwrap_or_default());
         let git = self.token.iter().fold(git, |git, token| signed_in(git, url, token));
         REPOSITORY_VARIABLES.into_iter().fold(git, Command::env_remove)
     }

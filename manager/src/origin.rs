@@ -201,9 +201,3 @@ pub(crate) fn repository(address: &str) -> String {
     let address = address.strip_prefix("git@").unwrap_or(address);
     address.trim_end_matches('/').trim_end_matches(".git").replace(':', "/")
 }
-
-/// The user and password in the address that `word` holds.
-pub(crate) fn credentials(word: &str) -> Option<&str> {
-    let rest = word.split_once("https://").or_else(|| word.split_once("http://"))?.1;
-    Some(rest.split('/').next()?.rsplit_once('@')?.0)
-}

@@ -5,11 +5,11 @@ use std::fmt::{self, Display};
 use std::path::Path;
 use std::time::Duration;
 
+use amux_fetch::git::credentials;
 use amux_fetch::process::{Command, Output, quoted};
 use amux_model::Result;
 
 use crate::Target;
-use crate::origin::credentials;
 
 /// Installs fetch packages with all their dependencies.
 const CHANGE_TIMEOUT: Duration = Duration::from_mins(10);

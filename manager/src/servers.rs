@@ -162,7 +162,7 @@ impl Target {
     /// `server` with a reference to a variable in place of each secret, for a file that is shared.
     pub(crate) fn without_secrets(&self, server: &Server, secrets: &[Secret]) -> Result<Server> {
         let mut server = server.clone();
-        if matches!(&server, Server::Remote { url, .. } if crate::origin::credentials(url).is_some())
+        if matches!(&server, Server::Remote { url, .. } if amux_fetch::git::credentials(url).is_some())
         {
             return Err(Error::plugin(
                 "The address holds a password; install the server with `--global`",
@@ -251,7 +251,8 @@ pub(crate) fn secrets(launch: &Launch) -> Vec<String> {
     let mut secrets: Vec<_> = launch.secrets.iter().map(|secret| secret.value.clone()).collect();
     if let Server::Remote { url, .. } = &launch.server {
         let query = url.split_once('?').map(|(_, query)| query);
-        secrets.extend(crate::origin::credentials(url).into_iter().chain(query).map(str::to_owned));
+        secrets
+            .extend(amux_fetch::git::credentials(url).into_iter().chain(query).map(str::to_owned));
     }
     secrets
 }

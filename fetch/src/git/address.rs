@@ -63,9 +63,11 @@ pub fn without_credentials(address: &str) -> String {
 }
 
 /// What a web address has before its `@`. A token is as often the user as the password.
-pub(super) fn credentials(address: &str) -> Option<&str> {
-    let rest = address.strip_prefix("https://").or(address.strip_prefix("http://"))?;
-    Some(rest.split('/').next()?.rsplit_once('@')?.0)
+/// In any other address, a user alone is no secret.
+pub fn credentials(address: &str) -> Option<&str> {
+    let (scheme, rest) = address.split_once("://")?;
+    let login = rest.split('/').next()?.rsplit_once('@')?.0;
+    (scheme.to_ascii_lowercase().contains("http") || login.contains(':')).then_some(login)
 }
 
 /// The name that `git clone` would give the folder.
@@ -173,6 +175,15 @@ mod tests {
             assert_eq!(read, (url, reference, path));
         }
         assert!(parse_source("./missing").is_err());
+    }
+
+    #[test]
+    fn a_password_is_hidden_whatever_the_scheme() {
+        for scheme in ["https", "HTTPS", "git+https", "ssh"] {
+            let shown = without_credentials(&format!("{scheme}://ada:secret@host/r"));
+            assert_eq!(shown, format!("{scheme}://host/r"));
+        }
+        assert_eq!(without_credentials("ssh://git@host/r"), "ssh://git@host/r");
     }
 
     #[tokio::test]

@@ -46,7 +46,14 @@ pub(super) fn read(text: &str) -> Read<'_> {
 /// One line of front matter. JSON is YAML, and leaves no doubt about quoting.
 pub(super) fn line(key: &str, value: &Value) -> String {
     let key = if is_key(key) { key.to_owned() } else { Value::from(key).to_string() };
-    format!("{key}: {value}\n")
+    // These few may stand bare in a JSON string, but not in a YAML one.
+    let escaped = |c: char| match c {
+        '\u{7f}'..='\u{9f}' | '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}' => {
+            format!("\\u{:04x}", u32::from(c))
+        }
+        _ => c.to_string(),
+    };
+    format!("{key}: {value}\n").chars().map(escaped).collect()
 }
 
 /// The front matter and the body.

@@ -61,7 +61,7 @@ proptest! {
     })]
 
     #[test]
-    fn renaming_keeps_all_else(description in "[a-z字:#'\"\\[{&*|> -]{1,30}") {
+    fn renaming_keeps_all_else(description in "[a-z字\u{7f}\u{85}:#'\"\\[{&*|> -]{1,30}") {
         let text = format!("---\nname: a\ndescription: {description}\n---\nBody");
         let skill = SkillFile::parse(&text);
         let renamed = SkillFile::parse(&skill.renamed("b"));
