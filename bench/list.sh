@@ -10,7 +10,7 @@ if [[ ${2:-} != --isolated ]]; then
   source tests/agents/install.sh
   work=$(mktemp -d)
   trap 'rm -rf "$work"' EXIT
-  loopback_only env -i HOME="$work" PATH="$work/bin:$AMUX_AGENTS:/usr/bin:/bin" \
+  loopback_only env -i HOME="$work" PATH="$AMUX_AGENTS:/usr/bin:/bin" \
     AMUX_TOOLS="$AMUX_TOOLS" AMUX_CONFIG="$work/config.toml" DO_NOT_TRACK=1 \
     OPENCODE_DISABLE_MODELS_FETCH=1 bash bench/list.sh "$amux" --isolated </dev/null
   exit
@@ -21,9 +21,6 @@ put() { mkdir -p "$(dirname "$1")" && printf '%b\n' "$2" >"$1"; }
 
 mkdir ~/project && cd ~/project
 put ~/config.toml 'default-registries = false'
-# code-server has Cursor's extension commands.
-put ~/bin/cursor '#!/bin/sh\nexec code-server --extensions-dir ~/.cursor/extensions "$@"'
-chmod +x ~/bin/cursor
 put ~/plugin/.claude-plugin/plugin.json '{"name": "tool", "version": "1.0.0"}'
 put ~/plugin/skills/greet/SKILL.md '---\nname: greet\ndescription: Greets.\n---'
 put ~/extension/package.json \

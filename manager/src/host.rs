@@ -75,6 +75,12 @@ impl Host {
         command.env(if cfg!(windows) { "USERPROFILE" } else { "HOME" }, &self.home)
     }
 
+    /// The top of the git repository that the project is in, or else the project.
+    pub(crate) fn repository(&self) -> &Path {
+        let top = self.project.ancestors().find(|folder| folder.join(".git").exists());
+        top.unwrap_or(&self.project)
+    }
+
     /// `paths` in the project.
     pub(crate) fn in_project(&self, paths: &[&str]) -> Vec<(Scope, PathBuf)> {
         paths.iter().map(|path| (Scope::Project, self.project.join(path))).collect()
@@ -82,8 +88,8 @@ impl Host {
 
     /// `paths` in the project, then in each folder above it that is in the same git repository.
     pub(crate) fn in_repository(&self, paths: &[&str]) -> Vec<(Scope, PathBuf)> {
-        let top = self.project.ancestors().position(|folder| folder.join(".git").exists());
-        let folders = self.project.ancestors().take(top.unwrap_or(0) + 1);
+        let top = self.repository();
+        let folders = self.project.ancestors().take_while(|folder| folder.starts_with(top));
         folders.flat_map(|folder| paths.iter().map(|p| (Scope::Project, folder.join(p)))).collect()
     }
 }

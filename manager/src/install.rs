@@ -316,8 +316,8 @@ impl Placement<'_> {
             _ if self.updates.is_some() => true,
             (Some(receipt), ..) => self.is_reinstall_of(receipt),
             (_, _, Native::Marketplace { .. }) => present.kind == Kind::Native,
-            (_, _, Native::Id { .. }) => present.upstream != Upstream::Local,
             _ if present.plugin.format == Format::ExtensionTs => true,
+            (_, _, Native::Id { id, .. }) => present.answers_to(id),
             (_, Upstream::Again(origin) | Upstream::Agent(Some(origin)), _) => {
                 let content = match self.origin {
                     Origin::Source(Source::Marketplace(entry)) => {

@@ -18,6 +18,8 @@ pub struct Installed {
     pub(crate) kind: Kind,
     /// What the agent's own commands and settings call it.
     pub(crate) handle: String,
+    /// The id that the agent was given it by, where that is yet another.
+    pub(crate) alias: Option<String>,
     pub(crate) upstream: Upstream,
 }
 
@@ -69,6 +71,7 @@ impl Installed {
             receipt: None,
             kind: Kind::Native,
             handle: id.to_owned(),
+            alias: None,
             upstream: Upstream::Local,
         }
     }
@@ -160,7 +163,8 @@ impl Installed {
             Format::ExtensionTs => name.eq_ignore_ascii_case(id),
             _ => name == id,
         };
-        is_listed || [&self.plugin.plugin_id, &self.handle].into_iter().any(is_own)
+        is_listed
+            || [&self.plugin.plugin_id, &self.handle].into_iter().chain(&self.alias).any(is_own)
     }
 }
 

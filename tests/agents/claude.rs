@@ -50,6 +50,18 @@ real!(
         assert!(!world.says(&["mcp", "list"]).contains("mine"));
     }
 
+    fn a_subfolder_has_its_repositorys_servers() {
+        let world = World::new("claude");
+        amux_testkit::Repository::new(world.path(""));
+        world.write(".mcp.json", r#"{"mcpServers": {"shared": {"command": "true"}}}"#);
+        world.own(&["mcp", "add", "local", "--", "true"]);
+        let seen = world.says(&["mcp", "list"]);
+        for name in ["shared", "local"] {
+            assert!(seen.contains(&format!("{name}: true")), "{seen}");
+            assert_eq!(world.listed(name)["scope"], "project");
+        }
+    }
+
     fn only_what_is_really_there_is_listed() {
         let world = World::new("claude");
         world.write(

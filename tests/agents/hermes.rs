@@ -26,6 +26,24 @@ real!(
         common::skills(&world, || world.says(&["skills", "list"]));
     }
 
+    /// Its hub's official skills are the only ones that it can fetch without the network.
+    fn a_skill_of_its_hub() {
+        let mut world = World::new("hermes");
+        let hub = |version| fixtures::under("tools/lens", fixtures::skill("lens", version));
+        world.env.push(("HERMES_OPTIONAL_SKILLS", world.folder("hub", &hub("1.0.0"))));
+        let id = "official/tools/lens";
+        world.attempt("install", &[id, "--version", "1.0.0"]).failed(10, "cannot be pinned");
+        assert_eq!(world.done("install", &[id])["version"], "1.0.0");
+        assert!(world.says(&["skills", "list"]).contains("lens"));
+
+        world.folder("hub", &hub("1.1.0"));
+        assert_eq!(world.outdated("lens")["status"], "unknown");
+        assert_eq!(world.done("update", &["lens"])["version"], "1.1.0");
+        world.done("uninstall", &[id]);
+        assert!(!world.says(&["skills", "list"]).contains("lens"));
+        world.done("install", &[id]);
+    }
+
     /// Its own `mcp add` saves nothing without a terminal, and drops comments.
     fn servers() {
         let world = World::new("hermes");

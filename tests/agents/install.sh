@@ -19,6 +19,14 @@ once code-server from_conda code-server=4.114.0
 # With lifecycle scripts off, some launchers are stubs, so those agents' binaries are linked instead.
 export AMUX_AGENTS=$AMUX_TOOLS/agents
 mkdir -p "$AMUX_AGENTS"
+# code-server has Cursor's extension commands. Its own launcher splits arguments at spaces.
+editor=$AMUX_TOOLS/code-server
+cat >"$AMUX_AGENTS/cursor" <<SCRIPT
+#!/bin/sh
+exec "$editor/bin/node" "$editor/share/code-server/out/node/entry.js" \\
+  --extensions-dir "\$HOME/.cursor/extensions" "\$@"
+SCRIPT
+chmod +x "$AMUX_AGENTS/cursor"
 link() { ln -sfn "$(realpath -s "$2")" "$AMUX_AGENTS/$1"; }
 arch=$(node -p process.arch)
 for name in codex gemini copilot pi omp openclaw verdaccio; do

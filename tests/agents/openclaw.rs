@@ -57,9 +57,9 @@ real!(
         assert!(!world.path("home/.openclaw/amux-copies/chat").exists());
     }
 
-    fn a_repository() {
+    fn a_channel_from_a_repository() {
         let world = World::new("openclaw");
-        let make = |version: &str| fixtures::claw("cloned", "cloned", version, &[]);
+        let make = |version: &str| fixtures::claw("cloned", "cloned", version, &["cloned"]);
         common::git(&world, "cloned", make, || own_row(&world, "cloned")["version"].clone());
     }
 );

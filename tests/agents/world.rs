@@ -1,7 +1,6 @@
 //! One real agent in a throw-away home, with an npm registry and a git server beside it.
 
 use std::ops::Deref;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
@@ -63,22 +62,9 @@ impl World {
         world.write("home/.npmrc", format!("registry={}\naudit=false\n", npm_registry()));
         let installed = PathBuf::from(std::env::var_os("AMUX_AGENTS").unwrap());
         fs_err::create_dir(world.path("bin")).unwrap();
-        for name in
-            [agent, "node", "npm", "npx", "bun"].into_iter().filter(|name| *name != "cursor")
-        {
+        for name in [agent, "node", "npm", "npx", "bun"] {
             fs_err::os::unix::fs::symlink(installed.join(name), world.path("bin").join(name))
                 .unwrap();
-        }
-        if agent == "cursor" {
-            // code-server has the same extension commands, and stands in for it. Its launcher
-            // splits arguments at spaces, so this goes around that.
-            let launcher = fs_err::canonicalize(installed.join("code-server")).unwrap();
-            let bin = launcher.parent().unwrap().display();
-            let editor = format!("'{bin}/node' '{bin}/../share/code-server/out/node/entry.js'");
-            let script =
-                format!(r#"exec {editor} --extensions-dir "$HOME/.cursor/extensions" "$@""#);
-            let file = world.write("bin/cursor", format!("#!/bin/sh\n{script}\n"));
-            fs_err::set_permissions(file, PermissionsExt::from_mode(0o755)).unwrap();
         }
         world
     }

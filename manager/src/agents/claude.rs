@@ -28,16 +28,16 @@ impl Adapter for Claude {
 
     fn facts(&self, host: &Host) -> Facts {
         let root = host.folder("CLAUDE_CONFIG_DIR", ".claude");
-        let project = host.project.to_string_lossy();
+        let shared = host.in_repository(&[".mcp.json"]).into_iter();
+        let shared = shared.map(|(scope, file)| ServerFile::new(scope, file, &["mcpServers"]));
+        let user = ServerFile::new(User, state_file(host), &["mcpServers"]);
+        let local = ["projects", &project_key(host), "mcpServers"];
+        let local = ServerFile::new(Project, state_file(host), &local);
         Facts {
             command: "claude",
             skills: [vec![(User, root.join("skills"))], host.in_repository(&[".claude/skills"])]
                 .concat(),
-            servers: vec![
-                ServerFile::new(User, state_file(host), &["mcpServers"]),
-                ServerFile::new(Project, host.project.join(".mcp.json"), &["mcpServers"]),
-                ServerFile::new(Project, state_file(host), &["projects", &project, "mcpServers"]),
-            ],
+            servers: shared.chain([user, local]).collect(),
             marketplaces: &[".claude-plugin/marketplace.json"],
             project_formats: &[Format::AgentPlugin],
             root,
@@ -102,7 +102,7 @@ impl Adapter for Claude {
 
     fn turned_off(&self, at: &Target) -> Off {
         let state = document::peek(&state_file(&at.host));
-        let project = &state["projects"][&*at.host.project.to_string_lossy()];
+        let project = &state["projects"][project_key(&at.host)];
         let settings = settings(at).map(|file| document::peek(&file));
         let mut off = Off::default();
         for place in settings.iter().chain([project]) {
@@ -126,6 +126,12 @@ impl Adapter for Claude {
 /// The file with the user's servers, which lies beside the settings folder unless that is moved.
 fn state_file(host: &Host) -> PathBuf {
     host.folder("CLAUDE_CONFIG_DIR", "").join(".claude.json")
+}
+
+/// What that file calls the project.
+fn project_key(host: &Host) -> String {
+    let top = host.repository().to_string_lossy();
+    if cfg!(windows) { top.replace('\\', "/") } else { top.into_owned() }
 }
 
 /// The settings files, of which each overrides those before it.

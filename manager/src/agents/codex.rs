@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use amux_model::Scope::{Project, User};
+use amux_model::Scope::User;
 use amux_model::{Agent, Format, Result};
 use async_trait::async_trait;
 
@@ -24,15 +24,16 @@ impl Adapter for Codex {
     fn facts(&self, host: &Host) -> Facts {
         let root = host.folder("CODEX_HOME", ".codex");
         let skills = vec![(User, root.join("skills")), (User, host.home.join(".agents/skills"))];
+        let user = [(User, root.join("config.toml"))];
+        let configs = user.into_iter().chain(host.in_repository(&[".codex/config.toml"]));
         Facts {
             command: "codex",
             gate: Some("plugin"),
             skills: [skills, host.in_repository(&[".codex/skills", ".agents/skills"])].concat(),
             nests_skills: true,
-            servers: vec![
-                ServerFile::new(User, root.join("config.toml"), &["mcp_servers"]),
-                ServerFile::new(Project, host.project.join(".codex/config.toml"), &["mcp_servers"]),
-            ],
+            servers: configs
+                .map(|(scope, f)| ServerFile::new(scope, f, &["mcp_servers"]))
+                .collect(),
             dialect: Dialect { headers: "http_headers", variable: None, ..Dialect::untyped() },
             marketplaces: &[
                 ".agents/plugins/marketplace.json",

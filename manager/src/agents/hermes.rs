@@ -122,8 +122,9 @@ impl Adapter for Hermes {
             let is_here = |(_, record): &(&String, &Value)| {
                 text(&record["install_path"]).is_some_and(|path| folder.join(path) == skill.path())
             };
-            if let Some((name, _)) = members(&hub["installed"]).find(is_here) {
+            if let Some((name, record)) = members(&hub["installed"]).find(is_here) {
                 skill.handle.clone_from(name);
+                skill.alias = text(&record["identifier"]);
                 skill.upstream = Upstream::Agent(None);
             }
         }
