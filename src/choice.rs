@@ -85,7 +85,13 @@ impl Amux {
         let may_be_servers =
             catalogue.asks_server() && (qualifier.is_some() || matches!(own, Ok(Origin::Id(_))));
         if let (Ok(origin), false) = (&own, is_qualified || may_be_servers) {
-            return Ok(Choice::unlisted(origin.clone(), options));
+            let warnings = match origin {
+                Origin::Source(Source::Npm { package, .. }) => {
+                    self.objections_to_package(package)?
+                }
+                _ => Vec::new(),
+            };
+            return Ok(Choice { warnings, ..Choice::unlisted(origin.clone(), options) });
         }
         match (catalogue.info(name, Some(target.agent), registry).await, own) {
             (Ok((detail, _)), _) => {
@@ -100,6 +106,14 @@ impl Amux {
             (Err(live), Err(own)) if !is_qualified && !live.recoverable => Err(own),
             (Err(live), _) => Err(live),
         }
+    }
+
+    /// What the index holds against an npm package, however the user has come to name it.
+    pub(crate) fn objections_to_package(&self, name: &str) -> Result<Vec<String>> {
+        let catalogue = self.catalogue()?;
+        let rows = catalogue.index().lookup(name)?;
+        let own = rows.iter().find(|row| is_npm_package(&row.listing, name));
+        own.map_or(Ok(Vec::new()), |row| objections(&catalogue.kept(row)))
     }
 
     /// What the row's registry says now. If it cannot be asked: what it said last, and a warning.
@@ -242,7 +256,7 @@ fn reads_as_npm(id: &str, agent: Agent, format: Option<Format>) -> bool {
         && NpmSpec::parse(id).is_some_and(|spec| spec.version.is_none())
 }
 
-pub(crate) fn is_npm_package(listing: &PluginListing, name: &str) -> bool {
+fn is_npm_package(listing: &PluginListing, name: &str) -> bool {
     match &listing.source {
         Some(Source::Npm { package, .. }) => package == name,
         Some(_) => false,

@@ -5,7 +5,7 @@ use amux_model::{Error, Format, Result};
 use amux_search::Query;
 
 use crate::Amux;
-use crate::choice::{is_npm_package, objections, origin_of};
+use crate::choice::{objections, origin_of};
 
 impl Amux {
     /// Whether the plugin's source has something newer. This changes nothing.
@@ -39,7 +39,11 @@ impl Amux {
                 self.catalogue()?.index().lookup(&listed.reference.to_string())?.into_iter().next()
             }
             (None, Some(_)) => self.listing_of_server(&plugin)?,
-            (None, None) => return Ok((plugin.clone(), self.objections_to_package(&plugin)?)),
+            (None, None) if plugin.plugin.format.is_akin_to(Format::NpmPackage) => {
+                let warnings = self.objections_to_package(&plugin.plugin.plugin_id)?;
+                return Ok((plugin, warnings));
+            }
+            (None, None) => None,
         };
         let Some(found) = found else { return Ok((plugin, Vec::new())) };
         let (detail, unchecked) = self.vet(&found).await?;
@@ -51,17 +55,6 @@ impl Amux {
             plugin.follow(origin_of(&detail.listing));
         }
         Ok((plugin, warnings))
-    }
-
-    /// An agent's own installer leaves no receipt, but an npm name says which listings are meant.
-    fn objections_to_package(&self, Installed { plugin, .. }: &Installed) -> Result<Vec<String>> {
-        if !plugin.format.is_akin_to(Format::NpmPackage) {
-            return Ok(Vec::new());
-        }
-        let (catalogue, name) = (self.catalogue()?, &plugin.plugin_id);
-        let rows = catalogue.index().lookup(name)?;
-        let own = rows.iter().find(|row| is_npm_package(&row.listing, name));
-        own.map_or(Ok(Vec::new()), |row| objections(&catalogue.kept(row)))
     }
 
     /// A server's entry has no room for a receipt, so its listing is found by its name.

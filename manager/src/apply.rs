@@ -134,7 +134,7 @@ impl Journal {
                 self.done.extend(undo.clone().map(Done::Ran));
             }
             Step::Edit(edit) => {
-                self.make_parent(edit.file())?;
+                self.make_parent(&edit.file)?;
                 self.done.push(Done::Edited(edit.write()?));
             }
             Step::Place { from, to, replaces } => self.place(from, to, *replaces)?,

@@ -1,6 +1,5 @@
 //! Plans an install.
 
-use std::collections::BTreeMap;
 use std::path::Path;
 
 use amux_model::{Error, Format, Result, Scope, Source};
@@ -14,53 +13,7 @@ use crate::installed::{Kind, Upstream};
 use crate::launch::Launch;
 use crate::plan::{Goal, Plan, State, Step};
 use crate::resolve::{Artefact, How, Resolver};
-use crate::{Installed, Listed, Origin, Receipt, Target, files, servers};
-
-/// How to install. By default: the newest version, checked, in the agent's usual scope.
-#[derive(Clone, Default)]
-pub struct InstallOptions {
-    /// A semantic version or range.
-    pub version: Option<String>,
-    /// Whom it is for. By default the user, but the project for OpenCode's packages and skills.
-    pub scope: Option<Scope>,
-    /// The format, where the id leaves it open.
-    pub format: Option<Format>,
-    /// Another name for a skill or a server.
-    pub name: Option<String>,
-    /// A server's variables.
-    pub env: BTreeMap<String, String>,
-    /// Whether to skip digests, and let npm's lifecycle scripts run.
-    pub skip_verify: bool,
-}
-
-impl InstallOptions {
-    /// Refuses a malformed version or name.
-    pub fn validate(&self) -> Result<()> {
-        let is_range = |range: &str| {
-            let is_part = |part: &str| {
-                part == "-"
-                    || part == "||"
-                    || Range::parse(part).is_ok()
-                    || part.chars().all(|c| "<>=~^".contains(c))
-            };
-            !range.trim().is_empty()
-                && Range::parse(range).is_ok()
-                && range.split_whitespace().all(is_part)
-        };
-        if let Some(version) = self.version.as_ref().filter(|v| *v != "latest" && !is_range(v)) {
-            return Err(Error::validation(format!(
-                "'{version}' is not a semantic version or range"
-            )));
-        }
-        match self.name.as_ref().filter(|name| files::plain_name(name).ok().as_ref() != Some(name))
-        {
-            Some(name) => Err(Error::validation(format!(
-                "'{name}' is not a name of letters, digits and hyphens"
-            ))),
-            None => Ok(()),
-        }
-    }
-}
+use crate::{InstallOptions, Installed, Listed, Origin, Receipt, Target, files, servers};
 
 /// One install being planned.
 pub(crate) struct Placement<'a> {

@@ -21,10 +21,7 @@ real!(
         let world = World::new("codex");
         world.write(CONFIG, "# Mine\n");
         let disable = || {
-            drop(
-                world
-                    .write(CONFIG, world.read(CONFIG).replace("enabled = true", "enabled = false")),
-            )
+            world.write(CONFIG, world.read(CONFIG).replace("enabled = true", "enabled = false"));
         };
         let own_row = || {
             row(

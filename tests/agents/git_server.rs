@@ -11,7 +11,7 @@ pub fn serve(root: PathBuf) -> String {
     let address = format!("http://{}", listener.local_addr().unwrap());
     // A client that hangs up early is no fault of the test.
     std::thread::spawn(move || {
-        listener.incoming().flatten().for_each(|to| drop(answer(&root, to)))
+        listener.incoming().flatten().for_each(|to| drop(answer(&root, to)));
     });
     address
 }

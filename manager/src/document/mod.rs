@@ -1,20 +1,18 @@
 //! Reads and edits agents' settings files, in JSON with comments, JSON5, TOML or YAML.
-//!
-//! An edit changes one entry and keeps the rest of the text. It is checked by reading the new text
-//! back: unless that is the old content plus exactly this change, the file is left alone.
 
+mod edit;
 mod json;
 mod toml;
 mod write;
 mod yaml;
 
-use std::fmt::{self, Display};
 use std::io::{ErrorKind, Read};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use amux_model::{Error, Result};
-use serde_json::{Map, Value, json};
+use serde_json::Value;
 
+pub use self::edit::Edit;
 pub(crate) use self::write::Written;
 
 /// Claude Code keeps its history beside its servers, so such a file can be very large.
@@ -95,188 +93,4 @@ fn read_text(file: &Path) -> Result<Option<String>> {
 fn parse(file: &Path, text: &str) -> Result<Value> {
     let unreadable = |cause| Error::plugin(format!("{} does not parse: {cause}", file.display()));
     syntax(file).parse(text).map_err(unreadable)
-}
-
-/// One change to one entry of a settings file.
-#[derive(Clone, Debug)]
-pub struct Edit {
-    file: PathBuf,
-    keys: Vec<String>,
-    change: Change,
-    secrets: Vec<String>,
-}
-
-#[derive(Clone, Debug)]
-enum Change {
-    Add(Value),
-    Set(Value),
-    Remove,
-    Append(Value),
-    RemoveItem(Value),
-}
-
-impl Edit {
-    /// Sets an entry that must not exist yet.
-    pub fn add(file: &Path, keys: &[impl AsRef<str>], value: Value) -> Self {
-        Self::new(file, keys, Change::Add(value))
-    }
-
-    /// Sets an entry.
-    pub fn set(file: &Path, keys: &[impl AsRef<str>], value: Value) -> Self {
-        Self::new(file, keys, Change::Set(value))
-    }
-
-    /// Removes an entry, if it is there.
-    pub fn remove(file: &Path, keys: &[impl AsRef<str>]) -> Self {
-        Self::new(file, keys, Change::Remove)
-    }
-
-    /// Adds an item to a list, unless it is there.
-    pub fn append(file: &Path, keys: &[impl AsRef<str>], item: Value) -> Self {
-        Self::new(file, keys, Change::Append(item))
-    }
-
-    /// Takes an item from a list, if it is there.
-    pub fn remove_item(file: &Path, keys: &[impl AsRef<str>], item: Value) -> Self {
-        Self::new(file, keys, Change::RemoveItem(item))
-    }
-
-    /// Masks `secrets` wherever the edit is shown, and makes a new file private.
-    #[must_use]
-    pub fn hiding(mut self, secrets: impl IntoIterator<Item = String>) -> Self {
-        self.secrets.extend(secrets.into_iter().filter(|secret| !secret.is_empty()));
-        self.secrets.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
-        self
-    }
-
-    fn new(file: &Path, keys: &[impl AsRef<str>], change: Change) -> Self {
-        let keys = keys.iter().map(|key| key.as_ref().to_owned()).collect();
-        Self { file: file.to_owned(), keys, change, secrets: Vec::new() }
-    }
-
-    pub(crate) fn file(&self) -> &Path {
-        &self.file
-    }
-
-    /// The text of the file once it is edited.
-    pub fn edited(&self, text: &str) -> Result<String> {
-        let (bom, body) = text.strip_prefix(BOM).map_or(("", text), |body| (BOM, body));
-        let mut content = parse(&self.file, body)?;
-        let Some((depth, splice)) = self.splice(&content)? else { return Ok(text.to_owned()) };
-        let (parents, key) = (&self.keys[..depth], &self.keys[depth]);
-        foresee(&mut content, parents, key, &splice);
-        let is_as_foreseen =
-            |body: &String| parse(&self.file, body).is_ok_and(|found| is_same(&found, &content));
-        let spliced = syntax(&self.file).splice(&body.replace("\r\n", "\n"), parents, key, &splice);
-        let body = spliced
-            .map(|new| with_line_ends_of(body, &new))
-            .filter(is_as_foreseen)
-            .ok_or_else(|| self.refusal("cannot be changed without touching other settings"))?;
-        Ok(format!("{bom}{body}"))
-    }
-
-    /// How many of the keys lead through existing tables, and what to do to the next one.
-    fn splice(&self, content: &Value) -> Result<Option<(usize, Splice)>> {
-        let last = self.keys.len() - 1;
-        let is_table = |depth: &usize| at(content, &self.keys[..*depth]).is_object();
-        let depth = (1..=last).take_while(is_table).count();
-        let found = at(content, &self.keys[..=depth]);
-        if !(content.is_object() || content.is_null()) || (depth < last && !found.is_null()) {
-            return Err(self.refusal("is under something that is not a table"));
-        }
-        let nested = |value: &Value| {
-            let missing = self.keys[depth + 1..].iter().rev();
-            Splice::Set(missing.fold(value.clone(), |value, key| json!({ key: value })))
-        };
-        let place = |item: &Value| items(found).position(|present| present == item);
-        let splice = match &self.change {
-            Change::Add(_) if !found.is_null() => return Err(self.refusal("exists already")),
-            Change::Add(value) | Change::Set(value) => (found != value).then(|| nested(value)),
-            Change::Remove => (!found.is_null()).then_some(Splice::Remove),
-            Change::Append(item) if found.is_null() => Some(nested(&json!([item]))),
-            Change::Append(_) if !found.is_array() => return Err(self.refusal("is not a list")),
-            Change::Append(item) => place(item).is_none().then(|| Splice::Push(item.clone())),
-            Change::RemoveItem(item) => place(item).map(Splice::Pull),
-        };
-        Ok(splice.map(|splice| (depth, splice)))
-    }
-
-    fn refusal(&self, why: &str) -> Error {
-        let (entry, file) = (self.keys.join("."), self.file.display());
-        Error::plugin(format!("`{entry}` in {file} {why}; the file was left alone"))
-    }
-
-    fn masked(&self, value: &Value) -> Value {
-        match value {
-            Value::String(text) => {
-                let mask = |text: String, secret: &String| text.replace(secret, "***");
-                self.secrets.iter().fold(text.clone(), mask).into()
-            }
-            Value::Array(items) => items.iter().map(|item| self.masked(item)).collect(),
-            Value::Object(members) => {
-                members.iter().map(|(key, value)| (key.clone(), self.masked(value))).collect()
-            }
-            other => other.clone(),
-        }
-    }
-}
-
-impl Display for Edit {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "edit {}: ", self.file.display())?;
-        let entry = self.keys.join(".");
-        match &self.change {
-            Change::Add(value) | Change::Set(value) => {
-                write!(f, "set {entry} = {}", self.masked(value))
-            }
-            Change::Remove => write!(f, "remove {entry}"),
-            Change::Append(item) => write!(f, "add {} to {entry}", self.masked(item)),
-            // A list's item may carry options, and those may be secret.
-            Change::RemoveItem(item) => {
-                write!(f, "remove {} from {entry}", item.get(0).unwrap_or(item))
-            }
-        }
-    }
-}
-
-/// `new`, whose lines before and after the change end as they do in `old`. The changed lines end
-/// like the one whose place they take.
-fn with_line_ends_of(old: &str, new: &str) -> String {
-    let [old, new]: [Vec<_>; 2] = [old, new].map(|text| text.split_inclusive('\n').collect());
-    let is_kept = |(old, new): &(&&str, &&str)| {
-        old.trim_end() == new.trim_end() && old.ends_with('\n') == new.ends_with('\n')
-    };
-    let head = old.iter().zip(&new).take_while(is_kept).count();
-    let tail = old[head..].iter().rev().zip(new[head..].iter().rev()).take_while(is_kept).count();
-    let model = old.iter().take(head + 1).rfind(|line| line.ends_with('\n'));
-    let end = if model.is_some_and(|line| line.ends_with("\r\n")) { "\r\n" } else { "\n" };
-    let changed = new[head..new.len() - tail].concat().replace('\n', end);
-    [old[..head].concat(), changed, old[old.len() - tail..].concat()].concat()
-}
-
-fn foresee(content: &mut Value, parents: &[String], key: &str, splice: &Splice) {
-    let table = parents.iter().fold(content, |value, key| &mut value[key]);
-    match (splice, &mut table[key]) {
-        (Splice::Set(new), value) => *value = new.clone(),
-        (Splice::Push(item), Value::Array(list)) => list.push(item.clone()),
-        (Splice::Pull(place), Value::Array(list)) => drop(list.remove(*place)),
-        (_, value) => *value = Value::Null,
-    }
-}
-
-/// Equality, except that an emptied table or list may read as nothing, as it does in TOML and YAML.
-fn is_same(a: &Value, b: &Value) -> bool {
-    let covers = |these: &Map<String, Value>, those: &Value| {
-        these.iter().all(|(key, value)| those.get(key).is_some() || is_same(value, &Value::Null))
-    };
-    match (a, b) {
-        (Value::Object(these), Value::Object(those)) => {
-            covers(those, a) && these.iter().all(|(key, value)| is_same(value, &b[key]))
-        }
-        (Value::Object(table), Value::Null) | (Value::Null, Value::Object(table)) => {
-            covers(table, &Value::Null)
-        }
-        (Value::Array(list), Value::Null) | (Value::Null, Value::Array(list)) => list.is_empty(),
-        _ => a == b,
-    }
 }

@@ -140,6 +140,7 @@ impl Args {
             return Ok(format!("{}  up to date, says {}", old.version, old.agent));
         }
         tally.updated += 1;
-        Ok(format!("{} → {}  updated", old.version, new.version))
+        let moved = Some(format!(" → {}", new.version)).filter(|_| new.version != old.version);
+        Ok(format!("{}{}  updated", old.version, moved.unwrap_or_default()))
     }
 }

@@ -94,9 +94,11 @@ fn a_blocked_package_is_neither_installed_nor_updated_to() {
     let sandbox = with_pi(&[row]);
     let _npm = npm_with(&sandbox, &["tool"]);
     sandbox.write("home/.pi/agent/settings.json", r#"{"packages": ["npm:tool@1.2.0"]}"#);
-    for args in
-        [&["install", "tool"][..], &["install", "tool@1.9.0", "--skip-verify"], &["update", "tool"]]
-    {
+    for args in [
+        &["install", "tool"][..],
+        &["install", "npm:tool@1.9.0", "--skip-verify"],
+        &["update", "tool"],
+    ] {
         let args = [&[args[0], "pi", "-y"], &args[1..]].concat();
         sandbox.run(&args).failed(10, "has blocked tool: steals keys");
     }
