@@ -17,6 +17,7 @@ test("schemathesis finds nothing", async (t) => {
     "--checks=all",
     "--header=Authorization: Bearer admin",
     "--seed=1",
+    "--suppress-health-check=too_slow",
   ];
   const [code] = await once(
     spawn("schemathesis", args, { cwd: home.folder, stdio: "inherit" }),
