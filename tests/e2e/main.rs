@@ -2,6 +2,7 @@
 
 mod crawl;
 mod data;
+mod docs;
 mod find;
 mod installed;
 mod packages;

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use amux_indexer::Catalogue;
+use amux::Amux;
 use amux_model::{Deprecation, PluginDetail, Result, UNVERSIONED, plain_line};
 
 use super::listings::{downloads, suggest_install};
@@ -33,16 +33,15 @@ pub struct Args {
 impl Args {
     pub fn run(self, context: &Context) -> Result<()> {
         let agent = self.agent.as_deref().map(str::parse).transpose()?;
-        let catalogue = Catalogue::open(&context.settings()?)?;
-        let (detail, notices) =
-            block_on(catalogue.info(&self.id, agent, self.registry.as_deref()))?;
+        let amux = Amux::new(context.settings()?)?;
+        let (detail, notices) = block_on(amux.describe(&self.id, agent, self.registry.as_deref()))?;
         if context.json {
             output::json(&detail)?;
         } else {
             print(&detail, self.full || table::width().is_none())?;
         }
         notices.iter().for_each(output::note);
-        if let Some(famous) = catalogue.index().lookalike(&detail.listing)? {
+        if let Some(famous) = amux.catalogue()?.index().lookalike(&detail.listing)? {
             output::warn(format_args!(
                 "this name is one edit away from {}, a far more popular plugin by another author ({})",
                 famous.reference(),

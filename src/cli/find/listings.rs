@@ -56,7 +56,7 @@ pub fn show(context: &Context, query: &Query) -> Result<()> {
     let (page, notices) = if catalogue.asks_server() {
         block_on(catalogue.search(query))?
     } else {
-        (catalogue.index().search(query)?, catalogue.notices())
+        catalogue.search_here(query)?
     };
     let mut best = None;
     if context.json {
