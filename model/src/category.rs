@@ -47,6 +47,9 @@ const WORDS: &[(Category, &str)] = &[
 impl Category {
     /// The common category that a registry's own label or keyword belongs to.
     pub fn of_label(label: &str) -> Option<Self> {
+        if let Some(common) = Self::ALL.iter().find(|common| common.as_str() == label) {
+            return Some(*common);
+        }
         let label = label.to_ascii_lowercase();
         let mentions = |word| label.split(|c: char| !c.is_alphanumeric()).any(|part| part == word);
         WORDS.iter().find(|(_, words)| words.split(' ').any(mentions)).map(|(found, _)| *found)

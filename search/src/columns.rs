@@ -58,6 +58,10 @@ impl<T: Cell<N>, const N: usize> Column<T, N> {
     pub fn iter(&self) -> impl Iterator<Item = T> {
         self.cells().iter().copied().map(T::read)
     }
+
+    pub fn bytes(&self) -> OwnedBytes {
+        self.bytes.clone()
+    }
 }
 
 /// Declares the columns once, for writing as vectors and for reading in place.
@@ -124,8 +128,12 @@ columns! {
     terms_start: u32,
     /// See [`crate::feedback`].
     terms: u32,
-    /// A transducer from each word as written to how often it was seen.
+    /// A lexicon of the words as written, with how often each was seen.
     spellings: u8,
+    /// A lexicon of the keys of all names, with the place of each in `named`.
+    names: u8,
+    /// For each name, how many rows have it, and then those rows.
+    named: u32,
 }
 
 impl Columns {
@@ -136,10 +144,6 @@ impl Columns {
         let rows = all[first..].iter().zip(&self.fingerprinted.cells()[first..]);
         rows.take_while(move |(cell, _)| u64::read(**cell) == fingerprint)
             .map(|(_, row)| u32::read(*row))
-    }
-
-    pub fn spellings(&self) -> OwnedBytes {
-        self.spellings.bytes.clone()
     }
 }
 

@@ -7,13 +7,14 @@ use std::sync::Arc;
 use amux_model::{Error, Result};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use tantivy::directory::{MmapDirectory, OwnedBytes};
+use tantivy::directory::MmapDirectory;
 use tantivy::schema::Value as _;
 use tantivy::schema::{Field, IndexRecordOption, STORED, Schema, TextFieldIndexing, TextOptions};
 use tantivy::store::StoreReader;
 use tantivy::{Directory, DocId, InvertedIndexReader, SegmentReader, TantivyDocument};
 
 use crate::columns::Columns;
+use crate::lexicon::Lexicon;
 use crate::weights::Bm25;
 
 /// The version of the index's files and analysis. An index of another version is built anew.
@@ -26,12 +27,10 @@ pub(crate) const COLUMNS_FILE: &str = "columns";
 pub(crate) const WORDS: Field = Field::from_field_id(0);
 /// The stems of its name's words.
 pub(crate) const NAME_WORDS: Field = Field::from_field_id(1);
-/// The keys of its names.
-pub(crate) const NAME_KEYS: Field = Field::from_field_id(2);
 /// The keys of its tags, among which are its registry's own categories.
-pub(crate) const TAG_KEYS: Field = Field::from_field_id(3);
+pub(crate) const TAG_KEYS: Field = Field::from_field_id(2);
 /// Its JSON.
-pub(crate) const ROW: Field = Field::from_field_id(4);
+pub(crate) const ROW: Field = Field::from_field_id(3);
 
 /// The rows of one registry, as one configured registry delivered them.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -59,9 +58,9 @@ pub struct Index {
     pub(crate) is_shown: Vec<bool>,
     pub(crate) words: Arc<InvertedIndexReader>,
     pub(crate) name_words: Arc<InvertedIndexReader>,
-    pub(crate) name_keys: Arc<InvertedIndexReader>,
     pub(crate) columns: Columns,
-    pub(crate) spellings: tantivy_fst::Map<OwnedBytes>,
+    pub(crate) spellings: Lexicon,
+    pub(crate) names: Lexicon,
 }
 
 impl Index {
@@ -85,8 +84,8 @@ impl Index {
             is_shown: vec![true; manifest.shelves.len()],
             words: segment.inverted_index(WORDS).map_err(damaged)?,
             name_words: segment.inverted_index(NAME_WORDS).map_err(damaged)?,
-            name_keys: segment.inverted_index(NAME_KEYS).map_err(damaged)?,
-            spellings: tantivy_fst::raw::Fst::new(columns.spellings()).map_err(damaged)?.into(),
+            spellings: Lexicon::open(columns.spellings.bytes())?,
+            names: Lexicon::open(columns.names.bytes())?,
             columns,
             segment,
             manifest,
@@ -149,11 +148,10 @@ pub(crate) fn schema() -> Schema {
     let fields = [
         schema.add_text_field("words", terms(IndexRecordOption::WithFreqs)),
         schema.add_text_field("name_words", terms(IndexRecordOption::Basic)),
-        schema.add_text_field("name_keys", terms(IndexRecordOption::Basic)),
         schema.add_text_field("tag_keys", terms(IndexRecordOption::Basic)),
         schema.add_bytes_field("row", STORED),
     ];
-    debug_assert_eq!(fields, [WORDS, NAME_WORDS, NAME_KEYS, TAG_KEYS, ROW]);
+    debug_assert_eq!(fields, [WORDS, NAME_WORDS, TAG_KEYS, ROW]);
     schema.build()
 }
 

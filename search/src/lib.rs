@@ -26,6 +26,7 @@ mod duplicates;
 mod feedback;
 mod filter;
 mod index;
+mod lexicon;
 mod lookup;
 mod plan;
 mod query;

@@ -4,8 +4,6 @@ use amux_model::{PluginListing, Result};
 use tantivy::DocId;
 
 use crate::columns::{Subject, fingerprint};
-use crate::index::damaged;
-use crate::scan::each_row;
 use crate::{Index, analysis};
 
 /// In shorter names, one edit makes an honest other name.
@@ -59,7 +57,7 @@ impl Index {
     pub fn lookalike(&self, listing: &PluginListing) -> Result<Option<PluginListing>> {
         let needed = WORTH_IMITATING.max(listing.popularity().saturating_mul(FAR_MORE_POPULAR));
         for name in names(listing).filter(|name| name.chars().count() >= LOOKALIKE_FROM) {
-            for row in self.rows_named_like(&analysis::key(&name))? {
+            for row in self.rows_named_like(&analysis::key(&name)) {
                 let other = self.listing(row)?;
                 if other.popularity() < needed {
                     break;
@@ -79,15 +77,12 @@ impl Index {
     }
 
     /// The shown rows with a name at most one typo from `key`, most popular first.
-    fn rows_named_like(&self, key: &str) -> Result<Vec<DocId>> {
-        let same = self.name_keys.terms().get(key).map_err(damaged)?;
-        let mut rows = Vec::new();
-        for term in self.names_near(key)?.iter().chain(&same) {
-            each_row(&self.name_keys, term, |row| rows.push(row))?;
-        }
+    fn rows_named_like(&self, key: &str) -> Vec<DocId> {
+        let names = self.names_near(key).into_iter();
+        let mut rows: Vec<_> = names.flat_map(|name| self.rows_named(name)).collect();
         rows.retain(|row| self.is_shown[self.traits(*row).shelf()]);
         rows.sort_unstable_by_key(|row| self.columns.rank.at(*row));
-        Ok(rows)
+        rows
     }
 
     fn listing(&self, row: DocId) -> Result<PluginListing> {

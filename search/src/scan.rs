@@ -12,7 +12,7 @@ use tantivy::{DocId, InvertedIndexReader};
 
 use crate::filter::Filter;
 use crate::index::damaged;
-use crate::plan::{Clause, Exactness, Place, Plan};
+use crate::plan::{Clause, Exactness, NearName, Place, Plan};
 use crate::weights::{Bm25, NAME_HOLDS_ALL, POPULARITY};
 use crate::{Index, ScorePart};
 
@@ -99,7 +99,6 @@ impl<'a> Cursor<'a> {
         let (field, record) = match clause.place {
             Place::Words => (&index.words, WithFreqs),
             Place::NameWords => (&index.name_words, Basic),
-            Place::NameKeys => (&index.name_keys, Basic),
         };
         let postings = field.read_block_postings_from_terminfo(&clause.term, record);
         Ok(Self { index, clause, bm25: plan.bm25, postings: postings.map_err(damaged)?, next: 0 })
@@ -127,7 +126,6 @@ impl<'a> Cursor<'a> {
                         each(*row, points / f32::from(columns.name_length.at(*row)));
                     }
                 }
-                Place::NameKeys => rows.iter().for_each(|row| each(*row, points)),
             }
             self.next += rows.len();
             if rows.len() == rest.len() {
@@ -170,10 +168,9 @@ pub(crate) fn scan(
     let cursors = plan.clauses.iter().map(|clause| Cursor::open(index, plan, clause));
     let mut cursors = cursors.collect::<Result<Vec<_>>>()?;
     let mut matches = RowSet::new(index.rows());
-    let mut best = Best { wanted, kept: Vec::new(), bar: 0.0 };
-    let mut sums = Box::new([0.0_f32; WINDOW as usize]);
-    let mut answered = Box::new([0_u8; WINDOW as usize]);
-    let mut exact = plan.exact.iter().copied().peekable();
+    let mut best = Best { wanted, kept: Vec::new(), bar: f32::MIN_POSITIVE };
+    let mut window = Box::new([Tally::default(); WINDOW as usize]);
+    let (mut exact, mut near) = (plan.exact.iter().peekable(), plan.near.iter().peekable());
     let slot = |row: DocId| (row % WINDOW) as usize;
 
     for start in (0..index.rows()).step_by(WINDOW as usize) {
@@ -181,48 +178,72 @@ pub(crate) fn scan(
         for cursor in &mut cursors {
             let answers = cursor.clause.answers;
             cursor.read_until(end, |row, points| {
-                sums[slot(row)] += points;
-                answered[slot(row)] |= answers;
+                window[slot(row)].points += points;
+                window[slot(row)].answered |= answers;
                 matches.insert(row);
             });
         }
         cursors.retain(|cursor| cursor.row().is_some());
+        while let Some(near) = near.next_if(|near| near.row < end) {
+            window[slot(near.row)].points += near.points;
+            matches.insert(near.row);
+        }
 
-        let mut consider = |row: DocId, exactness| {
-            let is_named_by_all_words = plan.is_answered(std::mem::take(&mut answered[slot(row)]));
-            let bonus = if is_named_by_all_words { NAME_HOLDS_ALL * plan.worth } else { 0.0 };
-            let points = std::mem::take(&mut sums[slot(row)]) + bonus;
-            let may_be_kept = points > 0.0 && points * (1.0 + POPULARITY) >= best.bar;
-            if (may_be_kept || exactness > Exactness::None) && filter.admits(row) {
-                let score = points * index.columns.standing.at(row);
-                let rank = index.columns.rank.at(row);
-                let drawn_up = 0.0;
-                best.offer(Candidate {
-                    row,
-                    exactness,
-                    score,
-                    drawn_up,
-                    is_named_by_all_words,
-                    rank,
-                });
+        // These go first and take their tallies with them, so that they are not offered twice.
+        while let Some(&(row, exactness)) = exact.next_if(|(row, _)| *row < end) {
+            let tally = std::mem::take(&mut window[slot(row)]);
+            if filter.admits(row) {
+                best.offer(plan.candidate(index, row, tally, exactness));
             }
-        };
-        // These go first and take their sums with them, so that they are not offered twice.
-        while let Some((row, exactness)) = exact.next_if(|(row, _)| *row < end) {
-            consider(row, exactness);
             matches.insert(row);
         }
-        matches.each_between(start, end, |row| consider(row, Exactness::None));
+        matches.each_between(start, end, |row| {
+            let tally = std::mem::take(&mut window[slot(row)]);
+            if plan.points(tally) * (1.0 + POPULARITY) >= best.bar && filter.admits(row) {
+                best.offer(plan.candidate(index, row, tally, Exactness::None));
+            }
+        });
     }
     best.kept.sort_unstable_by(Candidate::best_first);
     best.kept.truncate(wanted);
     Ok((best.kept, matches))
 }
 
+/// What one row has earned so far.
+#[derive(Clone, Copy, Default)]
+struct Tally {
+    points: f32,
+    /// The bits of the query's words that its name has.
+    answered: u8,
+}
+
 impl Plan {
     #[inline]
-    fn is_answered(&self, answered: u8) -> bool {
-        answered == self.all_words && answered != 0
+    fn is_answered(&self, tally: Tally) -> bool {
+        (tally.answered == self.all_words) & (self.all_words != 0)
+    }
+
+    /// Most rows are turned down on these alone, so working them out must not branch.
+    #[inline]
+    fn points(&self, tally: Tally) -> f32 {
+        tally.points + f32::from(self.is_answered(tally)) * (NAME_HOLDS_ALL * self.worth)
+    }
+
+    fn candidate(
+        &self,
+        index: &Index,
+        row: DocId,
+        tally: Tally,
+        exactness: Exactness,
+    ) -> Candidate {
+        Candidate {
+            row,
+            exactness,
+            score: self.points(tally) * index.columns.standing.at(row),
+            drawn_up: 0.0,
+            is_named_by_all_words: self.is_answered(tally),
+            rank: index.columns.rank.at(row),
+        }
     }
 }
 
@@ -236,10 +257,12 @@ pub(crate) fn explain(index: &Index, plan: &Plan, candidate: &Candidate) -> Resu
             let reason = match clause.place {
                 Place::Words => format!("has '{}'", clause.label),
                 Place::NameWords => format!("name has '{}'", clause.label),
-                Place::NameKeys => format!("name is {}", clause.label),
             };
             parts.push(ScorePart { reason, points });
         });
+    }
+    for NearName { points, why, .. } in plan.near.iter().filter(|near| near.row == candidate.row) {
+        parts.push(ScorePart { reason: format!("name is {why}"), points: *points });
     }
     if candidate.is_named_by_all_words {
         let reason = "name has every word".to_owned();

@@ -6,7 +6,8 @@ use tantivy::TantivyDocument;
 
 use super::unwritten;
 use crate::analysis::{self, Role, is_unspaced};
-use crate::index::{NAME_KEYS, NAME_WORDS, ROW, TAG_KEYS, WORDS};
+use crate::index::{NAME_WORDS, ROW, TAG_KEYS, WORDS};
+use crate::lexicon::Lexicon;
 use crate::word_lists::STOP_WORDS;
 
 /// A row is found by this many words at most, so that stuffing one gains and costs little.
@@ -88,12 +89,6 @@ impl Analyser {
         document.add_bytes(ROW, &self.json);
         document.add_text(WORDS, &all.text);
         document.add_text(NAME_WORDS, &name.text);
-        let former = listing.former_ids.iter().map(String::as_str);
-        let mut keys: Vec<_> = [&listing.name, slug].into_iter().chain(former).collect();
-        keys.dedup();
-        for name in keys {
-            document.add_text(NAME_KEYS, analysis::key(name));
-        }
         listing.tags.iter().for_each(|tag| document.add_text(TAG_KEYS, analysis::key(tag)));
         let byte = |count: usize| u8::try_from(count.max(1)).unwrap_or(u8::MAX);
         Ok(Analysed { document, length: byte(length), name_length: byte(name.words) })
@@ -109,11 +104,8 @@ impl Analyser {
             .filter(|(word, known)| is_word(word) && !known.is_stop_word);
         let mut words: Vec<_> = words.map(|(word, known)| (word, known.sightings)).collect();
         words.sort_unstable();
-        let mut spellings = tantivy_fst::MapBuilder::memory();
-        for (word, sightings) in words {
-            spellings.insert(word.as_bytes(), sightings.into()).map_err(unwritten)?;
-        }
-        spellings.into_inner().map_err(unwritten)
+        let words = words.iter().map(|(word, sightings)| (&**word, u64::from(*sightings)));
+        Lexicon::write(words).map_err(unwritten)
     }
 
     fn add_words(&mut self, text: &str, to: &mut Terms, is_wanted: impl Fn(&str) -> bool) {

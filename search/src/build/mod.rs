@@ -1,6 +1,7 @@
 //! Writes an index.
 
 mod document;
+mod names;
 mod orders;
 
 use std::path::Path;
@@ -12,8 +13,9 @@ use tantivy::directory::{MmapDirectory, RamDirectory, TerminatingWrite};
 use tantivy::{Directory, IndexSettings, TantivyDocument};
 
 use self::document::Analyser;
+use self::names::Names;
 use self::orders::SortKeys;
-use crate::columns::{NewColumns, Subject, fingerprint};
+use crate::columns::NewColumns;
 use crate::filter::Traits;
 use crate::index::{COLUMNS_FILE, MANIFEST_FILE, Manifest, WORDS, only_segment, schema};
 use crate::{FORMAT, Index, Shelf, feedback, weights};
@@ -33,7 +35,7 @@ pub struct Builder {
     manifest: Manifest,
     analyser: Analyser,
     columns: NewColumns,
-    fingerprints: Vec<(u64, u32)>,
+    names: Names,
     sort_keys: SortKeys,
     batch: Vec<TantivyDocument>,
     to_writer: SyncSender<Vec<TantivyDocument>>,
@@ -82,7 +84,7 @@ impl Builder {
             manifest,
             analyser: Analyser::default(),
             columns: NewColumns::default(),
-            fingerprints: Vec::new(),
+            names: Names::default(),
             sort_keys: SortKeys::default(),
             batch: Vec::new(),
             to_writer,
@@ -105,9 +107,7 @@ impl Builder {
         columns
             .standing
             .push(weights::standing(listing.popularity(), listing.deprecated.is_some()));
-        let ids = listing.former_ids.iter().chain([&listing.plugin_id]);
-        self.fingerprints.extend(ids.map(|id| (fingerprint(Subject::Id, id), row)));
-        self.fingerprints.push((fingerprint(Subject::Name, &listing.name), row));
+        self.names.add(row, &listing);
         self.sort_keys.add(shelf, &listing);
         self.manifest.rows_on_shelf[shelf] += 1;
         self.batch.push(analysed.document);
@@ -120,23 +120,24 @@ impl Builder {
 
     /// Writes all that is left, and opens the result.
     pub fn finish(self) -> Result<Index> {
-        let Self { directory, mut manifest, mut columns, mut fingerprints, .. } = self;
+        let Self { directory, mut manifest, mut columns, .. } = self;
         let _ = self.to_writer.send(self.batch);
         drop(self.to_writer);
 
         let rows = place(columns.length.len());
         let words: u64 = columns.length.iter().copied().map(u64::from).sum();
         manifest.average_length = words as f32 / rows.max(1) as f32;
-        fingerprints.sort_unstable();
-        fingerprints.dedup();
-        (columns.fingerprints, columns.fingerprinted) = fingerprints.into_iter().unzip();
+        // tantivy is still writing, and the vectors have to wait for it.
+        let vectors = std::thread::spawn(move || {
+            let written = self.writer.join().map_err(|_| unwritten("its writer crashed"))?;
+            let postings = only_segment(&written.map_err(unwritten)?)?;
+            feedback::vectors(&*postings.inverted_index(WORDS).map_err(unwritten)?, rows)
+        });
         columns.spellings = self.analyser.into_spellings()?;
         self.sort_keys.fill(&mut columns);
-
-        let written = self.writer.join().map_err(|_| unwritten("its writer crashed"))?;
-        let postings = only_segment(&written.map_err(unwritten)?)?;
-        let postings = postings.inverted_index(WORDS).map_err(unwritten)?;
-        (columns.terms_start, columns.terms) = feedback::vectors(&postings, rows)?;
+        self.names.fill(&mut columns)?;
+        (columns.terms_start, columns.terms) =
+            vectors.join().map_err(|_| unwritten("its writer crashed"))??;
 
         let mut file = directory.open_write(Path::new(COLUMNS_FILE)).map_err(unwritten)?;
         manifest.column_sizes = columns.write(&mut file).map_err(unwritten)?;

@@ -74,7 +74,7 @@ impl SortKeys {
 }
 
 /// The first bytes of a name as a number, which settles most comparisons without reading it.
-fn head(name: &str) -> u64 {
+pub(super) fn head(name: &str) -> u64 {
     let mut bytes = [0; 8];
     bytes.iter_mut().zip(name.bytes()).for_each(|(slot, byte)| *slot = byte);
     u64::from_be_bytes(bytes)

@@ -10,14 +10,13 @@ use tantivy::postings::TermInfo;
 use crate::Index;
 use crate::weights::Bm25;
 
-pub(crate) use names::Exactness;
+pub(crate) use names::{Exactness, NearName};
 
 /// Where a clause's term is looked for.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Place {
     Words,
     NameWords,
-    NameKeys,
 }
 
 /// One term, and what a row earns by having it.
@@ -27,7 +26,7 @@ pub(crate) struct Clause {
     pub points: f32,
     /// The bits of the query's words that a name answers by having the term.
     pub answers: u8,
-    /// The term, or for a name why it counts.
+    /// The term.
     pub label: String,
 }
 
@@ -37,6 +36,8 @@ pub(crate) struct Plan {
     pub clauses: Vec<Clause>,
     /// The rows that the query names, sorted.
     pub exact: Vec<(DocId, Exactness)>,
+    /// The rows that it nearly names, sorted.
+    pub near: Vec<NearName>,
     /// The bits that a name must answer to hold every word; 0 if none can.
     pub all_words: u8,
     /// The sum of the words' rarities.
@@ -52,9 +53,9 @@ impl Plan {
     pub fn new(index: &Index, text: &str) -> Result<Self> {
         let mut plan = Self::default();
         let key = crate::analysis::key(text);
-        plan.add_exact_names(index, text, &key)?;
+        plan.add_exact_names(index, text, &key);
         let has_strange_word = plan.add_words(index, text)?;
-        plan.add_near_names(index, text, &key, has_strange_word)?;
+        plan.add_near_names(index, text, &key, has_strange_word);
         Ok(plan)
     }
 }

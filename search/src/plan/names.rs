@@ -1,13 +1,11 @@
 //! The query as a whole, taken as a name.
 
-use amux_model::{MAX_ID_BYTES, Result};
-use tantivy::postings::TermInfo;
+use amux_model::MAX_ID_BYTES;
+use tantivy::DocId;
 
-use super::{Clause, Place, Plan};
+use super::Plan;
 use crate::Index;
 use crate::columns::{Subject, fingerprint};
-use crate::index::damaged;
-use crate::scan::each_row;
 use crate::weights::{NAME_NEARLY, NAME_PERHAPS};
 
 /// In shorter names, one typo makes another name.
@@ -32,10 +30,17 @@ pub(crate) enum Exactness {
     Id,
 }
 
+/// A row whose name the query nearly is.
+pub(crate) struct NearName {
+    pub row: DocId,
+    pub points: f32,
+    pub why: &'static str,
+}
+
 impl Plan {
-    pub(super) fn add_exact_names(&mut self, index: &Index, text: &str, key: &str) -> Result<()> {
+    pub(super) fn add_exact_names(&mut self, index: &Index, text: &str, key: &str) {
         if text.len() > MAX_ID_BYTES {
-            return Ok(());
+            return;
         }
         // An id that is a plain word is no better than that name under a scope, or the first to
         // claim a word would beat every popular plugin of that name.
@@ -45,14 +50,11 @@ impl Plan {
             let rows = index.columns.rows_with(fingerprint(subject, text));
             self.exact.extend(rows.map(|row| (row, exactness)));
         }
-        if !is_unfinished(text)
-            && let Some(term) = index.name_keys.terms().get(key).map_err(damaged)?
-        {
-            each_row(&index.name_keys, &term, |row| self.exact.push((row, Exactness::Key)))?;
+        if let Some(name) = index.names.get(key).filter(|_| !is_unfinished(text)) {
+            self.exact.extend(index.rows_named(name).map(|row| (row, Exactness::Key)));
         }
         self.exact.sort_unstable_by_key(|(row, exactness)| (*row, std::cmp::Reverse(*exactness)));
         self.exact.dedup_by_key(|(row, _)| *row);
-        Ok(())
     }
 
     pub(super) fn add_near_names(
@@ -61,49 +63,35 @@ impl Plan {
         text: &str,
         key: &str,
         has_strange_word: bool,
-    ) -> Result<()> {
+    ) {
         if key.is_empty() || text.len() > MAX_ID_BYTES {
-            return Ok(());
+            return;
         }
-        let is_unfinished = is_unfinished(text);
         let is_one_known_word =
             !has_strange_word && !text.trim().contains(|c: char| !c.is_alphanumeric());
-        let nearly_typed = if is_one_known_word { NAME_PERHAPS } else { NAME_NEARLY };
-        self.add_names(index.names_continuing(key, NEARLY_TYPED)?, nearly_typed, "nearly typed");
-        if is_unfinished {
-            let same = index.name_keys.terms().get(key).map_err(damaged)?;
-            self.add_names(same, NAME_PERHAPS, "begun");
+        let nearly = if is_one_known_word { NAME_PERHAPS } else { NAME_NEARLY };
+        let mut names = Vec::new();
+        let mut add = |found: Vec<_>, weight: f32, why| {
+            names.extend(found.into_iter().map(|name| (name, weight * self.worth, why)));
+        };
+        add(index.names_continuing(key, NEARLY_TYPED), nearly, "nearly typed");
+        if is_unfinished(text) {
+            add(Vec::from_iter(index.names.get(key)), NAME_PERHAPS, "begun");
         }
-        if !self.exact.is_empty() {
-            return Ok(());
-        }
-        let length = key.chars().count();
-        if has_strange_word && length >= TYPO_FROM {
-            self.add_names(index.names_near(key)?, NAME_NEARLY, "one typo away");
-            self.add_names(index.names_continuing(key, BEGUN)?, NAME_PERHAPS, "begun");
-        } else if length >= DISGUISED_TYPO_FROM {
-            let points = if is_one_known_word { NAME_PERHAPS } else { NAME_NEARLY };
-            self.add_names(index.names_near(key)?, points, "one typo away");
-        }
-        Ok(())
-    }
-
-    /// A name counts for the first reason that finds it.
-    fn add_names(&mut self, names: impl IntoIterator<Item = TermInfo>, weight: f32, why: &str) {
-        let known = self.clauses.len();
-        for term in names {
-            let is_same = |clause: &Clause| clause.place == Place::NameKeys && clause.term == term;
-            if !self.clauses[..known].iter().any(is_same) {
-                let (points, label) = (weight * self.worth, why.to_owned());
-                self.clauses.push(Clause {
-                    place: Place::NameKeys,
-                    term,
-                    points,
-                    answers: 0,
-                    label,
-                });
+        let typo_from = if has_strange_word { TYPO_FROM } else { DISGUISED_TYPO_FROM };
+        if self.exact.is_empty() && key.chars().count() >= typo_from {
+            add(index.names_near(key), nearly, "one typo away");
+            if has_strange_word {
+                add(index.names_continuing(key, BEGUN), NAME_PERHAPS, "begun");
             }
         }
+        // A name counts for the first reason that finds it.
+        names.sort_by_key(|(name, ..)| *name);
+        names.dedup_by_key(|(name, ..)| *name);
+        for (name, points, why) in names {
+            self.near.extend(index.rows_named(name).map(|row| NearName { row, points, why }));
+        }
+        self.near.sort_by_key(|near| near.row);
     }
 }
 
