@@ -7,5 +7,7 @@ mod cli;
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> std::process::ExitCode {
+    // By default it keeps freed memory for a second, which adds a quarter to a refresh's peak.
+    mimalloc::option_set(mimalloc::sys::mi_option_purge_delay, 20);
     cli::run()
 }
