@@ -57,7 +57,7 @@ pub fn parse_source(typed: &str) -> Result<GitSource> {
 /// `address` as it may be shown or written down.
 pub fn without_credentials(address: &str) -> String {
     match credentials(address) {
-        Some(secret) => address.replacen(&format!("{secret}@"), "", 1),
+        Some(secret) => address.replacen(&format!("://{secret}@"), "://", 1),
         None => address.to_owned(),
     }
 }
@@ -184,6 +184,7 @@ mod tests {
             assert_eq!(shown, format!("{scheme}://host/r"));
         }
         assert_eq!(without_credentials("ssh://git@host/r"), "ssh://git@host/r");
+        assert_eq!(without_credentials("a@http://a@host"), "a@http://host");
     }
 
     #[tokio::test]

@@ -7,6 +7,7 @@ use amux_fetch::Patience;
 use amux_model::{Error, ErrorCode, PluginListing, Result};
 use amux_search::{Builder, MAX_LIMIT, Page, Query, Shelf};
 use serde::Deserialize;
+use serde_json::Value;
 
 use super::{Catalogue, open_index};
 use crate::starter::is_starter;
@@ -110,7 +111,13 @@ impl Catalogue {
         if reply.status == 400 {
             return Err(reply.json::<Refusal>()?.error);
         }
-        reply.json()
+        let page: Page = reply.json()?;
+        // A server that has only just started finds nothing, which is not the same as no match.
+        let is_unbuilt = |all: Value| all.pointer("/index/builtAt") == Some(&Value::Null);
+        if page.results.is_empty() && is_unbuilt(reply.json()?) {
+            return Err(Error::plugin("it has no index yet"));
+        }
+        Ok(page)
     }
 }
 

@@ -53,6 +53,14 @@ fn a_laptop_with_an_old_copy_asks_the_server_and_falls_back_when_it_hangs() {
 }
 
 #[test]
+fn a_server_without_an_index_does_not_pass_for_no_match() {
+    let office = Sandbox::new(OURS);
+    let server = Serving::start(&office);
+    let laptop = Sandbox::new(&format!("server = '{}'", server.url()));
+    eventually(|| laptop.run(&["search", "pdf"]).succeeded().stderr.contains("no index yet"));
+}
+
+#[test]
 fn a_laptop_sends_its_token_and_is_told_when_it_has_none() {
     let office = Sandbox::with_catalog(&tools(3));
     office.configure(&format!("{OURS}[serve]\nread-tokens-env = 'READ'"));
