@@ -5,12 +5,23 @@ use jiff::{SignedDuration, Timestamp};
 
 use crate::crawl::Work;
 use crate::whole_file::sha256;
-use crate::{Crawl, Crawler, Outcome};
+use crate::{Crawl, Crawler, Origin, Outcome};
 
 /// Incremental passes miss new download counts, and some removals.
 const FULL_PASS_EVERY: SignedDuration = SignedDuration::from_hours(7 * 24);
 /// A registry with more rows than this does not lose half of them unless something is wrong.
 const SHRINK_GUARD_ROWS: u64 = 100;
+
+impl Origin {
+    /// A hash of the settings that shape its rows.
+    pub(crate) fn identity(&self, crawler: &dyn Crawler) -> Result<String> {
+        let it = &self.registry;
+        let others =
+            [&it.replication_url, &it.downloads_url].map(|url| url.as_ref().map(url::Url::as_str));
+        let settings = (it.kind, &it.url, others, &it.conventions, crawler.depends_on(self));
+        Ok(sha256(&*serde_json::to_vec(&settings).map_err(Error::internal)?)?)
+    }
+}
 
 impl Crawl {
     /// Runs `crawler`, and records how it went.
@@ -40,11 +51,7 @@ impl Crawl {
     }
 
     pub(crate) fn begin(&self, crawler: &dyn Crawler, is_forced: bool) -> Result<()> {
-        let it = &self.registry;
-        let others =
-            [&it.replication_url, &it.downloads_url].map(|url| url.as_ref().map(url::Url::as_str));
-        let settings = (it.kind, &it.url, others, &it.conventions, crawler.depends_on(self));
-        let identity = sha256(&*serde_json::to_vec(&settings).map_err(Error::internal)?)?;
+        let identity = self.identity(crawler)?;
         let is_due = {
             let meta = &mut self.work().store.meta;
             let is_new = is_forced || meta.identity != identity;

@@ -182,7 +182,13 @@ impl Refresh {
             Err(Fault::Damaged(_)) => Meta::default(),
             Err(fault) => return Err(fault.at(&path)),
         };
-        if self.options.if_stale && is_fresh(registry, &before) {
+        let crawler = crawlers::for_registry(registry);
+        let origin = Origin::new(&self.settings, registry, &self.client);
+        let is_as_before = |it: &Origin| it.identity(crawler).is_ok_and(|it| it == before.identity);
+        if self.options.if_stale
+            && is_fresh(registry, &before)
+            && origin.as_ref().is_ok_and(is_as_before)
+        {
             return Ok(Step::Fresh);
         }
         // Being offline says nothing about the registry, so it is not recorded.
@@ -198,7 +204,7 @@ impl Refresh {
         let mut store = store.map_err(|fault| fault.at(&path))?;
         let scratch = self.folder().scratch(&registry.name);
         remove(&scratch).and_then(|()| fs_err::create_dir(&scratch)).map_err(unwritable)?;
-        let origin = Origin::new(&self.settings, registry, &self.client).inspect_err(|error| {
+        let origin = origin.inspect_err(|error| {
             store.meta.health.error = Some(error.message.clone());
             let _ = store.commit();
         })?;
@@ -206,7 +212,7 @@ impl Refresh {
         let advance = Box::new(move |rows, expected| tell(Step::Crawling { rows, expected }));
         let mut crawl = Crawl::new(origin, (store, path), &scratch, advance);
         crawl.accepts_shrink = self.options.accept_shrink;
-        self.runtime.block_on(crawl.run(crawlers::for_registry(registry), self.options.full))?;
+        self.runtime.block_on(crawl.run(crawler, self.options.full))?;
         let meta = &crawl.work().store.meta;
         Ok(Step::Done {
             rows: meta.rows(),

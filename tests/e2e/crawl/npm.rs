@@ -88,6 +88,15 @@ fn hits_past_the_window_are_reached_by_other_keywords_and_by_name() {
 }
 
 #[test]
+fn a_scoped_plugin_that_search_does_not_show_is_found_by_its_name() {
+    let mut hidden = package("@ada/opencode-lens", &[Agent::OpenCode], &[]);
+    hidden.listing.deprecated = Some(Deprecation::Flag(true));
+    let rig = Rig::new("npm", [hidden, package("@ada/lens", &[], &[])]);
+    assert_eq!(rig.refresh().into_keys().collect::<Vec<_>>(), ["@ada/opencode-lens"]);
+    assert!(!rig.paths().contains(&"/@ada/lens".to_owned()));
+}
+
+#[test]
 fn without_replication_search_goes_as_far_as_it_can_and_says_so() {
     let rig = Rig::new("npm", ecosystem());
     rig.server.fail(Fault::status(403).on("replica"));
@@ -137,6 +146,16 @@ fn a_feed_that_was_reset_means_a_whole_crawl() {
     rig.server.fail(Fault::reply(head).on("replica").times(1));
     assert_eq!(rig.refresh().len(), 3);
     assert!(rig.paths().iter().any(|path| path.ends_with("_all_docs")));
+}
+
+#[test]
+fn an_outage_of_the_feed_costs_no_whole_crawl() {
+    let rig = Rig::with_samples("npm", 3);
+    rig.refresh();
+    rig.paths();
+    rig.server.fail(Fault::rate_limited(9999).on("replica").times(1));
+    rig.sandbox.run(&["refresh"]).failed(10, "429");
+    assert_eq!((rig.refresh().len(), rig.paths().len()), (3, 2));
 }
 
 #[test]

@@ -83,6 +83,10 @@ fn only_stale_registries_are_crawled_if_asked() {
     assert_eq!((fresh.request_count(), stale.request_count()), (1, 2));
     assert_eq!(status_of(&sandbox, "stale")["state"], "stale");
     assert!(sandbox.run(&["search", "a"]).stderr.contains("old for stale"));
+
+    sandbox.configure(&remote("fresh", &stale));
+    sandbox.run(&["refresh", "--if-stale"]).succeeded();
+    assert_eq!(all_ids(&sandbox), ["b"], "a new address is not fresh");
 }
 
 #[test]

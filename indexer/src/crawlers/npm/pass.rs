@@ -30,10 +30,6 @@ pub(super) enum Task {
         progress: (usize, usize),
     },
     Names(Names),
-    /// Lists all scoped names, if some of the keyword's hits are still missing.
-    ScopedNames {
-        keyword: String,
-    },
     /// Reads the feed up to that point.
     Changes {
         head: u64,
@@ -88,13 +84,17 @@ impl<'a> Pass<'a> {
 
     pub async fn run(mut self) -> Result<Outcome> {
         self.crawl.client.ensure_online(shown(self.services.registry()))?;
-        let head = self.head().await;
-        self.plan(head);
+        let is_following = self.state.since.is_some() && !self.crawl.is_full();
+        match self.head().await {
+            // Searching instead would lose the place in the feed, and so cost two whole crawls.
+            Err(error) if is_following && error.recoverable => return Err(error),
+            head => self.plan(head),
+        }
         while !self.state.tasks.is_empty() || !self.state.unread.is_empty() {
             // Searches are slow and documents many, so each goes on while the other waits.
-            let waits = |task: &mut Task| matches!(task, Task::ScopedNames { .. } | Task::Unseen);
             let is_idle = self.state.unread.is_empty();
-            let task = self.state.tasks.pop_front_if(|task| is_idle || !waits(task));
+            let task =
+                self.state.tasks.pop_front_if(|task| is_idle || !matches!(task, Task::Unseen));
             let (reply, documents) = join!(self.ask(task.as_ref()), self.fetch_unread());
             self.take_documents(documents).await?;
             if let Some(task) = task {
@@ -153,8 +153,8 @@ impl<'a> Pass<'a> {
                     let word = prefix.trim_end_matches(['-', '/']);
                     tasks.push_back(Search::task(registry, word, Purpose::Word));
                 }
-                if head.is_ok() {
-                    tasks.push_back(Names::task(prefix, None));
+                if head.is_ok() && !prefix.starts_with('@') {
+                    tasks.push_back(Names::task(prefix));
                 }
             }
         }
@@ -165,8 +165,8 @@ impl<'a> Pass<'a> {
             let gap = format!("only search was used, so plugins may be missing: {error}");
             self.state.gaps.insert(NO_REPLICA.to_owned(), gap);
         } else {
-            let keywords = self.conventions.iter().flat_map(|it| it.keywords.iter().cloned());
-            tasks.extend(keywords.map(|keyword| Task::ScopedNames { keyword }));
+            // A plugin's name may be in any scope, so all scoped names are listed.
+            tasks.push_back(Names::task("@"));
         }
         tasks.push_back(Task::Unseen);
     }
@@ -210,12 +210,6 @@ impl<'a> Pass<'a> {
             Task::Changes { head } => self.take_changes(head, &reply?),
             Task::Narrow { keyword, asked, progress } => {
                 self.narrow(keyword, asked, progress);
-                Ok(())
-            }
-            Task::ScopedNames { keyword } => {
-                if self.state.keywords.get(&keyword).is_some_and(Coverage::is_short) {
-                    self.state.tasks.push_front(Names::task("@", Some(keyword)));
-                }
                 Ok(())
             }
             Task::Unseen => self.queue_unseen(),

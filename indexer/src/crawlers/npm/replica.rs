@@ -16,8 +16,6 @@ const PAGE_SIZE: usize = 10_000;
 pub(super) struct Names {
     prefix: String,
     start: String,
-    /// Keeps to the names of the convention that has this keyword.
-    keyword: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -45,8 +43,8 @@ struct Entry {
 }
 
 impl Names {
-    pub fn task(prefix: &str, keyword: Option<String>) -> Task {
-        Task::Names(Self { prefix: prefix.to_owned(), start: prefix.to_owned(), keyword })
+    pub fn task(prefix: &str) -> Task {
+        Task::Names(Self { prefix: prefix.to_owned(), start: prefix.to_owned() })
     }
 
     pub fn request(&self, services: &Services) -> Result<Request> {
@@ -74,10 +72,7 @@ impl Pass<'_> {
         // A later page begins with the last name of the page before.
         let is_new = |name: &&String| names.start == names.prefix || **name > names.start;
         for name in rows.iter().map(|row| &row.id).filter(is_new) {
-            let is_suggested = self.conventions.iter().any(|it| {
-                names.keyword.as_ref().is_none_or(|keyword| it.keywords.contains(keyword))
-                    && it.suggests_name(name)
-            });
+            let is_suggested = self.conventions.iter().any(|it| it.suggests_name(name));
             if is_suggested && self.is_replicated(name) && !self.crawl.has_seen(name)? {
                 self.state.unread.entry(name.clone()).or_default();
             }

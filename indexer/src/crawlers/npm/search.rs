@@ -24,7 +24,7 @@ const PAGE_SIZE: usize = 250;
 const MAX_FROM: usize = 5000;
 const WINDOW: usize = MAX_FROM + PAGE_SIZE;
 const MAX_TEXT_BYTES: usize = 64;
-/// With names listed by replication, a word's search only adds popular ones in scopes.
+/// With names listed by replication, a word's search only adds the popular ones' counts.
 const MAX_FROM_FOR_WORDS: usize = 1750;
 const MAX_NARROW_SEARCHES: usize = 60;
 const MAX_FRUITLESS_SEARCHES: usize = 8;
