@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Crawls the local registries at two sizes. The processor time a listing should stay level.
+# Crawls the local registries at three sizes. The processor time a listing should stay level.
 # Usage: bench/crawl.sh [AMUX [TESTKIT]], after `cargo build --release --workspace`.
 set -euo pipefail
 release=$(dirname "$0")/../target/release
@@ -12,7 +12,8 @@ export TMPDIR=$work HOME=$work NO_PROXY=127.0.0.1
 # measure NAME FLAGS...: one refresh, as a row of the table.
 measure() {
   /usr/bin/time -o "$work/time" -f '%e %U %S %M' "$amux" --config "$work/config.toml" \
-    --data-dir "$work/data" refresh -v "${@:2}" 2>"$work/log"
+    --data-dir "$work/data" refresh -v "${@:2}" 2>"$work/log" ||
+    { grep warning "$work/log" >&2 && exit 1; }
   listings=$(sed -n 's/^The index has \([0-9,]*\) .*/\1/p' "$work/log" | tr -d ,)
   awk -v name="$1" -v rows="$listings" -v requests="$(grep -cE ' [0-9]{3} http' "$work/log")" '{
     printf "%-10s %8d %9d %7.2f %7.2f %13.1f %6d\n",
