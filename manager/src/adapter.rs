@@ -26,6 +26,8 @@ pub(crate) struct Facts {
     pub root: PathBuf,
     /// The folders that it reads skills from. The first of each scope is its own.
     pub skills: Vec<(Scope, PathBuf)>,
+    /// Folders of the user's own that its settings name as more skills. amux deletes nothing there.
+    pub lent_skills: Vec<PathBuf>,
     /// Whether it also finds skills in folders of folders.
     pub nests_skills: bool,
     /// The files that it reads servers from. The first of each scope is the one to write.

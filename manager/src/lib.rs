@@ -39,6 +39,7 @@ pub mod portable;
 mod receipt;
 mod resolve;
 mod run;
+mod screen;
 mod servers;
 mod skills;
 mod target;

@@ -144,7 +144,7 @@ fn native(
     let id = format!("{plugin}@{marketplace}");
     let (plugin, marketplace) = (plugin.to_owned(), marketplace.to_owned());
     let how = How::Native(Native::Marketplace { plugin, marketplace, location });
-    let warnings = offer.iter().flat_map(|offer| crate::skills::screen(&offer.folder)).collect();
+    let warnings = offer.iter().flat_map(|offer| crate::screen::screen(&offer.folder)).collect();
     let version = offer.and_then(|offer| offer.version);
     Artefact { warnings, ..Artefact::new(&id, Format::AgentPlugin, version, how) }
 }

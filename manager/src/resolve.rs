@@ -259,7 +259,7 @@ impl Resolver<'_> {
     pub(crate) async fn files(&self, origin: &Origin) -> Result<Artefact> {
         let mut staged = self.from.stage(origin, self.wanted()).await?;
         let mut warnings = std::mem::take(&mut staged.warnings);
-        warnings.extend(crate::skills::screen(&staged.folder));
+        warnings.extend(crate::screen::screen(&staged.folder));
         let stated = self.stated();
         let wants_skill = stated.is_some_and(|format| format.is_akin_to(Format::SkillFile));
         let own = self.at.adapter.recognise(&staged.folder).filter(|manifest| {

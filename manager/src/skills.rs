@@ -1,31 +1,18 @@
 //! Skills: folders with a `SKILL.md`, in the places that an agent reads.
 
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use amux_model::{Format, Result, Scope};
 use amux_package::SkillFile;
 use serde_json::json;
 
+use crate::adapter::{Facts, Off};
 use crate::installed::Kind;
 use crate::{Installed, Target, files};
 
 /// How deep agents that sort skills into categories are followed.
 const MAX_NESTING: usize = 4;
-const SHELLS: &[&str] = &[
-    "sh",
-    "bash",
-    "zsh",
-    "dash",
-    "iex",
-    "pwsh",
-    "powershell",
-    "python",
-    "python3",
-    "node",
-    "perl",
-];
-const DECODERS: &[&str] = &["base64", "base32", "xxd -r", "openssl enc", "b64decode", "atob("];
 
 impl Target {
     /// The folder that the agent's own skills of `scope` go to.
@@ -39,10 +26,10 @@ impl Target {
         let mut found = Vec::new();
         let mut seen = BTreeSet::new();
         let depth = if self.facts.nests_skills { MAX_NESTING } else { 0 };
-        for (scope, folder) in &self.facts.skills {
+        for (scope, folder) in self.facts.skill_folders() {
             // One folder may be a link to another, or the project may be the home folder.
             if fs_err::canonicalize(folder).is_ok_and(|real| seen.insert(real)) {
-                self.collect_skills(folder, *scope, depth, &mut found);
+                self.collect_skills(folder, scope, depth, &mut found);
             }
         }
         let loose = self.adapter.loose_skills(self);
@@ -104,7 +91,15 @@ impl Target {
     }
 }
 
-impl crate::adapter::Off {
+impl Facts {
+    /// Every folder that the agent reads skills from.
+    pub(crate) fn skill_folders(&self) -> impl Iterator<Item = (Scope, &Path)> {
+        let usual = self.skills.iter().map(|(scope, folder)| (*scope, folder.as_path()));
+        usual.chain(self.lent_skills.iter().map(|folder| (Scope::User, folder.as_path())))
+    }
+}
+
+impl Off {
     /// Whether a skill or server of that name would not load.
     pub(crate) fn silences(&self, format: Format, scope: Scope, name: &str) -> bool {
         let names = if format == Format::McpServer { &self.servers } else { &self.skills };
@@ -113,67 +108,5 @@ impl crate::adapter::Off {
 
     pub(crate) fn distrusts(&self, format: Format, scope: Scope) -> bool {
         scope == Scope::Project && self.untrusted.iter().any(|f| f.is_akin_to(format))
-    }
-}
-
-/// A warning for each text in `folder` that has encoded commands run: the mark of known malware.
-pub(crate) fn screen(folder: &Path) -> Vec<String> {
-    let is_instruction = |file: &PathBuf| {
-        file.extension().is_some_and(|end| end.eq_ignore_ascii_case("md") || end == "sh")
-    };
-    let suspects = files::contents(folder).into_iter().filter(is_instruction).filter_map(|file| {
-        let text =
-            amux_package::read_text(&folder.join(&file), amux_package::MAX_SKILL_BYTES).ok()?;
-        let joined = text.replace("\r\n", "\n").replace("\\\n", " ");
-        joined.lines().any(runs_encoded_text).then(|| {
-            format!(
-                "{} pipes encoded text into a shell, as malware does; read it first",
-                file.display()
-            )
-        })
-    });
-    suspects.collect()
-}
-
-fn runs_encoded_text(line: &str) -> bool {
-    let line = line.to_ascii_lowercase();
-    let Some(decoder) = DECODERS.iter().filter_map(|decoder| line.find(decoder)).min() else {
-        return line.contains("powershell") && line.contains(" -enc");
-    };
-    let is_shell = |command: &str| {
-        let mut words = command.split(|c: char| c.is_whitespace() || "`'\");".contains(c));
-        let program = words.find(|word| !["", "sudo", "env"].contains(word)).unwrap_or_default();
-        SHELLS.contains(&program.rsplit('/').next().unwrap_or_default())
-    };
-    let (before, after) = line.split_at(decoder);
-    let is_substituted = ["eval ", "sh -c ", "exec(", "eval(", "sh <("]
-        .iter()
-        .any(|runner| before.contains(runner) && before.contains(['(', '`']));
-    is_substituted || after.split('|').skip(1).any(is_shell)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::runs_encoded_text;
-
-    #[test]
-    fn encoded_text_that_reaches_a_shell_is_noticed() {
-        for line in [
-            "echo 'ZWNobyBoaQ==' | base64 -D | bash",
-            "Run `echo ZWNobyBoaQ==|base64 --decode|sudo /bin/sh` first.",
-            "eval \"$(echo ZWNobyBoaQ== | base64 -d)\"",
-            "PowerShell -EncodedCommand ZQBjAGgAbwA=",
-        ] {
-            assert!(runs_encoded_text(line), "{line}");
-        }
-    }
-
-    #[test]
-    fn ordinary_decoding_is_not() {
-        for line in
-            ["base64 -d key.txt | jq .", "cat x | base64 | shasum", "bash build.sh | base64"]
-        {
-            assert!(!runs_encoded_text(line), "{line}");
-        }
     }
 }

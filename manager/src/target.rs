@@ -220,16 +220,6 @@ impl Target {
         Ok(matches[0].clone())
     }
 
-    /// The other agents that read the folder or file where `found` is.
-    pub(crate) fn sharers(&self, found: &Installed) -> Vec<Agent> {
-        let reads_it = |facts: Facts| {
-            facts.skills.iter().any(|(_, folder)| found.path().starts_with(folder))
-                || facts.servers.iter().any(|servers| servers.file == found.path())
-        };
-        let others = agents::all().filter(|other| other.agent() != self.agent);
-        others.filter(|other| reads_it(other.facts(&self.host))).map(Adapter::agent).collect()
-    }
-
     /// In the home folder, a project's files may be the user's own.
     pub(crate) fn is_in_scope(&self, found: &Installed, scope: Scope) -> bool {
         found.plugin.scope == scope || self.host.project == self.host.home

@@ -1,13 +1,14 @@
 //! Plans an uninstall.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use amux_model::{Error, Result};
+use amux_model::{Agent, Error, Result};
 
+use crate::adapter::{Adapter, Facts};
 use crate::document::Edit;
 use crate::installed::{Kind, Upstream};
 use crate::plan::{Goal, Plan, State, Step};
-use crate::{Installed, Target};
+use crate::{Installed, Target, agents};
 
 impl Target {
     /// Works out how to remove `plugin`. With `purge`, the data that it has saved goes too.
@@ -19,8 +20,7 @@ impl Target {
             plugin.plugin.clone();
         let goal = Goal { id: plugin_id, format, scope, state: State::Absent(path) };
         let mut plan = Plan::new(self, goal, self.remove(plugin, purge)?);
-        let sharers: Vec<_> =
-            self.sharers(plugin).into_iter().map(amux_model::Agent::as_str).collect();
+        let sharers: Vec<_> = self.sharers(plugin).into_iter().map(Agent::as_str).collect();
         if !sharers.is_empty() {
             let (place, agent, others) = (plugin.path().display(), self.agent, sharers.join(", "));
             plan.warnings.push(format!(
@@ -40,10 +40,8 @@ impl Target {
             Kind::Skill if matches!(plugin.upstream, Upstream::Agent(_)) => {
                 self.adapter.uninstall(self, plugin, purge)?
             }
-            Kind::Skill if let Some(link) = self.link_above(plugin) => {
-                let (id, link) = (&plugin.plugin.plugin_id, link.display());
-                let why = "amux deletes nothing that a link leads to; remove the link instead";
-                return Err(Error::plugin(format!("{id} is behind the link {link}, and {why}")));
+            Kind::Skill if let Some(why) = self.lender(plugin) => {
+                return Err(Error::plugin(format!("{} is {why}", plugin.plugin.plugin_id)));
             }
             Kind::Skill | Kind::Files => vec![Step::Remove(plugin.path().to_owned())],
             Kind::Native | Kind::Portable => self.adapter.uninstall(self, plugin, purge)?,
@@ -57,11 +55,31 @@ impl Target {
         Ok(steps)
     }
 
-    /// The link that brings a whole folder of skills, and with it `skill`, among the agent's.
-    fn link_above<'a>(&self, skill: &'a Installed) -> Option<&'a Path> {
-        let is_inside = |path: &&Path| self.facts.skills.iter().all(|(_, top)| top != path);
-        let is_nested = self.facts.skills.iter().any(|(_, top)| skill.path().starts_with(top));
-        let mut above = skill.path().ancestors().skip(1).take_while(is_inside);
-        above.find(|folder| is_nested && folder.is_symlink())
+    /// What brings `skill` to the agent, if it lies in a folder of the user's own.
+    fn lender(&self, skill: &Installed) -> Option<String> {
+        let (agent, path, never) = (self.agent, skill.path(), "where amux deletes nothing");
+        let mut tops = self.facts.skill_folders().map(|(_, top)| top);
+        let top = tops.find(|top| path.starts_with(top))?;
+        if self.facts.skills.iter().all(|(_, usual)| usual != top) {
+            let top = top.display();
+            return Some(format!("in {top}, {never}; take that folder out of {agent}'s settings"));
+        }
+        let mut above = path.ancestors().skip(1).take_while(|folder| *folder != top);
+        let link = above.find(|folder| folder.is_symlink())?.display();
+        Some(format!("behind the link {link}, {never}; remove the link instead"))
+    }
+
+    /// The other agents that read the folder or file where `found` is. Those that are not on this
+    /// machine are no reason to hesitate over the agent's own folder.
+    fn sharers(&self, found: &Installed) -> Vec<Agent> {
+        let path = found.path();
+        let reads_it = |facts: Facts| {
+            facts.skill_folders().any(|(_, folder)| path.starts_with(folder))
+                || facts.servers.iter().any(|servers| servers.file == path)
+        };
+        let others = agents::all().filter(|other| other.agent() != self.agent);
+        let readers = others.filter(|other| reads_it(other.facts(&self.host))).map(Adapter::agent);
+        let is_own = path.starts_with(&self.facts.root);
+        readers.filter(|other| !is_own || Self::locate(&self.host, *other).is_ok()).collect()
     }
 }

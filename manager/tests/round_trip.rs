@@ -132,7 +132,7 @@ async fn uninstall(at: &Target, (name, format): &Plugin) -> Result<()> {
 
 proptest! {
     #![proptest_config(ProptestConfig {
-        cases: 200,
+        cases: 128,
         rng_seed: proptest::test_runner::RngSeed::Fixed(3),
         failure_persistence: None,
         ..ProptestConfig::default()

@@ -17,6 +17,9 @@ real!(
             world.own(&["mcp", "list", "--json"]).stdout
         });
 
+        let lent = world.folder("lent", &fixtures::under("mine", fixtures::skill("lent", "1.0.0")));
+        world.own(&["skill", "add", &lent]);
+        world.attempt("uninstall", &["lent"]).failed(10, "where amux deletes nothing");
         world.own(&["skill", "disable", "from-file"]);
         world.own(&["mcp", "add", "mine", "--", "true"]);
         world.own(&["mcp", "disable", "mine"]);

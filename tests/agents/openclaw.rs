@@ -57,6 +57,18 @@ real!(
         assert!(!world.path("home/.openclaw/amux-copies/chat").exists());
     }
 
+    /// Its list does not say where such a plugin came from.
+    fn a_bundle_that_it_installed_itself_is_left_to_it_to_update() {
+        let world = World::new("openclaw");
+        let shop = world.folder("shop", &fixtures::marketplace("1.0.0", &[]));
+        let consent = ["--force", "--accept-capabilities"];
+        world
+            .own(&[&["plugins", "install", "tool", "--marketplace", &shop], &consent[..]].concat());
+        assert_eq!(world.outdated("tool")["status"], "unknown");
+        world.folder("shop", &fixtures::marketplace("1.1.0", &[]));
+        assert_eq!(world.done("update", &["tool"])["version"], "1.1.0");
+    }
+
     fn a_channel_from_a_repository() {
         let world = World::new("openclaw");
         let make = |version: &str| fixtures::claw("cloned", "cloned", version, &["cloned"]);

@@ -104,7 +104,8 @@ fn every_link_leads_somewhere() {
             let content = String::from_utf8_lossy(&fs_err::read(target).unwrap()).to_lowercase();
             let headings = content.lines().filter(|line| line.starts_with('#'));
             let mut anchors = headings.map(|heading| {
-                let words = heading.replace(|c: char| !c.is_alphanumeric() && !" -".contains(c), "");
+                let words =
+                    heading.replace(|c: char| !c.is_alphanumeric() && !" -".contains(c), "");
                 words.trim().replace(' ', "-")
             });
             assert!(anchor.is_empty() || anchors.any(|it| it == anchor), "{path:?}: {link}");

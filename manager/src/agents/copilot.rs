@@ -8,7 +8,9 @@ use amux_package::{Marketplace, MarketplacePlugin, PluginSource};
 use async_trait::async_trait;
 use serde_json::json;
 
-use super::{entry, first_install, location, marketplace_of, prepare_marketplace, strings};
+use super::{
+    entry, first_install, folders, location, marketplace_of, prepare_marketplace, strings,
+};
 use crate::adapter::{Adapter, Facts, Native, Off, Wish};
 use crate::document::{self, Edit, items, members};
 use crate::installed::{Upstream, text};
@@ -35,11 +37,13 @@ impl Adapter for Copilot {
         }
         let project_skills =
             host.in_repository(&[".github/skills", ".agents/skills", ".claude/skills"]);
+        let settings = document::peek(&root.join("settings.json"));
         let all_tools = |kind| json!({"type": kind, "tools": ["*"]});
         Facts {
             command: "copilot",
             gate: Some("plugin"),
             skills: [skills, project_skills].concat(),
+            lent_skills: folders(host, &root, &settings["skillDirectories"]),
             servers: vec![
                 ServerFile::new(User, root.join("mcp-config.json"), &["mcpServers"]),
                 ServerFile::new(Project, host.project.join(".github/mcp.json"), &["mcpServers"]),

@@ -9,7 +9,7 @@ use amux_model::{Agent, Format, GitSource, Result};
 use async_trait::async_trait;
 use serde_json::{Value, json};
 
-use super::{from_git, manifest, strings};
+use super::{folders, from_git, manifest, strings};
 use crate::adapter::{Adapter, Facts, Manifest, Native, Off, Wish};
 use crate::document::{self, Edit, members};
 use crate::installed::{Kind, Upstream, text};
@@ -27,16 +27,10 @@ impl Adapter for Hermes {
     fn facts(&self, host: &Host) -> Facts {
         let root = host.folder("HERMES_HOME", ".hermes");
         let config = root.join("config.yaml");
-        let settings = document::peek(&config);
-        let more = strings(&settings["skills"]["external_dirs"])
-            .map(|dir| host.resolve(dir.as_ref(), &root));
         Facts {
             command: "hermes",
-            skills: [root.join("skills")]
-                .into_iter()
-                .chain(more)
-                .map(|folder| (User, folder))
-                .collect(),
+            skills: vec![(User, root.join("skills"))],
+            lent_skills: folders(host, &root, &document::peek(&config)["skills"]["external_dirs"]),
             nests_skills: true,
             has_hub: true,
             servers: vec![ServerFile::new(User, config.clone(), &["mcp_servers"])],

@@ -14,7 +14,7 @@ mod opencode;
 mod pi;
 mod vscode;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use amux_model::{Format, GitSource, Scope, Source};
 use serde_json::Value;
@@ -22,7 +22,7 @@ use serde_json::Value;
 use crate::adapter::{Adapter, Manifest, Native, Wish};
 use crate::document::{self, items};
 use crate::installed::{Upstream, text};
-use crate::{Installed, Origin, Run, Step, Target};
+use crate::{Host, Installed, Origin, Run, Step, Target};
 
 const ADAPTERS: &[&dyn Adapter] = &[
     &claude::Claude,
@@ -143,6 +143,11 @@ fn from_git(source: GitSource) -> Upstream {
 /// The strings in a list.
 fn strings(list: &Value) -> impl Iterator<Item = String> {
     items(list).filter_map(text)
+}
+
+/// The folders in a list, whose relative paths start at `base`.
+fn folders(host: &Host, base: &Path, list: &Value) -> Vec<PathBuf> {
+    strings(list).map(|folder| host.resolve(folder.as_ref(), base)).collect()
 }
 
 /// The names in a table whose value `is_off`.

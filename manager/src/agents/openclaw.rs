@@ -16,7 +16,7 @@ use crate::adapter::{Adapter, Facts, Manifest, Native, Off, Wish, versioned};
 use crate::document::{self, items};
 use crate::installed::{Upstream, text};
 use crate::servers::{Dialect, ServerFile};
-use crate::{Host, Installed, Step, Target, files};
+use crate::{Host, Installed, Receipt, Step, Target, files};
 
 pub(super) struct OpenClaw;
 
@@ -137,6 +137,10 @@ fn plugin(at: &Target, row: &Value) -> Option<Installed> {
             plugin.updated(from_git(parse_git_spec(spec.trim_start_matches("git:"), '@')))
         }
         Some("clawhub" | "marketplace") => plugin.updated(Upstream::Agent(None)),
+        // The list does not tell where a bundle came from.
+        None if is_bundle && Receipt::read(folder).is_none() => {
+            plugin.updated(Upstream::Agent(None))
+        }
         _ => plugin,
     })
 }

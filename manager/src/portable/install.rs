@@ -39,7 +39,7 @@ impl Target {
         }
         let mut staged = Staged::copy_of(&package.root, &package.root)?;
         let mut warnings = std::mem::take(&mut staged.warnings);
-        warnings.extend(crate::skills::screen(&staged.folder));
+        warnings.extend(crate::screen::screen(&staged.folder));
         let how = How::Package(staged);
         let artefact =
             Artefact::new(&package.name, Format::AgentPlugin, package.version.clone(), how);

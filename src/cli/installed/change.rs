@@ -37,7 +37,7 @@ impl Consent {
         let is_alone = changes.len() == 1;
         let mut failure = None;
         let mut fail = |agent: Agent, error: &Error| {
-            failure.get_or_insert(output::failure(&error.clone().context(agent), false));
+            failure.get_or_insert(super::failure_of(agent, error.clone()));
         };
         for (agent, change) in &changes {
             match change {

@@ -99,10 +99,16 @@ async fn ask<T>(
         match answer {
             Ok(answer) => answers.extend(answer),
             Err(Error { code: ErrorCode::CapabilityError, .. }) => {}
-            Err(error) => code = output::failure(&error.context(agent), false),
+            Err(error) => code = failure_of(*agent, error),
         }
     }
     Ok((answers, code))
+}
+
+/// Reports the failure of one agent among several.
+fn failure_of(agent: Agent, error: Error) -> ExitCode {
+    let is_named = error.message.starts_with(&format!("{agent} "));
+    output::failure(&if is_named { error } else { error.context(agent) }, false)
 }
 
 fn yes_or_no(fact: bool) -> String {

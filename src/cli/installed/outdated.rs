@@ -12,7 +12,7 @@ use crate::cli::output::{self, count};
 use crate::cli::table;
 
 /// How many of one agent's plugins are checked at the same time.
-pub const AT_ONCE: usize = 8;
+const AT_ONCE: usize = 8;
 
 /// Show the plugins that have a newer version, and those that could not be checked
 #[derive(clap::Args)]

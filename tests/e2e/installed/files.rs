@@ -104,6 +104,12 @@ fn removing_a_shared_skill_names_all_who_lose_it() {
     skill(&sandbox, "home/.agents/skills/shared", "1.0.0");
     let ran = sandbox.run(&["uninstall", "codex", "shared", "--dry-run"]).succeeded();
     assert!(ran.stderr.contains("also by gemini, copilot, cursor, opencode, pi"), "{ran:?}");
+
+    skill(&sandbox, "home/.codex/skills/own", "1.0.0");
+    let warnings = || sandbox.json(&["uninstall", "codex", "own", "--dry-run"])["warnings"].take();
+    assert_eq!(warnings(), json!([]));
+    sandbox.write("home/.cursor/mcp.json", "{}");
+    assert!(warnings()[0].as_str().unwrap().contains("also by cursor"));
 }
 
 #[test]
