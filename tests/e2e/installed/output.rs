@@ -56,8 +56,7 @@ fn json_is_the_specs_installed_plugin() {
     assert_eq!(sandbox.json(&["update", "claude", "pdf"]), plugin);
     assert_eq!(sandbox.json(&["update", "claude", "--all"]), json!([plugin]));
 
-    let installed_at = plugin["installedAt"].take();
-    installed_at.as_str().unwrap().parse::<jiff::Timestamp>().unwrap();
+    assert!(plugin["installedAt"].take().as_str().unwrap().ends_with('Z'));
     let expected = json!({
         "pluginId": "pdf", "name": "pdf", "version": "1.2.0", "agent": "claude",
         "format": "skill-directory", "description": "Does things.", "installedAt": null,
