@@ -72,9 +72,11 @@ impl<'a> Downloader<'a> {
     pub(crate) async fn stage(&self, origin: &Origin, version: Option<&str>) -> Result<Staged> {
         match origin {
             Origin::Path(path) if path.is_dir() => Staged::copy_of(path, path),
-            Origin::Path(path)
-                if fs_err::metadata(path).is_ok_and(|m| m.is_file() && m.len() <= MAX_BYTES) =>
-            {
+            Origin::Path(path) if path.is_file() => {
+                if fs_err::metadata(path)?.len() > MAX_BYTES {
+                    let most = MAX_BYTES >> 20;
+                    return Err(Error::plugin(format!("{origin} is larger than {most} MiB")));
+                }
                 Staged::of_bytes(&fs_err::read(path)?, &path.to_string_lossy())
             }
             Origin::Source(source) => self.stage_source(source, version).await,

@@ -50,6 +50,11 @@ impl Agent {
         }
     }
 
+    /// Whether it can connect to a server over the older SSE transport.
+    pub fn speaks_sse(self) -> bool {
+        !matches!(self, Self::Codex | Self::Pi)
+    }
+
     /// The formats that this agent takes.
     pub fn formats(self) -> Vec<Format> {
         Format::ALL.iter().copied().filter(|format| self.takes(*format)).collect()

@@ -27,8 +27,7 @@ impl McpServer {
         let suits_all = self.packages.iter().any(|package| package.runner().is_ok())
             || speaks(&["streamable-http", "http"]);
         let mut agents = Agent::taking(Format::McpServer);
-        let has_sse = |agent: &Agent| !matches!(agent, Agent::Codex | Agent::Pi);
-        agents.retain(|agent| suits_all || speaks(&["sse"]) && has_sse(agent));
+        agents.retain(|agent| suits_all || speaks(&["sse"]) && agent.speaks_sse());
         agents
     }
 }

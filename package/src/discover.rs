@@ -103,7 +103,7 @@ impl Offer {
 /// It fails if there is none, with the reason why the nearest thing to one was rejected.
 pub fn discover(folder: &Path) -> Result<Discovery> {
     let root = Root::open(folder)?;
-    let mut search = Search { root, offers: Vec::new(), taken: HashSet::new() };
+    let mut search = Search { root, offers: Vec::new(), taken: HashSet::new(), near_miss: None };
     search.marketplaces();
     if search.offers.is_empty() || search.has_manifest("") {
         search.itself();
@@ -113,14 +113,15 @@ pub fn discover(folder: &Path) -> Result<Discovery> {
         // A project's own skills, in `.claude/skills` and the like, are better than nothing.
         search.under("", 0, true);
     }
-    let Search { root, offers, .. } = search;
+    let Search { root, offers, near_miss, .. } = search;
     if offers.is_empty() {
         let causes: Vec<_> = root.warnings.iter().take(10).map(Warning::to_string).collect();
-        return Err(Error::validation(if causes.is_empty() {
-            "it has no plugin manifest, marketplace.json or SKILL.md at any level".to_owned()
+        return Err(if causes.is_empty() {
+            let none = "it has no plugin manifest, marketplace.json or SKILL.md at any level";
+            near_miss.unwrap_or_else(|| Error::validation(none))
         } else {
-            causes.join("\n")
-        }));
+            Error::validation(causes.join("\n"))
+        });
     }
     Ok(Discovery { offers, warnings: root.warnings })
 }
@@ -130,6 +131,8 @@ struct Search {
     offers: Vec<Offer>,
     /// The folders that an offer covers, as the plugin or as one of its skills.
     taken: HashSet<String>,
+    /// Why a folder that only might have been a plugin was none.
+    near_miss: Option<Error>,
 }
 
 impl Search {
@@ -172,8 +175,8 @@ impl Search {
     }
 
     fn under(&mut self, folder: &str, depth: usize, with_hidden: bool) {
-        // Under a plugin, other folders are its examples and tests, except for `plugins/`.
-        let only_plugins = depth == 0 && !self.offers.is_empty();
+        // Under a plugin, even a rejected one, other folders are its parts, except for `plugins/`.
+        let only_plugins = depth == 0 && (self.has_manifest("") || !self.offers.is_empty());
         for name in self.root.names(folder).unwrap_or_default() {
             let path = child(folder, &name);
             let is_hidden = name.starts_with('.') && !with_hidden;
@@ -204,6 +207,7 @@ impl Search {
         }
         let package = Package::load(&self.root.path.join(path));
         if package.is_err() && !self.has_manifest(path) && !self.has_any(path, &COMPONENTS) {
+            self.near_miss = package.err();
             return false;
         }
         let name = package.as_ref().map(|package| package.name.clone()).unwrap_or_default();

@@ -2,10 +2,11 @@
 
 use serde_json::Value;
 
-use crate::root::{Checked, Object, TOO_DEEP};
+use crate::root::{Checked, Object};
 
 /// The same as `serde_json` allows.
 const MAX_NESTING: usize = 127;
+const TOO_DEEP: &str = "it is nested more than 127 levels deep";
 
 /// A string that says something.
 pub(crate) fn text(value: &Value) -> Option<String> {
@@ -29,6 +30,16 @@ pub(crate) fn items(value: &Value) -> &[Value] {
 /// One string, or the strings in a list.
 pub(crate) fn strings(value: &Value) -> Vec<String> {
     items(value).iter().filter_map(text).collect()
+}
+
+/// An object in plain JSON.
+pub(crate) fn object(json: &str) -> Checked<Object> {
+    match serde_json::from_str(json) {
+        Ok(Value::Object(object)) => Ok(object),
+        Ok(_) => Err("it is not a JSON object".to_owned()),
+        Err(cause) if cause.to_string().starts_with("recursion") => Err(TOO_DEEP.to_owned()),
+        Err(cause) => Err(format!("it is not valid JSON ({cause})")),
+    }
 }
 
 /// An object that may have comments, trailing commas and the rest of JSON5.

@@ -17,6 +17,7 @@ mod server;
 mod skill;
 mod skills;
 mod standard;
+mod support;
 mod vendor;
 
 pub use copy::copy_contained;
@@ -34,4 +35,5 @@ pub use server::{DATA, Endpoint, Program, ROOT, Server, Transport, expand};
 pub use skill::{MAX_SKILL_BYTES, SkillFile};
 pub use skills::Skill;
 pub use standard::{MCP_SCHEMA, PLUGIN_SCHEMA, portable_name};
+pub use support::Support;
 pub use vendor::{Hook, LanguageServer, Prompt, with_standard_placeholders};

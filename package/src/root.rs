@@ -9,7 +9,7 @@ use serde::Serialize;
 use serde_json::{Map, Value};
 
 use crate::file::read_text;
-use crate::json::json5_object;
+use crate::json::{self, json5_object};
 
 /// The largest manifest, or file of servers or hooks.
 pub const MAX_MANIFEST_BYTES: u64 = 1 << 20;
@@ -37,7 +37,10 @@ impl Warning {
 
 impl Display for Warning {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}: {}", self.file, self.cause)
+        match self.file.as_str() {
+            "." => self.cause.fmt(f),
+            file => write!(f, "{file}: {}", self.cause),
+        }
     }
 }
 
@@ -95,12 +98,7 @@ impl Root {
     }
 
     pub fn object(&self, relative: &str) -> Checked<Object> {
-        match serde_json::from_str(&self.text(relative, MAX_MANIFEST_BYTES)?) {
-            Ok(Value::Object(object)) => Ok(object),
-            Ok(_) => Err("it is not a JSON object".to_owned()),
-            Err(cause) if cause.to_string().starts_with("recursion") => Err(TOO_DEEP.to_owned()),
-            Err(cause) => Err(format!("it is not valid JSON ({cause})")),
-        }
+        json::object(&self.text(relative, MAX_MANIFEST_BYTES)?)
     }
 
     /// Like [`Root::object`], but comments and trailing commas cost only a warning.
@@ -132,7 +130,6 @@ impl Root {
 }
 
 const OUTSIDE: &str = "it leads outside the package";
-pub(crate) const TOO_DEEP: &str = "it is nested more than 127 levels deep";
 
 /// `path` without `.` and `..`, unless it is absolute or climbs above where it starts.
 pub(crate) fn tidy(path: &str) -> Option<String> {

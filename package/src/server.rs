@@ -62,6 +62,19 @@ pub struct Endpoint {
     pub headers: BTreeMap<String, String>,
 }
 
+impl Server {
+    /// Checks that a program which the package in `root` should bring is there.
+    pub fn check_program(&self, root: &Path) -> Result<(), String> {
+        let Transport::Stdio(Program { command, .. }) = &self.transport else { return Ok(()) };
+        match command.strip_prefix("./").or(command.strip_prefix("${PLUGIN_ROOT}/")) {
+            Some(inside) if !root.join(inside).exists() => {
+                Err(format!("{inside} is not in the package"))
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
 impl Transport {
     /// Its name in the standard.
     pub fn name(&self) -> &'static str {

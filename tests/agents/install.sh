@@ -13,6 +13,8 @@ once verdaccio from_npm verdaccio@6.10.4
 once bun from_npm bun@1.5.0
 once omp from_npm @oh-my-pi/pi-coding-agent@18.2.3
 once openclaw from_npm openclaw@2026.9.6
+once grok from_npm @xai-official/grok@1.0.41
+once kimi from_npm @moonshot-ai/kimi-code@2.12.0
 once hermes from_pypi 'hermes-agent[mcp]==0.19.0'
 once code-server from_conda code-server=4.114.0
 
@@ -29,7 +31,7 @@ SCRIPT
 chmod +x "$AMUX_AGENTS/cursor"
 link() { ln -sfn "$(realpath -s "$2")" "$AMUX_AGENTS/$1"; }
 arch=$(node -p process.arch)
-for name in codex gemini copilot pi omp openclaw verdaccio; do
+for name in codex gemini copilot pi omp openclaw grok kimi verdaccio; do
   link "$name" "$AMUX_TOOLS/$name/node_modules/.bin/$name"
 done
 for name in node npm npx; do
@@ -40,3 +42,4 @@ link opencode "$AMUX_TOOLS/opencode/node_modules/opencode-linux-$arch/bin/openco
 link bun "$AMUX_TOOLS/bun/node_modules/@oven/bun-linux-${arch/arm64/aarch64}/bin/bun"
 link hermes "$AMUX_TOOLS/hermes/bin/hermes"
 link code-server "$AMUX_TOOLS/code-server/bin/code-server"
+link vscode "$AMUX_TOOLS/code-server/bin/code-server"

@@ -10,10 +10,13 @@ mod fixtures;
 mod gemini;
 mod git_server;
 mod hermes;
+mod listings;
 mod omp;
 mod openclaw;
 mod opencode;
+mod own_word;
 mod pi;
+mod portable;
 #[allow(dead_code, reason = "the end-to-end tests use the rest")]
 #[path = "../e2e/sandbox.rs"]
 mod sandbox;

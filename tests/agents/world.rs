@@ -76,6 +76,19 @@ impl World {
         world
     }
 
+    /// A world whose project is a repository that the user trusts. Codex has no variable for that.
+    pub fn trusting(agent: &'static str) -> Self {
+        let mut world = Self::new(agent);
+        Repository::new(world.path("project"));
+        let project = world.path("project").display().to_string();
+        world.write("home/.pi/agent/trust.json", serde_json::json!({project: true}).to_string());
+        world.env.push(("GEMINI_CLI_TRUST_WORKSPACE", "true".to_owned()));
+        world.env.push(("COPILOT_ALLOW_ALL", "true".to_owned()));
+        world.env.push(("KIMI_CODE_TRUST_WORKSPACE", "1".to_owned()));
+        world.env.push(("GROK_FOLDER_TRUST", "0".to_owned()));
+        world
+    }
+
     /// Sets amux's settings. Whatever else the machine has, amux finds only this world's agent.
     pub fn settings(&self, more: &str) {
         let table = |name| format!("[agents.{name}]\ncommand = 'bin/{name}'\n");

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use amux_model::Scope::{Project, User};
-use amux_model::{Agent, Format, Result};
+use amux_model::{Agent, Format, Result, Source};
 use amux_package::{Marketplace, MarketplacePlugin, PluginSource};
 use async_trait::async_trait;
 use serde_json::json;
@@ -148,9 +148,11 @@ impl Adapter for Copilot {
 
     /// One entry from npm makes it refuse the whole marketplace.
     fn accepts(&self, marketplace: &Marketplace, _entry: &MarketplacePlugin) -> bool {
-        let is_inside = |entry: &MarketplacePlugin| matches!(entry.source, PluginSource::Folder(_));
+        let is_in_git = |entry: &MarketplacePlugin| {
+            matches!(entry.source, PluginSource::Folder(_) | PluginSource::Remote(Source::Git(_)))
+        };
         marketplace.manifest == OWN_MANIFEST
-            || (marketplace.skipped.is_empty() && marketplace.plugins.iter().all(is_inside))
+            || (marketplace.skipped.is_empty() && marketplace.plugins.iter().all(is_in_git))
     }
 }
 

@@ -3,43 +3,27 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use amux_model::{Error, Result};
-use amux_package::{Hook, Layout, MCP_SCHEMA, Package, Prompt, expand, with_standard_placeholders};
+use amux_model::{Agent, Error, Result};
+use amux_package::{
+    Hook, Layout, MCP_SCHEMA, Package, Support, expand, with_standard_placeholders,
+};
 use serde_json::{Value, json};
 
 use super::servers::TRANSPORT_FIELDS;
-use super::support::Support;
-use super::{Translation, skills};
+use super::{Translation, places, skills};
 use crate::files;
 use crate::servers::Dialect;
 
+const TOP: &str = "plugin.json";
 const HOOKS: &str = "hooks/hooks.json";
 const LANGUAGE_SERVERS: &str = ".lsp.json";
-/// The events that all agents with hooks in Claude Code's style know. One unknown event can cost
-/// an agent the whole file.
-const SHARED_EVENTS: &[&str] = &[
-    "SessionStart",
-    "SessionEnd",
-    "UserPromptSubmit",
-    "PreToolUse",
-    "PostToolUse",
-    "PostToolUseFailure",
-    "PermissionRequest",
-    "Notification",
-    "SubagentStart",
-    "SubagentStop",
-    "PreCompact",
-    "PostCompact",
-    "Stop",
-];
 
 impl Translation<'_> {
     /// Rewrites the copy for `support`, and leaves in `self.package` only what the agent will get.
     ///
     /// A manifest that the agent reads is kept, unless a marketplace's entry `overrides` it.
     pub(super) fn bundle(&mut self, support: Support, overrides: bool) -> Result<()> {
-        let own =
-            self.package.manifests.first().filter(|m| support.reads.contains(&m.layout)).cloned();
+        let own = support.manifest_in(&self.package).cloned();
         let is_native = own.is_some() && !overrides;
         let (layout, file, mut manifest) = match own {
             Some(own) if is_native || own.layout != Layout::AgentPlugins => {
@@ -47,21 +31,14 @@ impl Translation<'_> {
             }
             _ => (support.writes, support.writes.manifest(), self.metadata()),
         };
-        // A standard package has other components only in Copilot's own folder.
-        let has_more = layout != Layout::AgentPlugins || support.reads.contains(&Layout::Copilot);
-        self.keep_only(|kind| has_more && support.takes.contains(&kind));
-        if !is_native {
-            self.keep_translatable(layout);
+        self.package.narrow(support, layout, is_native);
+        manifest["name"] = json!(self.name);
+        // Most agents would go by a manifest at the top, whatever else there is.
+        let has_rival = self.package.manifests.iter().any(|m| m.file == TOP && file != TOP);
+        if has_rival && !matches!(self.at.agent, Agent::Claude | Agent::Gemini | Agent::Kimi) {
+            self.remove(TOP)?;
         }
-        if layout != Layout::AgentPlugins {
-            manifest["name"] = json!(self.name);
-            if support.reads.contains(&Layout::AgentPlugins)
-                && self.package.has(Layout::AgentPlugins)
-            {
-                self.remove("plugin.json")?;
-            }
-        }
-        if self.at.agent == amux_model::Agent::OpenClaw {
+        if self.at.agent == Agent::OpenClaw {
             // It would take the copy for a plugin of code, and refuse it for having none.
             self.remove(Layout::OpenClaw.manifest())?;
         }
@@ -94,25 +71,6 @@ impl Translation<'_> {
         });
         manifest.as_object_mut().into_iter().for_each(|fields| fields.retain(|_, v| !v.is_null()));
         manifest
-    }
-
-    fn keep_translatable(&mut self, layout: Layout) {
-        let package = &mut self.package;
-        package.hooks.retain(|hook| {
-            let is_shared = is_claude_style(hook.layout)
-                && is_claude_style(layout)
-                && SHARED_EVENTS.contains(&hook.event.as_str())
-                && (layout != Layout::Kimi || hook.written["command"].is_string());
-            hook.layout == layout || is_shared
-        });
-        // Gemini's commands are TOML, and its agents have a stricter front matter than the others'.
-        let fits = |prompt: &Prompt| {
-            layout != Layout::Gemini
-                && Path::new(&prompt.path).extension().is_some_and(|e| e != "toml")
-        };
-        for prompts in [&mut package.agents, &mut package.commands, &mut package.rules] {
-            prompts.retain(fits);
-        }
     }
 
     fn describe_components(&self, layout: Layout, manifest: &mut Value) -> Result<()> {
@@ -189,7 +147,7 @@ impl Translation<'_> {
     ) -> Result<()> {
         // Agents that borrow Claude Code's layout read its servers in its spelling too.
         let claudes = Dialect::default();
-        let is_own = self.at.agent == amux_model::Agent::Codex || layout != Layout::Claude;
+        let is_own = self.at.agent == Agent::Codex || layout != Layout::Claude;
         let dialect = if is_own { &self.at.facts.dialect } else { &claudes };
         let mut entries = self.server_entries(dialect, Some(layout));
         for (server, entry) in self.package.servers.iter().zip(&mut entries) {
@@ -200,8 +158,17 @@ impl Translation<'_> {
                 }
             }
         }
-        let names = self.package.servers.iter().map(|server| &server.name);
-        let servers: Value = names.zip(entries).collect();
+        // Other agents keep all servers' names in one list, where a namesake would hide one. A
+        // package that was written for the agent may count on its names.
+        let keeps_names = matches!(self.at.agent, Agent::Claude | Agent::Kimi | Agent::Omp)
+            || (is_native
+                && matches!(
+                    (self.at.agent, layout),
+                    (Agent::Codex, Layout::Codex) | (Agent::Gemini, Layout::Gemini)
+                ));
+        let all = self.package.servers.iter().map(|server| server.name.clone());
+        let names = if keeps_names { all.collect() } else { places::server_names(&self.name, all) };
+        let servers: Value = names.into_iter().zip(entries).collect();
         let has_servers = !self.package.servers.is_empty();
         self.remove(".mcp.json")?;
         self.remove("mcp.json")?;
@@ -245,10 +212,6 @@ impl Translation<'_> {
         }
         Ok(())
     }
-}
-
-fn is_claude_style(layout: Layout) -> bool {
-    matches!(layout, Layout::Claude | Layout::OpenPlugins | Layout::Codex | Layout::Kimi)
 }
 
 pub(super) fn write(file: &Path, value: &Value) -> Result<()> {

@@ -8,7 +8,8 @@ use amux_package::Package;
 use serde_json::json;
 
 use super::places::{self, Places};
-use super::support::{Route, Support};
+use super::precedence::Switch;
+use super::route::Route;
 use crate::document::Edit;
 use crate::installed::{Kind, Upstream};
 use crate::plan::{Goal, Plan, State, Step};
@@ -54,7 +55,7 @@ impl Target {
         purge: bool,
     ) -> Result<Plan> {
         let (name, scope) = (&package.plugin.plugin_id, package.plugin.scope);
-        let Places { home, root, data } = Places::of(self, name, scope)?;
+        let Places { home, root, data, marketplace } = Places::of(self, name, scope)?;
         let mut steps = Vec::new();
         for member in self.pieces().await?.iter().filter(|row| is_member(self, row, name, scope)) {
             // The copy goes last, and only once.
@@ -63,9 +64,9 @@ impl Target {
                 removal.into_iter().filter(|s| !matches!(s, Step::Remove(p) if *p == home)),
             );
         }
-        let marketplace = places::marketplace(name);
-        let route = Support::of(self.agent, scope).map(|support| support.route);
-        if route == Some(Route::Marketplace)
+        steps
+            .extend(Switch::of(self, name).filter(|_| scope == Scope::Project).map(Switch::remove));
+        if Route::of(self.agent, scope) == Some(Route::Marketplace)
             && self.adapter.marketplace(self, &marketplace).is_some()
         {
             steps.push(self.run(["plugin", "marketplace", "remove", &marketplace]).into());
@@ -104,28 +105,30 @@ pub(super) fn is_whole(row: &Installed) -> bool {
 /// The package that `row` is a part of, by its name or its link.
 fn owner(at: &Target, row: &Installed) -> Option<(String, Places)> {
     let scope = row.plugin.scope;
-    let name = match (&row.kind, Support::of(at.agent, scope)) {
+    let name = match (&row.kind, Route::of(at.agent, scope)) {
         (Kind::Skill, None) => {
             let target = fs_err::read_link(row.path()).ok()?;
             let inside = target.strip_prefix(places::copies(at, scope)).ok()?;
             inside.iter().next()?.to_str()?.to_owned()
         }
-        (Kind::Server { .. }, None) => row.handle.split_once("--")?.0.replace('_', "."),
-        (Kind::Native | Kind::Files, Some(support)) if row.plugin.format == Format::AgentPlugin => {
-            let (name, marketplace) = row.plugin.plugin_id.split_once('@').unzip();
-            let name = name.unwrap_or(&row.plugin.plugin_id);
-            let is_ours = match support.route {
-                Route::Marketplace => marketplace == Some(&places::marketplace(name)),
-                _ => row.upstream == Upstream::Local && row.receipt.is_some(),
-            };
-            is_ours.then(|| name.to_owned())?
+        (Kind::Server { .. }, None) => row.handle.split_once("--")?.0.to_owned(),
+        (Kind::Native | Kind::Files, Some(_)) if row.plugin.format == Format::AgentPlugin => {
+            row.plugin.plugin_id.split('@').next()?.to_owned()
         }
         _ => return None,
     };
     // The name comes from the agent's files, and is about to be part of a path.
     let is_name = !name.is_empty() && amux_package::portable_name(&name) == name;
     let places = Places::of(at, &name, scope).ok().filter(|_| is_name)?;
-    files::is_taken(&places.root.join(crate::receipt::RECEIPT)).then_some((name, places))
+    let is_ours = match Route::of(at.agent, scope) {
+        Some(Route::Marketplace) => {
+            row.plugin.plugin_id == format!("{name}@{}", places.marketplace)
+        }
+        Some(_) => row.upstream == Upstream::Local && row.receipt.is_some(),
+        None => true,
+    };
+    let has_copy = files::is_taken(&places.root.join(crate::receipt::RECEIPT));
+    (is_ours && has_copy).then_some((name, places))
 }
 
 /// The plugin in `folder`, for an agent that keeps no more of it than where it is.

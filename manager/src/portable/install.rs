@@ -3,12 +3,13 @@
 use std::path::PathBuf;
 
 use amux_model::{Agent, Error, ErrorCode, Format, Result, Scope};
-use amux_package::{Listed, Package, portable_name};
+use amux_package::{Listed, Package, Support, portable_name};
 use serde_json::json;
 
-use super::places::{self, Places};
-use super::support::{Route, Support};
-use super::{Fetched, Translation, bundle, gather, preview};
+use super::pieces::Pieces;
+use super::places::Places;
+use super::route::Route;
+use super::{Fetched, Translation, bundle, gather, precedence, preview};
 use crate::adapter::{Native, Wish};
 use crate::download::Staged;
 use crate::install::Placement;
@@ -54,47 +55,39 @@ impl Target {
     }
 }
 
+/// A package, read twice.
+struct Reading {
+    /// With the components of all its layouts.
+    whole: Package,
+    /// As the agent sees it.
+    package: Package,
+    /// Whether its own manifest would give the agent other components than these.
+    is_overridden: bool,
+}
+
 impl Placement<'_> {
     /// The plan for the package in `staged`, which this rewrites for the agent.
     pub(crate) async fn package(&self, staged: &Staged, receipt: &Receipt) -> Result<Plan> {
         let (at, scope) = (self.at, self.scope);
-        let support = Support::of(at.agent, scope);
-        let listed =
-            receipt.entry().map(|entry| Listed { name: &entry.plugin, fields: &entry.fields });
-        let load = |layouts| {
-            let package = Package::load_with(&staged.folder, listed, layouts);
-            package.map_err(|error| Error::plugin(error).context(self.origin))
-        };
-        let whole = load(&[])?;
+        let bundling = Route::of(at.agent, scope).zip(Support::of(at.agent));
+        let (route, support) = bundling.unzip();
+        let Reading { whole, package, is_overridden } = self.read(staged, receipt, support)?;
         let name = self.name_of(&whole)?;
         let places = Places::of(at, &name, scope)?;
-        let mut package = load(support.map_or(&[], |support| support.reads))?;
-        // A manifest that an author has left half-done is no reason to go without.
-        let is_behind = package.skills.is_empty() && !whole.skills.is_empty();
-        if is_behind {
-            package.skills.clone_from(&whole.skills);
-        }
-        if package.servers.is_empty() {
-            package.servers.clone_from(&whole.servers);
-        }
         let rows = at.pieces().await?;
-        let members: Vec<_> =
-            rows.iter().filter(|row| gather::is_member(at, row, &name, scope)).collect();
-        self.check_free(&name, &places, &rows, &members)?;
+        let (members, others): (Vec<_>, Vec<_>) =
+            rows.iter().partition(|row| gather::is_member(at, row, &name, scope));
+        self.check_free(&name, &places, &others, &members)?;
 
-        let is_on = members.is_empty() || members.iter().any(|member| member.plugin.enabled);
-        let mut state = (is_on || self.updates.is_none(), Vec::new());
         let mut translation = Translation { at, name, package, places, refusals: Vec::new() };
-        let steps = if let Some(support) = support {
-            translation
-                .bundle(support, is_behind || listed.is_some_and(|l| !l.fields.is_empty()))?;
-            self.hand_over(&translation, support.route, members.first().copied())?
+        let Pieces { steps, is_enabled, warnings } = if let Some((route, support)) = bundling {
+            translation.bundle(support, is_overridden)?;
+            let steps = self.hand_over(&translation, route, members.first().copied())?;
+            let is_enabled = self.updates.is_none_or(|old| old.plugin.enabled);
+            Pieces { steps, is_enabled, warnings: Vec::new() }
         } else {
-            let pieces = translation.pieces(scope, &members)?;
-            state = (pieces.is_enabled, pieces.warnings);
-            pieces.steps
+            translation.pieces(scope, &members)?
         };
-        let (enabled, warnings) = state;
         let Translation { name, package, places, refusals, .. } = translation;
         let missed = preview::missed(&whole, &package, &refusals);
         if package.components().is_empty() && !missed.is_empty() {
@@ -105,24 +98,23 @@ impl Placement<'_> {
 
         let is_same = Receipt::read(&places.root).is_some_and(|old| old.digest == receipt.digest);
         receipt.write(&package.root)?;
-        let is_there =
-            is_same && !members.is_empty() && files::is_copied(&package.root, &places.root);
+        let in_place =
+            members.first().filter(|_| is_same && files::is_copied(&package.root, &places.root));
         let mut all =
             Vec::from_iter((!places.data.is_dir()).then(|| Step::MakeFolder(places.data.clone())));
-        if !is_there {
-            let home = match support.map(|support| support.route) {
-                Some(Route::Marketplace) => in_marketplace(&package, &name, staged)?,
+        if in_place.is_none() {
+            let home = match route {
+                Some(Route::Marketplace) => in_marketplace(&package, &name, &places, staged)?,
                 _ => package.root.clone(),
             };
             all.push(Step::place(home, places.home));
         }
-        match members.first() {
-            Some(member) if is_there && support.is_some() => {
-                all.extend(if is_on { Vec::new() } else { at.adapter.switch(at, member, enabled) });
-            }
-            _ => all.extend(steps),
+        match in_place.filter(|_| route.is_some()) {
+            Some(plugin) if plugin.plugin.enabled => {}
+            Some(plugin) => all.extend(at.adapter.switch(at, plugin, is_enabled)),
+            None => all.extend(steps),
         }
-        let state = State::Present { version: receipt.version.clone(), enabled };
+        let state = State::Present { version: receipt.version.clone(), enabled: is_enabled };
         let mut plan =
             Plan::new(at, Goal { id: name, format: Format::AgentPlugin, scope, state }, all);
         plan.notes.extend(preview::runs(&package));
@@ -132,10 +124,35 @@ impl Placement<'_> {
         Ok(plan)
     }
 
+    fn read(
+        &self,
+        staged: &Staged,
+        receipt: &Receipt,
+        support: Option<Support>,
+    ) -> Result<Reading> {
+        let listed =
+            receipt.entry().map(|entry| Listed { name: &entry.plugin, fields: &entry.fields });
+        let load = |layouts| {
+            let package = Package::load_with(&staged.folder, listed, layouts);
+            package.map_err(|error| Error::plugin(error).context(self.origin))
+        };
+        let (whole, mut package) = (load(&[])?, load(support.map_or(&[], |it| it.reads))?);
+        // A manifest that an author has left half-done is no reason to go without.
+        let is_behind = package.skills.is_empty() && !whole.skills.is_empty();
+        if is_behind {
+            package.skills.clone_from(&whole.skills);
+        }
+        if package.servers.is_empty() {
+            package.servers.clone_from(&whole.servers);
+        }
+        let is_overridden = is_behind || listed.is_some_and(|listed| !listed.fields.is_empty());
+        Ok(Reading { whole, package, is_overridden })
+    }
+
     fn name_of(&self, package: &Package) -> Result<String> {
         let name = self.updates.map_or(&package.name, |old| &old.plugin.plugin_id);
-        let dot = if self.at.agent == Agent::Gemini { "-" } else { "." };
-        let portable = Some(portable_name(&name.replace('.', dot))).filter(|name| !name.is_empty());
+        // The standard allows dots, which most agents refuse or replace.
+        let portable = Some(portable_name(&name.replace('.', "-"))).filter(|name| !name.is_empty());
         portable
             .ok_or_else(|| Error::plugin(format!("The name '{name}' has no Latin letter or digit")))
     }
@@ -145,7 +162,7 @@ impl Placement<'_> {
         &self,
         name: &str,
         places: &Places,
-        rows: &[Installed],
+        others: &[&Installed],
         members: &[&Installed],
     ) -> Result<()> {
         let taken = |what: &dyn std::fmt::Display| {
@@ -162,10 +179,10 @@ impl Placement<'_> {
             }
             None => {}
         }
-        let is_namesake = |row: &&Installed| {
+        let is_namesake = |row: &&&Installed| {
             gather::is_whole(row) && row.answers_to(name) && row.plugin.scope == self.scope
         };
-        match rows.iter().find(is_namesake).filter(|_| members.is_empty()) {
+        match others.iter().find(is_namesake).filter(|_| members.is_empty()) {
             Some(other) => taken(&format_args!("at {}", other.path().display())),
             None => Ok(()),
         }
@@ -179,9 +196,9 @@ impl Placement<'_> {
         replaces: Option<&Installed>,
     ) -> Result<Vec<Step>> {
         let (at, Translation { name, places, .. }) = (self.at, translation);
-        let marketplace = places::marketplace(name);
+        let marketplace = places.marketplace.clone();
         let native = match route {
-            _ if matches!(at.agent, Agent::Claude | Agent::Cursor) => return Ok(Vec::new()),
+            _ if route == Route::AmongSkills || at.agent == Agent::Cursor => return Ok(Vec::new()),
             Route::Marketplace => {
                 let is_known = at.adapter.marketplace(at, &marketplace).is_some();
                 let location = (!is_known).then(|| places.home.to_string_lossy().into_owned());
@@ -196,29 +213,32 @@ impl Placement<'_> {
         )
     }
 
-    /// An agent lets the project's copy hide the user's only if both are of one shape.
     fn doubled(&self, name: &str, rows: &[Installed]) -> Option<String> {
-        let at = self.at;
-        let is_bundle = |scope| Support::of(at.agent, scope).is_some();
+        let (at, agent) = (self.at, self.at.agent);
         let other = if self.scope == Scope::User { Scope::Project } else { Scope::User };
         let has_other = rows.iter().any(|row| gather::is_member(at, row, name, other));
-        (has_other && is_bundle(Scope::User) != is_bundle(Scope::Project)).then(|| {
+        (has_other && precedence::loads_both(at, name)).then(|| {
             format!(
-                "{} will load both the user's {name} and this project's; disable one in it",
-                at.agent
+                "{agent} will load both the user's {name} and this project's; disable one in it"
             )
         })
     }
 }
 
 /// Moves the copy into a marketplace of its own, and gives that.
-fn in_marketplace(package: &Package, name: &str, staged: &Staged) -> Result<PathBuf> {
+fn in_marketplace(
+    package: &Package,
+    name: &str,
+    places: &Places,
+    staged: &Staged,
+) -> Result<PathBuf> {
     let home = staged.temporary.path().join(".marketplace");
     let mut entry = json!({ "name": name, "source": format!("./{name}") });
     if let Some(version) = &package.version {
         entry["version"] = json!(version);
     }
-    let manifest = json!({ "name": places::marketplace(name), "owner": { "name": "amux" }, "plugins": [entry] });
+    let manifest =
+        json!({ "name": places.marketplace, "owner": { "name": "amux" }, "plugins": [entry] });
     bundle::write(&home.join(".claude-plugin/marketplace.json"), &manifest)?;
     fs_err::rename(&package.root, home.join(name))?;
     Ok(home)

@@ -11,10 +11,11 @@ mod install;
 mod offers;
 mod pieces;
 mod places;
+mod precedence;
 mod preview;
+mod route;
 mod servers;
 mod skills;
-mod support;
 
 use amux_package::{Layout, Package};
 use serde_json::Value;
@@ -39,24 +40,13 @@ struct Translation<'a> {
 }
 
 impl Translation<'_> {
-    /// Takes out each kind of component, besides skills and servers, that the agent does not take.
-    fn keep_only(&mut self, takes: impl Fn(&str) -> bool) {
-        let package = &mut self.package;
-        package.hooks.retain(|_| takes("hooks"));
-        package.agents.retain(|_| takes("agents"));
-        package.commands.retain(|_| takes("commands"));
-        package.rules.retain(|_| takes("rules"));
-        package.lsp_servers.retain(|_| takes("lsp"));
-        // These are code, which only OpenClaw's own installer can be given.
-        (package.channels, package.providers, package.tools) = Default::default();
-    }
-
     /// An entry for each server that the agent can have. The others are taken out.
     fn server_entries(&mut self, dialect: &Dialect, layout: Option<Layout>) -> Vec<Value> {
         let (copy, mut entries) = (self.package.root.clone(), Vec::new());
         self.package.servers.retain(|server| {
-            let entry = servers::check_program(server, &copy)
-                .and_then(|()| servers::entry(server, &self.places, dialect, layout));
+            let entry = server.check_program(&copy).and_then(|()| {
+                servers::entry(server, self.at.agent, &self.places, dialect, layout)
+            });
             entry
                 .map(|entry| entries.push(entry))
                 .map_err(|why| self.refusals.push((server.name.clone(), why)))

@@ -163,6 +163,10 @@ fn origin_of(host: &Host, address: Address) -> Result<Origin> {
     let path = host.resolve(Path::new(typed), &host.project);
     let explicit = match (path.is_dir(), reference) {
         (true, None) => Some(Origin::Path(path)),
+        (true, Some(_)) if ![".git", "HEAD"].iter().any(|mark| path.join(mark).exists()) => {
+            let why = "is not the top of a git repository, which `--ref` needs";
+            return Err(Error::validation(format!("{typed} {why}")));
+        }
         (true, Some(_)) => Some(Origin::Source(Source::Git(GitSource {
             url: path.to_string_lossy().into_owned(),
             ..GitSource::default()

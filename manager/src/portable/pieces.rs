@@ -6,6 +6,7 @@ use std::path::Path;
 use amux_model::{Format, Result, Scope};
 use serde_json::Value;
 
+use super::precedence::Switch;
 use super::servers::TRANSPORT_FIELDS;
 use super::{Translation, places, skills};
 use crate::document::{Edit, members};
@@ -24,10 +25,12 @@ pub(super) struct Pieces {
 impl Translation<'_> {
     /// Rewrites the copy, and works out the pieces, which take the place of `earlier` ones.
     pub(super) fn pieces(&mut self, scope: Scope, earlier: &[&Installed]) -> Result<Pieces> {
-        self.keep_only(|_| false);
+        self.package.keep_skills_and_servers();
         let mut pieces = Pieces::default();
         let skills = self.link_skills(scope, earlier, &mut pieces.steps)?;
         let servers = self.add_servers(scope, earlier, &mut pieces.steps)?;
+        let switch = Switch::of(self.at, &self.name).filter(|_| scope == Scope::Project);
+        pieces.steps.extend(switch.and_then(Switch::set));
         let (at, off) = (self.at, self.at.adapter.turned_off(self.at));
         let was_off: HashSet<_> = earlier
             .iter()
@@ -96,25 +99,19 @@ impl Translation<'_> {
         let earlier = earlier.iter().filter(|piece| matches!(piece.kind, Kind::Server { .. }));
         let mut stale: HashMap<_, _> =
             earlier.map(|piece| (piece.handle.clone(), *piece)).collect();
-        let mut names = Vec::<String>::new();
-        for (server, mut entry) in self.package.servers.iter().zip(entries) {
-            let is_odd = |c: char| !c.is_ascii_alphanumeric() && c != '_';
-            let mut name = places::server_prefix(&self.name) + &server.name.replace(is_odd, "-");
-            while names.contains(&name) {
-                name.push('_');
-            }
-            if let Some(Kind::Server { file, entry: old }) =
-                stale.remove(&name).map(|old| &old.kind)
+        let own = self.package.servers.iter().map(|server| server.name.clone());
+        let names = places::server_names(&self.name, own);
+        for (name, mut entry) in names.iter().zip(entries) {
+            if let Some(Kind::Server { file, entry: old }) = stale.remove(name).map(|old| &old.kind)
             {
                 let secrets = keep_users_fields(old, &mut entry);
                 let edit =
-                    Edit::set(&file.file, &file.keys_of(&name), entry.clone()).hiding(secrets);
+                    Edit::set(&file.file, &file.keys_of(name), entry.clone()).hiding(secrets);
                 steps.extend((*old != entry).then(|| edit.into()));
             } else {
                 let table = at.server_file(scope)?;
-                steps.push(Edit::add(&table.file, &table.keys_of(&name), entry).into());
+                steps.push(Edit::add(&table.file, &table.keys_of(name), entry).into());
             }
-            names.push(name);
         }
         for piece in stale.into_values() {
             steps.extend(at.remove(piece, false)?);

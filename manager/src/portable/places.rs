@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use amux_model::{Agent, Result, Scope};
 use sha2::{Digest, Sha256};
 
-use super::support::{Route, Support};
+use super::route::Route;
 use crate::Target;
 
 /// The folders of one package, in one agent and scope.
@@ -17,11 +17,13 @@ pub(super) struct Places {
     pub root: PathBuf,
     /// Its `PLUGIN_DATA`.
     pub data: PathBuf,
+    /// The name of the marketplace that holds just this copy, where the agent needs one.
+    pub marketplace: String,
 }
 
 impl Places {
     pub(super) fn of(at: &Target, name: &str, scope: Scope) -> Result<Self> {
-        let route = Support::of(at.agent, scope).map(|support| support.route);
+        let route = Route::of(at.agent, scope);
         let home = match route {
             // No skill's name has a dot, so this takes the place of none.
             Some(Route::AmongSkills) => at.skill_folder(scope)?.join(format!("{name}.plugin")),
@@ -29,22 +31,25 @@ impl Places {
             _ => copies(at, scope).join(name),
         };
         let root = if route == Some(Route::Marketplace) { home.join(name) } else { home.clone() };
-        let data = match scope {
+        let project = if scope == Scope::Project { project_mark(at) } else { String::new() };
+        let marketplace = format!("amux-{name}{project}");
+        // Data may hold secrets, so it stays out of the project.
+        let data = at.facts.root.join(if at.agent == Agent::Claude {
             // Claude Code hands this folder to the package's hooks, which may fill it for its servers.
-            Scope::User if at.agent == Agent::Claude => {
-                format!("plugins/data/{}-skills-dir", name.replace('.', "-"))
-            }
-            Scope::User => format!("amux-data/{name}"),
-            // Data may hold secrets, so it stays out of the project.
-            Scope::Project => {
-                let hash = Sha256::digest(at.host.project.as_os_str().as_encoded_bytes());
-                let project =
-                    hash[..6].iter().fold(0, |number, byte| number << 8 | u64::from(*byte));
-                format!("amux-data/{name}@{project:012x}")
-            }
-        };
-        Ok(Self { home, root, data: at.facts.root.join(data) })
+            let source =
+                if route == Some(Route::Marketplace) { &marketplace } else { "skills-dir" };
+            format!("plugins/data/{name}-{source}")
+        } else {
+            format!("amux-data/{name}{project}")
+        });
+        Ok(Self { home, root, data, marketplace })
     }
+}
+
+/// What tells this project's names from the user's and from other projects'.
+fn project_mark(at: &Target) -> String {
+    let hash = Sha256::digest(at.host.project.as_os_str().as_encoded_bytes());
+    format!("--{:012x}", hash[..6].iter().fold(0, |number, byte| number << 8 | u64::from(*byte)))
 }
 
 /// The folder of the copies that have no place of the agent's own choosing.
@@ -55,12 +60,16 @@ pub(super) fn copies(at: &Target, scope: Scope) -> PathBuf {
     }
 }
 
-/// The name of the marketplace that holds just the package `name`.
-pub(super) fn marketplace(name: &str) -> String {
-    format!("amux-{}", name.replace('.', "_"))
-}
-
-/// What the names of the package's loose servers begin with. No package's name has `--` or `_`.
-pub(super) fn server_prefix(name: &str) -> String {
-    format!("{}--", name.replace('.', "_"))
+/// Names for the package's `servers` that show whose they are. No package's name has `--`.
+pub(super) fn server_names(package: &str, servers: impl Iterator<Item = String>) -> Vec<String> {
+    let is_odd = |c: char| !c.is_ascii_alphanumeric() && c != '_';
+    let mut names = Vec::new();
+    for server in servers {
+        let mut name = format!("{package}--{}", server.replace(is_odd, "-"));
+        while names.contains(&name) {
+            name.push('_');
+        }
+        names.push(name);
+    }
+    names
 }

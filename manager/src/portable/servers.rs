@@ -3,9 +3,8 @@
 //! Agents differ on placeholders, working folders and where a plugin's data goes, and some delete
 //! that data with the plugin. So every path is written out in full.
 
-use std::collections::BTreeMap;
-
 use amux_fetch::process::quoted;
+use amux_model::Agent;
 use amux_package::{Endpoint, Layout, Program, Server, Transport, expand};
 use serde_json::{Value, json};
 
@@ -30,22 +29,12 @@ pub(super) const TRANSPORT_FIELDS: &[&str] = &[
     "http_headers",
 ];
 
-/// A program that the package should bring, but that its `copy` lacks, could never start.
-pub(super) fn check_program(server: &Server, copy: &std::path::Path) -> Result<(), String> {
-    let Transport::Stdio(Program { command, .. }) = &server.transport else { return Ok(()) };
-    match command.strip_prefix("./").or(command.strip_prefix("${PLUGIN_ROOT}/")) {
-        Some(inside) if !copy.join(inside).exists() => {
-            Err(format!("{inside} is not in the package"))
-        }
-        _ => Ok(()),
-    }
-}
-
 /// The entry for `server` in a file of `dialect`. The error is why the agent cannot have it.
 ///
 /// `layout` is that of the plugin folder which the file is in, if it is in one.
 pub(super) fn entry(
     server: &Server,
+    agent: Agent,
     places: &Places,
     dialect: &Dialect,
     layout: Option<Layout>,
@@ -67,7 +56,8 @@ pub(super) fn entry(
         Transport::Sse(at) => remote(launch::Transport::Sse, at, server, places)?,
     };
     if server.reads_environment {
-        passed = respell_variables(&mut resolved, dialect)?;
+        passed = variable_fields(&mut resolved, agent);
+        respell_variables(&mut resolved, dialect)?;
     }
     let standard = Dialect::default();
     let dialect = if is_standard { &standard } else { dialect };
@@ -154,35 +144,52 @@ pub(super) fn variables(text: &str) -> impl Iterator<Item = (&str, &str, Option<
     })
 }
 
-/// Puts references to the user's variables in the agent's spelling.
-///
-/// Codex has no spelling for them, but fields for the two usual cases, which are given back.
-fn respell_variables(server: &mut launch::Server, dialect: &Dialect) -> Result<Value, String> {
+/// Codex and Kimi Code have no spelling for the user's variables, but fields for the usual cases.
+/// This takes those cases out of `server`, and gives the fields.
+fn variable_fields(server: &mut launch::Server, agent: Agent) -> Value {
     let mut fields = json!({});
-    let (fixed, values): (Vec<_>, &mut BTreeMap<_, _>) = match server {
-        launch::Server::Stdio { command, args, env } => {
-            (args.iter_mut().chain([command]).collect(), env)
-        }
-        launch::Server::Remote { url, headers, .. } => (vec![url], headers),
+    let only = |text: &str| match variables(text).next() {
+        Some((whole, name, None | Some(""))) if whole == text => Some(name.to_owned()),
+        _ => None,
     };
-    if dialect.variable.is_none() {
-        let mut passed = Vec::new();
-        values.retain(|key, value| match variables(value).next() {
-            Some((whole, name, _)) if whole == value && name == key => {
-                passed.push(json!(name));
-                false
+    let bearer = match agent {
+        Agent::Codex => "bearer_token_env_var",
+        Agent::Kimi => "bearerTokenEnvVar",
+        _ => return fields,
+    };
+    match server {
+        launch::Server::Stdio { env, .. } => {
+            let passed = env.extract_if(.., |name, value| only(value).as_ref() == Some(name));
+            let passed: Vec<_> = passed.map(|(name, _)| name).collect();
+            // Kimi Code passes all of them on unasked.
+            if agent == Agent::Codex && !passed.is_empty() {
+                fields["env_vars"] = passed.into();
             }
-            Some((whole, name, _)) if value.strip_prefix("Bearer ") == Some(whole) => {
-                fields["bearer_token_env_var"] = json!(name);
-                false
-            }
-            _ => true,
-        });
-        if !passed.is_empty() {
-            fields["env_vars"] = passed.into();
         }
+        launch::Server::Remote { headers, .. } => headers.retain(|header, value| {
+            let token = value.strip_prefix("Bearer ").and_then(only);
+            match (token.filter(|_| header.eq_ignore_ascii_case("Authorization")), only(value)) {
+                (Some(name), _) => fields[bearer] = name.into(),
+                (_, Some(name)) if agent == Agent::Codex => {
+                    fields["env_http_headers"][header] = name.into();
+                }
+                _ => return true,
+            }
+            false
+        }),
     }
-    for text in fixed.into_iter().chain(values.values_mut()) {
+    fields
+}
+
+/// Puts references to the user's variables in the agent's spelling.
+fn respell_variables(server: &mut launch::Server, dialect: &Dialect) -> Result<(), String> {
+    let texts: Vec<_> = match server {
+        launch::Server::Stdio { command, args, env } => {
+            args.iter_mut().chain([command]).chain(env.values_mut()).collect()
+        }
+        launch::Server::Remote { url, headers, .. } => headers.values_mut().chain([url]).collect(),
+    };
+    for text in texts {
         for (whole, name, default) in variables(&text.clone()) {
             let spelled = match (dialect.variable, default) {
                 (Some("${NAME}"), Some(_)) => continue,
@@ -193,5 +200,5 @@ fn respell_variables(server: &mut launch::Server, dialect: &Dialect) -> Result<V
             *text = text.replace(whole, &spelled);
         }
     }
-    Ok(fields)
+    Ok(())
 }

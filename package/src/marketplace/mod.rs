@@ -12,7 +12,7 @@ use std::path::Path;
 use amux_model::{Error, Result};
 use serde_json::Value;
 
-use crate::json::{person, text};
+use crate::json::{self, person, text};
 use crate::read_text;
 
 pub use entry::MarketplacePlugin;
@@ -85,8 +85,9 @@ impl Marketplace {
     /// Reads the text of the manifest at the path `manifest`, without looking at any file.
     pub fn parse(manifest: &str, json: &str) -> Result<Self> {
         let invalid = |fault: &str| Error::validation(format!("`{manifest}` {fault}"));
-        let document: Value = serde_json::from_str(json)
-            .map_err(|cause| invalid(&format!("is not valid JSON: {cause}")))?;
+        let document =
+            json::object(json).map_err(|cause| Error::validation(cause).context(manifest));
+        let document = Value::from(document?);
         let entries = document["plugins"].as_array();
         let entries = entries.ok_or_else(|| invalid("has no `plugins` list"))?;
         let name = entry::name(&document).map_err(|fault| invalid(&fault))?;

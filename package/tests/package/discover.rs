@@ -43,7 +43,9 @@ fn skills_are_found_wherever_they_are() {
 
 #[test]
 fn finding_nothing_gives_the_reason() {
-    let cause = |files| discover(&Folder::with(files).root()).unwrap_err().message;
+    let cause = |files: &[(&str, &str)]| discover(&Folder::with(files).root()).unwrap_err().message;
     assert!(cause(&[("README.md", "")]).contains("no plugin manifest"));
-    assert!(cause(&[(".plugin/plugin.json", "{}")]).contains("`name` is missing"));
+    // A part of a rejected plugin must not pass for the whole.
+    let rejected = [(".plugin/plugin.json", "{}"), ("skills/a/SKILL.md", &skill("a"))];
+    assert!(cause(&rejected).contains("`name` is missing"));
 }

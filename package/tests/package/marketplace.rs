@@ -153,7 +153,7 @@ fn links_out_of_the_marketplace_are_not_followed() {
 #[test]
 fn what_is_no_marketplace_names_its_fault() {
     for (text, fault) in
-        [("<html>", "not valid JSON"), ("[]", "no `plugins`"), (r#"{"plugins":[]}"#, "no name")]
+        [("<html>", "not valid JSON"), ("{}", "no `plugins`"), (r#"{"plugins":[]}"#, "no name")]
     {
         assert!(Marketplace::parse(MANIFEST, text).unwrap_err().message.contains(fault), "{text}");
     }

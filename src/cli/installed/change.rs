@@ -1,5 +1,6 @@
 //! Shows planned changes, asks once, makes them, and reports on each agent.
 
+use std::collections::BTreeSet;
 use std::io::IsTerminal;
 use std::process::ExitCode;
 use std::time::Duration;
@@ -42,16 +43,19 @@ impl Consent {
         for (agent, change) in &changes {
             match change {
                 Ok((_, plan)) if is_alone => remark("", plan),
-                Ok((_, plan)) => remark(&format!("{agent}: "), plan),
+                Ok(_) => {}
                 Err(error) if is_alone => return Err(error.clone()),
                 Err(error) => fail(*agent, error),
             }
         }
+        let plans: Vec<_> =
+            changes.iter().filter_map(|(_, change)| Some(&change.as_ref().ok()?.1)).collect();
+        if !is_alone {
+            shared(&plans, |plan| &plan.warnings).for_each(output::warn);
+            shared(&plans, |plan| &plan.notes).for_each(output::note);
+        }
         if !(self.yes || self.dry_run) {
-            confirm(
-                subject,
-                changes.iter().filter_map(|(_, change)| Some(&change.as_ref().ok()?.1)),
-            )?;
+            confirm(subject, plans.into_iter())?;
         }
         let mut reports = Vec::new();
         for (agent, change) in changes {
@@ -134,9 +138,12 @@ fn titled(plugin: &InstalledPlugin) -> String {
 fn confirm<'a>(subject: &str, plans: impl Iterator<Item = &'a Plan>) -> Result<()> {
     let pending: Vec<_> = plans.filter(|plan| !plan.steps.is_empty()).collect();
     let Some(first) = pending.first() else { return Ok(()) };
-    let agents = joined(pending.iter().map(|plan| plan.agent));
+    let agents = joined(pending.iter().map(|plan| plan.agent).collect::<BTreeSet<_>>());
     let question = match &first.goal.state {
         State::Absent(_) => format!("Uninstall {} from {agents}?", first.goal.id),
+        State::Present { .. } if pending.iter().any(|plan| plan.goal.id != first.goal.id) => {
+            format!("Install {subject} for {agents}?")
+        }
         State::Present { version, .. } => {
             format!("Install {subject} ({}) for {agents}?", version.as_deref().unwrap_or("latest"))
         }
@@ -150,6 +157,16 @@ fn confirm<'a>(subject: &str, plans: impl Iterator<Item = &'a Plan>) -> Result<(
         "y" | "yes" => Ok(()),
         _ => Err(Error::validation("Cancelled; nothing was changed")),
     }
+}
+
+/// Each of the plans' `lines` once, after the agents that it is true of.
+fn shared(plans: &[&Plan], lines: fn(&Plan) -> &[String]) -> impl Iterator<Item = String> {
+    let mut seen = BTreeSet::new();
+    let distinct = plans.iter().flat_map(move |plan| lines(plan));
+    distinct.filter(move |line| seen.insert(*line)).map(move |line| {
+        let agents = plans.iter().filter(|plan| lines(plan).contains(line)).map(|plan| plan.agent);
+        format!("{}: {}", joined(agents.collect::<BTreeSet<_>>()), plain_line(line))
+    })
 }
 
 /// Whether a person is there to answer.

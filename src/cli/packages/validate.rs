@@ -93,6 +93,12 @@ fn of_package(mut package: Package) -> Report {
         let layouts = package.manifests.iter().map(|manifest| manifest.layout);
         format!("is a valid plugin for {}", output::joined(layouts))
     };
+    for server in &package.servers {
+        package.warnings.extend(server.check_program(&package.root).err().map(|why| Warning {
+            file: ".".to_owned(),
+            cause: format!("the server '{}' cannot start: {why}", server.name),
+        }));
+    }
     Report {
         heading: format!("{} {verdict}", package.name),
         body: summary::components(&package),

@@ -12,10 +12,10 @@ const PI_SERVERS: &str = "home/.pi/agent/mcp.json";
 /// Each agent with its command, and the file and key of the server's entry.
 const AGENTS: &[(&str, &str, &str, &str)] = &[
     ("claude", "claude", "home/.claude/skills/demo.plugin/.mcp.json", "probe"),
-    ("cursor", "cursor", "home/.cursor/plugins/local/demo/mcp.json", "probe"),
+    ("cursor", "cursor", "home/.cursor/plugins/local/demo/mcp.json", "demo--probe"),
     ("pi", "pi", PI_SERVERS, "demo--probe"),
     ("kimi", "kimi", "home/.kimi-code/plugins/managed/demo/.kimi-plugin/plugin.json", "probe"),
-    ("vscode", "code", "home/.config/Code/User/amux-packages/demo/mcp.json", "probe"),
+    ("vscode", "code", "home/.config/Code/User/amux-packages/demo/mcp.json", "demo--probe"),
 ];
 
 fn with_demo(commands: &[&str]) -> Sandbox {
@@ -67,9 +67,9 @@ fn every_agent_that_is_here_gets_it_and_is_left_as_it_was() {
         PI_SERVERS,
         "{\n  \"mcpServers\": {\n    \"probe\": {\"command\": \"mine\"}\n  }\n}\n",
     );
-    sandbox
-        .write("home/.config/opencode/opencode.json", "{\n  // Mine\n  \"theme\": \"dark\"\n}\n");
-    sandbox.write("home/.hermes/config.yaml", "# Mine\nmodel: big\n");
+    let opencode = "{\n  // Mine\n  \"mcp\": {\n    \"mine\": {}\n  }\n}\n";
+    sandbox.write("home/.config/opencode/opencode.json", opencode);
+    sandbox.write("home/.hermes/config.yaml", "# Mine\nmcp_servers:\n  mine:\n    command: mine\n");
     sandbox.write("home/.config/Code/User/settings.json", "{\n  // Mine\n  \"a\": 1\n}\n");
     skill(&sandbox, "home/.claude/skills/demo");
     skill(&sandbox, "home/.hermes/skills/demo-greet");

@@ -2,6 +2,8 @@
 #![cfg(unix)]
 
 mod add;
+mod limits;
+mod listings;
 mod read;
 mod sources;
 mod translate;
@@ -12,7 +14,7 @@ use std::path::{Path, PathBuf};
 use amux_package::{MCP_SCHEMA, PLUGIN_SCHEMA};
 use serde_json::{Value, json};
 
-use crate::sandbox::Sandbox;
+use crate::sandbox::{Ran, Sandbox};
 
 /// A sandbox in which `commands` are on `PATH`, and fail if they are run.
 fn with_agents(commands: &[&str]) -> Sandbox {
@@ -28,6 +30,24 @@ fn script(sandbox: &Sandbox, path: &str, text: &str) {
 
     let file = sandbox.write(path, format!("#!/bin/sh\n{text}\n"));
     fs_err::set_permissions(file, std::fs::Permissions::from_mode(0o755)).unwrap();
+}
+
+/// Runs `amux ARGS` on a terminal, where `typed` is typed. All that it shows is the `stdout`.
+#[cfg(target_os = "linux")]
+fn on_terminal(sandbox: &Sandbox, args: &str, typed: &str) -> Ran {
+    let mut script =
+        through(sandbox, "/usr/bin/script", &["-qec", &format!("\"$AMUX\" {args}"), "/dev/null"]);
+    Ran::of(script.stdin(std::fs::File::open(sandbox.write("typed", typed)).unwrap()))
+}
+
+/// `program`, with the environment that amux would have, and amux's path in `AMUX`.
+#[cfg(target_os = "linux")]
+fn through(sandbox: &Sandbox, program: &str, args: &[&str]) -> std::process::Command {
+    let (amux, mut command) = (sandbox.command(&[]), std::process::Command::new(program));
+    command.args(args).current_dir(sandbox.path("project")).env_clear();
+    command.envs(amux.get_envs().filter_map(|(name, value)| Some((name, value?))));
+    command.env("AMUX", amux.get_program());
+    command
 }
 
 fn skill(sandbox: &Sandbox, folder: &str) {
@@ -60,13 +80,13 @@ fn read_json(sandbox: &Sandbox, path: &str) -> Value {
 }
 
 /// Every file and link under `folder`, with its content or target.
-fn snapshot(folder: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
+fn snapshot(folder: &Path) -> BTreeMap<PathBuf, String> {
     let mut files = BTreeMap::new();
     for path in fs_err::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()) {
         match fs_err::read_link(&path) {
-            Ok(to) => drop(files.insert(path, to.into_os_string().into_encoded_bytes())),
+            Ok(to) => drop(files.insert(path, to.display().to_string())),
             Err(_) if path.is_dir() => files.extend(snapshot(&path)),
-            Err(_) => drop(files.insert(path.clone(), fs_err::read(path).unwrap())),
+            Err(_) => drop(files.insert(path.clone(), fs_err::read_to_string(path).unwrap())),
         }
     }
     files
@@ -78,6 +98,6 @@ fn start(entry: &Value) -> Vec<String> {
     let env = entry["env"].as_object().into_iter().flatten();
     let mut command = std::process::Command::new(text(&entry["command"]));
     command.args(entry["args"].as_array().unwrap().iter().map(text));
-    let ran = crate::sandbox::Ran::of(command.envs(env.map(|(name, value)| (name, text(value)))));
+    let ran = Ran::of(command.envs(env.map(|(name, value)| (name, text(value)))));
     ran.succeeded().stdout.lines().map(str::to_owned).collect()
 }

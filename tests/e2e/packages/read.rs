@@ -36,6 +36,10 @@ fn validate_fails_only_for_a_package_that_is_rejected() {
     sandbox.run(&["validate", "."]).failed(2, "plugin.json: the `name` \"My_Plugin\" must be");
     sandbox.run(&["validate", "missing"]).failed(2, "missing does not exist");
     sandbox.run(&["validate", "../home"]).failed(2, "no plugin manifest");
+    package(&sandbox, "lame", "lame", "1.0.0");
+    fs_err::remove_dir_all(sandbox.path("lame/bin")).unwrap();
+    let ran = sandbox.run(&["validate", "../lame"]).succeeded();
+    assert!(ran.stderr.contains("'probe' cannot start: bin/my probe is not in"), "{ran:#?}");
     let ran = sandbox.run(&["validate", "skills/greet/SKILL.md"]).succeeded();
     assert!(ran.stdout.starts_with("greet conforms to Agent Skills\n"));
 }

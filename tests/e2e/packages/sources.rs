@@ -73,3 +73,19 @@ fn a_lone_skill_is_installed_as_a_skill() {
     sandbox.run(&["update", "kimi", "pdf"]).succeeded();
     assert_eq!(sandbox.ids(&["list", "kimi"]), ["pdf"]);
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn on_a_terminal_the_user_chooses_and_is_told_once_what_will_run() {
+    let sandbox = with_agents(&["claude", "pi"]);
+    for name in ["one", "three", "two"] {
+        package(&sandbox, &format!("shop/plugins/{name}"), name, "1.0.0");
+    }
+    super::on_terminal(&sandbox, "add ../shop", "1\nn\n").failed(2, "nothing was changed");
+    assert!(snapshot(&sandbox.path("home")).is_empty());
+
+    let shown = super::on_terminal(&sandbox, "add ../shop", "1, two\ny\n").succeeded().stdout;
+    assert_eq!(shown.matches("claude, pi: will run the server probe").count(), 1, "{shown}");
+    assert!(shown.contains("Install one, two for claude, pi?"), "{shown}");
+    assert_eq!(sandbox.ids(&["list", "pi"]).len(), 2);
+}

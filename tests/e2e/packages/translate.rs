@@ -56,12 +56,13 @@ fn what_the_standard_ignores_or_keeps_as_text_stays_so() {
 
 #[test]
 fn the_users_variables_are_written_as_each_agent_spells_them() {
-    let sandbox = with_agents(&["opencode"]);
+    let sandbox = with_agents(&["opencode", "kimi"]);
     super::script(&sandbox, "bin/codex", "echo plugin");
     sandbox.write("demo/.claude-plugin/plugin.json", r#"{"name": "demo"}"#);
     let all = json!({
         "db": { "command": "db", "env": { "KEY": "${KEY}", "PORT": "${PORT:-5432}" } },
         "web": { "url": "https://example.com", "headers": { "Authorization": "Bearer ${TOKEN}" } },
+        "api": { "url": "https://example.org", "headers": { "X-Key": "${KEY}" } },
     });
     sandbox.write("demo/.mcp.json", all.to_string());
     let ran = sandbox.run(&["add", "../demo", "--scope", "project"]).succeeded();
@@ -70,12 +71,19 @@ fn the_users_variables_are_written_as_each_agent_spells_them() {
     let project = snapshot(&sandbox.path("project"));
     let text_of = |name| {
         let found = project.iter().find(|(path, _)| path.ends_with(name));
-        String::from_utf8_lossy(found.unwrap().1)
+        found.unwrap().1
     };
     let (opencode, codex) = (text_of("opencode.json"), text_of("config.toml"));
     assert!(opencode.contains("Bearer {env:TOKEN}") && opencode.contains("\"5432\""), "{opencode}");
     assert!(codex.contains("bearer_token_env_var = \"TOKEN\""), "{codex}");
-    assert!(codex.contains("env_vars = [\"KEY\"]"), "{codex}");
+    assert!(codex.contains("env_vars = [\"KEY\"]") && codex.contains("5432"), "{codex}");
+    assert!(codex.contains("env_http_headers]\nX-Key = \"KEY\""), "{codex}");
+    let kimi = &read_json(&sandbox, "project/.kimi-code/mcp.json")["mcpServers"];
+    assert_eq!(kimi["demo--web"]["bearerTokenEnvVar"], "TOKEN");
+    assert!(
+        ran.stderr
+            .contains("kimi: will not get the server api: the agent cannot pass it your $KEY")
+    );
 }
 
 #[test]
@@ -92,7 +100,7 @@ fn a_link_that_escapes_is_never_copied() {
     let ran = sandbox.run(&["add", "../demo"]).succeeded();
     assert!(ran.stderr.contains("skills/out: it leads outside the package"), "{ran:#?}");
     let home = snapshot(&sandbox.path("home"));
-    assert!(!home.values().any(|bytes| String::from_utf8_lossy(bytes).contains("hunter2")));
+    assert!(!home.values().any(|text| text.contains("hunter2")));
     assert!(sandbox.path("home/.pi/agent/skills/demo-greet/SKILL.md").exists());
     assert!(!sandbox.path("home/.pi/agent/mcp.json").exists());
     assert!(fs_err::read_to_string(secret).unwrap().contains("hunter2"));

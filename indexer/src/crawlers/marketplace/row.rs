@@ -75,21 +75,22 @@ pub(super) fn detail(
     PluginDetail { agent_min_versions, ..listing.into() }
 }
 
-/// Skills and servers reach every agent. Other components stay with the dialect's own.
+/// The agents that can use any of the plugin.
 fn agents(entry: &MarketplaceEntry, package: &Package, is_read: bool) -> Vec<Agent> {
     let names = |field| entry.fields.contains_key(field);
-    // Nearly every plugin has one of the two, and `info` and `install` look at the files.
-    let is_presumed = !is_read && entry.fields.is_empty();
-    let has_any = !package.skills.is_empty() || !package.servers.is_empty();
-    if has_any || is_presumed || names("skills") || names("mcpServers") {
+    // Nearly every plugin has skills or servers, and `info` and `install` look at the files.
+    if !is_read && (entry.fields.is_empty() || names("skills") || names("mcpServers")) {
         return Agent::taking(Format::AgentPlugin);
     }
-    let has_prompts = !package.commands.is_empty() || !package.agents.is_empty();
-    match entry.manifest.split('/').next() {
-        Some(".claude-plugin") if has_prompts => vec![Agent::Claude, Agent::Copilot, Agent::Omp],
-        Some(".claude-plugin") => vec![Agent::Claude],
-        Some(".agents" | ".codex-plugin") => vec![Agent::Codex],
-        Some(".cursor-plugin") => vec![Agent::Cursor],
-        _ => vec![Agent::Copilot],
+    let mut agents = package.usable_by();
+    // What amux does not know of, such as Codex's apps, is for the dialect's own agent.
+    if agents.is_empty() {
+        agents.push(match entry.manifest.split('/').next() {
+            Some(".claude-plugin") => Agent::Claude,
+            Some(".agents" | ".codex-plugin") => Agent::Codex,
+            Some(".cursor-plugin") => Agent::Cursor,
+            _ => Agent::Copilot,
+        });
     }
+    agents
 }
