@@ -10,7 +10,7 @@ use amux_fetch::process::Command;
 pub(crate) fn amux(program: &Path, settings: &Settings) -> Command {
     // An empty `--server` overrides the settings file's, since a server never asks another.
     let mut command =
-        Command::new(program).args(["--server", "", "--data-dir"]).arg(&settings.data_dir);
+        Command::new(program).tidy().args(["--server", "", "--data-dir"]).arg(&settings.data_dir);
     if settings.config_file.exists() {
         command = command.arg("--config").arg(&settings.config_file);
     }

@@ -21,6 +21,8 @@ pub use self::signals::leave_signals_to_caller;
 /// The most that a child may print on each of its two streams.
 pub const MAX_OUTPUT_BYTES: usize = 32 << 20;
 const DEFAULT_TIMEOUT: Duration = Duration::from_mins(2);
+#[cfg(unix)]
+const SIGTERM: i32 = 15;
 /// A daemon that the child left behind may keep its pipes open for good.
 const DRAIN: Duration = Duration::from_millis(500);
 const ERROR_LINES: usize = 12;
@@ -37,6 +39,7 @@ pub struct Command {
     folder: Option<PathBuf>,
     timeout: Duration,
     secrets: Vec<String>,
+    is_tidy: bool,
 }
 
 /// How a child ended.
@@ -72,6 +75,7 @@ impl Command {
             folder: None,
             timeout: DEFAULT_TIMEOUT,
             secrets: Vec::new(),
+            is_tidy: false,
         }
     }
 
@@ -108,6 +112,11 @@ impl Command {
     pub fn timeout(mut self, timeout: Duration) -> Self {
         self.timeout = timeout;
         self
+    }
+
+    /// For a child that ends its own children on SIGTERM, which it then gets in place of SIGKILL.
+    pub fn tidy(self) -> Self {
+        Self { is_tidy: true, ..self }
     }
 
     /// Masks `secret` wherever the command or its failure is shown.
@@ -198,7 +207,8 @@ impl Command {
         #[cfg(windows)]
         command.wrap(process_wrap::tokio::JobObject);
         let cannot_start = |cause| Error::plugin(format!("`{name}` could not start: {cause}"));
-        Ok(Group { child: command.spawn().map_err(cannot_start)?, has_exited: false })
+        let child = command.spawn().map_err(cannot_start)?;
+        Ok(Group { child, has_exited: false, is_tidy: self.is_tidy })
     }
 }
 
@@ -230,6 +240,7 @@ pub fn quoted(word: &str) -> String {
 struct Group {
     child: Box<dyn ChildWrapper>,
     has_exited: bool,
+    is_tidy: bool,
 }
 
 impl Group {
@@ -256,7 +267,11 @@ impl Drop for Group {
     fn drop(&mut self) {
         if !self.has_exited {
             // The group may be gone already, which is all that this is for.
-            let _ = self.child.start_kill();
+            let _ = match self.is_tidy {
+                #[cfg(unix)]
+                true => self.child.signal(SIGTERM),
+                _ => self.child.start_kill(),
+            };
         }
     }
 }

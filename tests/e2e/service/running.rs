@@ -117,10 +117,22 @@ fn a_signal_lets_the_request_in_hand_finish() {
     in_hand.write_all(head.as_bytes()).unwrap();
     in_hand.read_exact(&mut [0; "HTTP/1.1 100 Continue\r\n\r\n".len()]).unwrap();
 
-    let terminate = format!("kill -TERM {}", server.child.id());
-    std::process::Command::new("sh").args(["-c", &terminate]).status().unwrap();
+    server.terminate();
     eventually(|| !server.events("stopping").is_empty());
     in_hand.write_all(call.as_bytes()).unwrap();
     assert!(super::serving::Reply::read(in_hand).text().contains(r#""name":"search""#));
     assert!(server.child.wait().unwrap().success());
+}
+
+#[cfg(unix)]
+#[test]
+fn a_signal_also_ends_the_git_of_a_running_refresh() {
+    let silent_host = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let url = format!("http://{}/market.git", silent_host.local_addr().unwrap());
+    let sandbox = Sandbox::new(&format!("[registries.acme]\nkind = 'marketplace'\nurl = '{url}'"));
+    let server = Serving::with(&sandbox, &[]);
+    let (mut from_git, _) = silent_host.accept().unwrap();
+    from_git.set_read_timeout(Some(super::serving::PATIENCE)).unwrap();
+    server.terminate();
+    std::io::copy(&mut from_git, &mut std::io::sink()).unwrap();
 }

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use crate::sandbox::Sandbox;
 
 pub const OURS: &str = "[registries.ours]\nkind = 'catalog'\nurl = 'ours.jsonl'\n";
-const PATIENCE: Duration = Duration::from_mins(2);
+pub const PATIENCE: Duration = Duration::from_mins(2);
 
 pub struct Serving {
     pub child: Child,
@@ -72,6 +72,12 @@ impl Serving {
             !serving.address.is_empty()
         });
         serving
+    }
+
+    #[cfg(unix)]
+    pub fn terminate(&self) {
+        let kill = format!("kill -TERM {}", self.child.id());
+        std::process::Command::new("sh").args(["-c", &kill]).status().unwrap();
     }
 
     pub fn url(&self) -> String {
