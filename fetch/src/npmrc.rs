@@ -118,7 +118,10 @@ impl NpmSettings {
         let mut root = Url::parse(&format!("{}/", address.trim().trim_end_matches('/')))
             .ok()
             .filter(|root| matches!(root.scheme(), "http" | "https"))
-            .ok_or_else(|| Error::config("the npm registry is no http:// or https:// address"))?;
+            .filter(|root| root.query().or(root.fragment()).is_none())
+            .ok_or_else(|| {
+                Error::config("the npm registry is no http:// or https:// address of a folder")
+            })?;
         if let Some(password) = root.password() {
             let login = format!("{}:{password}", root.username());
             let login: Vec<u8> = percent_decode_str(&login).collect();
@@ -253,6 +256,11 @@ mod tests {
         for other in ["a.test/npm2/", "a.test.evil.test/npm/", "b.test/", "d.test/", "e.test/"] {
             assert_eq!(header(&settings, &format!("https://{other}")), None, "{other}");
         }
+    }
+
+    #[test]
+    fn a_registry_with_a_query_is_refused() {
+        assert!(read("registry=https://a.test/npm?key=1", "", &[]).is_err());
     }
 
     #[test]

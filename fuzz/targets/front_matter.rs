@@ -4,7 +4,7 @@
 use amux_package::SkillFile;
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
-    let mut skill = SkillFile::parse(text);
+    let skill = SkillFile::parse(text);
     skill.violations("folder");
     if !text.contains('\r') {
         let windows = SkillFile::parse(&format!("\u{feff}{}", text.replace('\n', "\r\n")));
@@ -12,6 +12,12 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     }
 
     let renamed = SkillFile::parse(&skill.renamed("other"));
-    skill.fields.insert("name".to_owned(), "other".into());
-    assert_eq!((renamed.fields, renamed.body), (skill.fields, skill.body));
+    assert_eq!(renamed.name.as_deref(), Some("other"));
+    assert_eq!(renamed.body, skill.body);
+    assert!(skill.description.is_none() || renamed.description == skill.description);
+    // The fields that are always text may gain quotes, or lose capitals.
+    let is_text = |key: &str| ["name", "description", "version"].contains(&&*key.to_lowercase());
+    for (key, value) in skill.fields.iter().filter(|(key, _)| !is_text(key)) {
+        assert_eq!(renamed.fields.get(key), Some(value));
+    }
 });
