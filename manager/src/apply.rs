@@ -111,7 +111,7 @@ struct Journal {
 enum Done {
     /// A command has run, which this one takes back.
     Ran(Box<Command>),
-    Edited(Written),
+    Edited(Box<Written>),
     MadeFolder(PathBuf),
     Added(PathBuf),
     /// What was at this path waits beside it until the plan has succeeded.
@@ -135,7 +135,7 @@ impl Journal {
             }
             Step::Edit(edit) => {
                 self.make_parent(&edit.file)?;
-                self.done.push(Done::Edited(edit.write()?));
+                self.done.push(Done::Edited(edit.write()?.into()));
             }
             Step::Place { from, to, replaces } => self.place(from, to, *replaces)?,
             Step::Link { target, link } => {

@@ -224,21 +224,11 @@ impl<'a> Package<'a> {
     }
 
     /// The edit that moves the server `name` to `version` of its package, and keeps all else.
-    pub(crate) fn repin(
-        &self,
-        table: &ServerFile,
-        name: &str,
-        entry: &Value,
-        version: &str,
-    ) -> Edit {
+    pub(crate) fn repin(&self, table: &ServerFile, name: &str, version: &str) -> Edit {
         let unpinned = self.word.strip_suffix(self.version.unwrap_or_default());
-        let spec = json!(format!("{}{version}", unpinned.unwrap_or(self.word)));
-        let moved = |word: &Value| if word == self.word { spec.clone() } else { word.clone() };
-        // The user's own arguments may be secrets.
-        let others = items(&entry[self.list]).filter_map(Value::as_str);
-        let others = others.skip_while(|word| *word != self.word).skip(1).map(str::to_owned);
+        let spec = format!("{}{version}", unpinned.unwrap_or(self.word));
         let keys = [table.keys_of(name), vec![self.list.to_owned()]].concat();
-        Edit::set(&table.file, &keys, items(&entry[self.list]).map(moved).collect()).hiding(others)
+        Edit::replace_item(&table.file, &keys, self.word.into(), spec.into())
     }
 }
 

@@ -77,8 +77,8 @@ impl Target {
         };
         let steps = match (&plugin.kind, &version) {
             (Kind::Server { file, entry }, Some(version)) => {
-                let edit = servers::Package::of(entry)
-                    .map(|p| p.repin(file, &plugin.handle, entry, version));
+                let edit =
+                    servers::Package::of(entry).map(|p| p.repin(file, &plugin.handle, version));
                 Vec::from_iter(edit.map(Step::Edit))
             }
             _ => self.adapter.update(self, plugin)?,

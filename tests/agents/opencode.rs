@@ -7,7 +7,8 @@ use crate::world::World;
 /// The items of its merged plugin list. Without `--pure`, asking would run them.
 fn own_list(world: &World) -> Vec<String> {
     let config = world.own(&["debug", "config", "--pure"]).json();
-    serde_json::from_value(config["plugin"].clone()).unwrap_or_default()
+    let origins = config["plugin_origins"].as_array().into_iter().flatten();
+    origins.map(|origin| origin["spec"].as_str().unwrap().to_owned()).collect()
 }
 
 fn own_version(world: &World, name: &str) -> Value {

@@ -8,3 +8,4 @@ mod installed;
 mod packages;
 mod sandbox;
 mod service;
+mod shell;

@@ -93,13 +93,15 @@ impl Adapter for OpenCode {
         let stale = entries(at)?.into_iter().filter(|(file, item, plugin)| {
             wish.replaces.is_some_and(|old| is_same(old, plugin)) && !written(file) && *item != spec
         });
-        steps.extend(stale.map(|(file, item, _)| unlist(&file, item)));
+        steps.extend(
+            stale.map(|(file, item, _)| Edit::remove_item(&file, &["plugin"], item).into()),
+        );
         Ok(steps)
     }
 
     fn uninstall(&self, at: &Target, plugin: &Installed, _purge: bool) -> Result<Vec<Step>> {
         let own = entries(at)?.into_iter().filter(|(_, _, other)| is_same(other, plugin));
-        Ok(own.map(|(file, item, _)| unlist(&file, item)).collect())
+        Ok(own.map(|(file, item, _)| Edit::remove_item(&file, &["plugin"], item).into()).collect())
     }
 
     fn turned_off(&self, at: &Target) -> Off {
@@ -143,15 +145,6 @@ fn entries(at: &Target) -> Result<Vec<(PathBuf, Value, Installed)>> {
         }
     }
     Ok(found)
-}
-
-/// An empty list would hide the lists of the files that OpenCode reads before this one.
-fn unlist(file: &Path, item: Value) -> Step {
-    if document::peek(file)["plugin"] == json!([item]) {
-        Edit::remove(file, &["plugin"]).into()
-    } else {
-        Edit::remove_item(file, &["plugin"], item).into()
-    }
 }
 
 fn plugin(at: &Target, spec: &str, scope: Scope, file: &Path) -> Installed {

@@ -104,16 +104,16 @@ impl Adapter for Pi {
 
     fn switch(&self, at: &Target, plugin: &Installed, enabled: bool) -> Vec<Step> {
         let (scope, file) = (plugin.plugin.scope, settings_file(at, plugin.plugin.scope));
-        let switched = |item: &Value| {
-            if package(at, item, scope).is_none_or(|other| other.handle != plugin.handle) {
-                return item.clone();
-            }
+        let is_it =
+            |item: &&Value| package(at, item, scope).is_some_and(|p| p.handle == plugin.handle);
+        let switch = |item: &Value| {
             let source = item.get("source").unwrap_or(item).clone();
             let nothing = RESOURCES.map(|resource| (resource, json!([])));
-            if enabled { source } else { [("source", source)].into_iter().chain(nothing).collect() }
+            let off = [("source", source.clone())].into_iter().chain(nothing).collect();
+            let new = if enabled { source } else { off };
+            Edit::replace_item(&file, &["packages"], item.clone(), new).into()
         };
-        let packages = items(&document::peek(&file)["packages"]).map(switched).collect();
-        vec![Edit::set(&file, &["packages"], packages).into()]
+        items(&document::peek(&file)["packages"]).filter(is_it).map(switch).collect()
     }
 
     fn turned_off(&self, at: &Target) -> Off {

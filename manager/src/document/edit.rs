@@ -27,6 +27,7 @@ enum Change {
     Remove,
     Append(Value),
     RemoveItem(Value),
+    ReplaceItem(Value, Value),
 }
 
 impl Edit {
@@ -53,6 +54,11 @@ impl Edit {
     /// Takes an item from a list, if it is there.
     pub fn remove_item(file: &Path, keys: &[impl AsRef<str>], item: Value) -> Self {
         Self::new(file, keys, Change::RemoveItem(item))
+    }
+
+    /// Puts `new` in the place of an item of a list, if that is there.
+    pub fn replace_item(file: &Path, keys: &[impl AsRef<str>], item: Value, new: Value) -> Self {
+        Self::new(file, keys, Change::ReplaceItem(item, new))
     }
 
     /// Masks `secrets` wherever the edit is shown, and makes a new file private.
@@ -107,6 +113,7 @@ impl Edit {
             Change::Append(_) if !found.is_array() => return Err(self.refusal("is not a list")),
             Change::Append(item) => place(item).is_none().then(|| Splice::Push(item.clone())),
             Change::RemoveItem(item) => place(item).map(Splice::Pull),
+            Change::ReplaceItem(item, new) => place(item).map(|at| Splice::Swap(at, new.clone())),
         };
         Ok(splice.map(|splice| (depth, splice)))
     }
@@ -141,6 +148,7 @@ impl Display for Edit {
             }
             Change::Remove => write!(f, "remove {entry}"),
             Change::Append(item) => write!(f, "add {} to {entry}", self.masked(item)),
+            Change::ReplaceItem(item, new) => write!(f, "replace {item} with {new} in {entry}"),
             // A list's item may carry options, and those may be secret.
             Change::RemoveItem(item) => {
                 write!(f, "remove {} from {entry}", item.get(0).unwrap_or(item))
@@ -170,6 +178,7 @@ fn foresee(content: &mut Value, parents: &[String], key: &str, splice: &Splice) 
         (Splice::Set(new), value) => *value = new.clone(),
         (Splice::Push(item), Value::Array(list)) => list.push(item.clone()),
         (Splice::Pull(place), Value::Array(list)) => drop(list.remove(*place)),
+        (Splice::Swap(place, new), Value::Array(list)) => list[*place] = new.clone(),
         (_, value) => *value = Value::Null,
     }
 }

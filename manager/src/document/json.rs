@@ -39,6 +39,13 @@ impl Syntax for Json {
             (Splice::Set(value), None) => drop(table.append(key, input(value))),
             (Splice::Remove, entry) => entry?.remove(),
             (Splice::Push(item), entry) => drop(entry?.array_value()?.append(input(item))),
+            (Splice::Swap(place, new), entry) => {
+                let old = entry?.array_value()?.elements().into_iter().nth(*place)?;
+                match old.as_object() {
+                    Some(table) => table.replace_with(input(new))?,
+                    None => old.as_string_lit()?.replace_with(input(new))?,
+                };
+            }
             (Splice::Pull(place), entry) => {
                 entry?.array_value()?.elements().into_iter().nth(*place)?.remove();
             }

@@ -32,6 +32,7 @@ enum Splice {
     Remove,
     Push(Value),
     Pull(usize),
+    Swap(usize, Value),
 }
 
 fn syntax(file: &Path) -> &'static dyn Syntax {

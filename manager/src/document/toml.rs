@@ -43,6 +43,9 @@ impl Syntax for Toml {
             }
             Splice::Remove => comments = comments_above(&table.remove(key)?),
             Splice::Push(value) => table.get_mut(key)?.as_array_mut()?.push(inline(value)?),
+            Splice::Swap(place, new) => {
+                table.get_mut(key)?.as_array_mut()?.replace(*place, inline(new)?);
+            }
             Splice::Pull(place) => drop(table.get_mut(key)?.as_array_mut()?.remove(*place)),
         }
         let mut new = format!("{document}{comments}");

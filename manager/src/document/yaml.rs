@@ -35,6 +35,9 @@ impl Syntax for Yaml {
             Splice::Set(value) => table.set(key, node(value)),
             Splice::Remove => drop(table.remove(key)?),
             Splice::Push(item) => table.get_sequence(key)?.push(node(item)),
+            Splice::Swap(place, new) => {
+                table.get_sequence(key)?.set(*place, node(new)).then_some(())?;
+            }
             Splice::Pull(place) => drop(table.get_sequence(key)?.remove(*place)?),
         }
         Some(file.to_string())

@@ -11,12 +11,10 @@ mod listings;
 mod output;
 mod updates;
 
-use std::os::unix::fs::PermissionsExt;
-
 use amux_testkit::{Fault, Protocol, Reply, Server};
-use serde_json::Value;
 
 use crate::sandbox::Sandbox;
+use crate::shell::{read_json, script};
 
 /// An address of an MCP server. Nothing connects to it.
 const REMOTE: &str = "http://127.0.0.1:9/mcp";
@@ -41,10 +39,8 @@ fn with_agents(agents: &[&str]) -> Sandbox {
 }
 
 /// Puts a shell script on `PATH`.
-fn program(sandbox: &Sandbox, name: &str, script: &str) {
-    let text = format!("#!/bin/sh\nPATH=/usr/bin:/bin\n{script}\n");
-    let file = sandbox.write(&format!("bin/{name}"), text);
-    fs_err::set_permissions(file, PermissionsExt::from_mode(0o755)).unwrap();
+fn program(sandbox: &Sandbox, name: &str, text: &str) {
+    script(sandbox, &format!("bin/{name}"), &format!("PATH=/usr/bin:/bin\n{text}"));
 }
 
 fn skill_text(name: &str, version: &str) -> String {
@@ -61,10 +57,6 @@ fn skill(sandbox: &Sandbox, folder: &str, version: &str) -> String {
 /// A file's text; empty if there is none.
 fn read(sandbox: &Sandbox, file: &str) -> String {
     fs_err::read_to_string(sandbox.path(file)).unwrap_or_default()
-}
-
-fn read_json(sandbox: &Sandbox, file: &str) -> Value {
-    serde_json::from_str(&read(sandbox, file)).unwrap()
 }
 
 /// A server that answers each path that holds the first of a pair with the second.

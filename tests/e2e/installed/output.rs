@@ -1,28 +1,8 @@
 //! What the commands print, as the spec has it.
 
-use std::io::Write;
-use std::process::Stdio;
-
 use serde_json::{Value, json};
 
 use super::{PI, REMOTE, npm_with, program, read, skill, with_agents};
-use crate::sandbox::{Ran, Sandbox};
-
-/// Runs `amux ARGS` on a terminal, and types `answer` there.
-#[cfg(target_os = "linux")]
-fn answering(sandbox: &Sandbox, args: &str, answer: &str) -> Ran {
-    let amux = sandbox.command(&[]);
-    let mut script = std::process::Command::new("/usr/bin/script");
-    script.args(["-qec", &format!("'{}' {args}", amux.get_program().display()), "/dev/null"]);
-    script.env_clear().envs(amux.get_envs().filter_map(|(name, value)| Some((name, value?))));
-    script.current_dir(sandbox.path("project")).stdin(Stdio::piped()).stdout(Stdio::piped());
-    let mut script = script.spawn().unwrap();
-    let mut keyboard = script.stdin.take().unwrap();
-    writeln!(keyboard, "{answer}").unwrap();
-    let output = script.wait_with_output().unwrap();
-    let stdout = String::from_utf8_lossy(&output.stdout).into_owned();
-    Ran { code: output.status.code().unwrap(), stdout, stderr: String::new() }
-}
 
 #[test]
 fn a_plugins_life_reads_as_in_the_spec() {
@@ -158,13 +138,15 @@ fn with_no_terminal_and_no_yes_nothing_changes() {
 #[test]
 #[cfg(target_os = "linux")]
 fn a_terminal_is_asked_and_the_default_is_no() {
+    use crate::shell::on_terminal;
+
     let sandbox = with_agents(&["claude"]);
     skill(&sandbox, "project/pdf", "1.0.0");
     let question = "Install ./pdf (1.0.0) for claude? [y/N]";
-    answering(&sandbox, "install claude ./pdf", "").failed(2, question);
+    on_terminal(&sandbox, "install claude ./pdf", "\n").failed(2, question);
     assert!(sandbox.ids(&["list", "claude"]).is_empty());
-    answering(&sandbox, "install claude ./pdf", "Y").succeeded();
-    let uninstall = answering(&sandbox, "uninstall claude pdf", "yes").succeeded();
+    on_terminal(&sandbox, "install claude ./pdf", "Y\n").succeeded();
+    let uninstall = on_terminal(&sandbox, "uninstall claude pdf", "yes\n").succeeded();
     assert!(uninstall.stdout.contains("Uninstall pdf from claude? [y/N]"), "{uninstall:?}");
     assert!(sandbox.ids(&["list", "claude"]).is_empty());
 }

@@ -1,9 +1,8 @@
 //! `outdated` and `update`.
 
 use amux_testkit::{Fault, Reply, Server};
-use serde_json::json;
 
-use super::{npm_with, read, read_json, site, skill, skill_text, with_agents};
+use super::{npm_with, read, site, skill, skill_text, with_agents};
 use crate::sandbox::Sandbox;
 
 /// Claude with two skills at 1.0.0: first `bad`, whose source answers 500, and then `good`, whose
@@ -59,13 +58,21 @@ fn an_update_keeps_a_copy_of_the_users_changes() {
 }
 
 #[test]
-fn a_servers_pin_moves_and_the_rest_of_its_entry_stays() {
-    let sandbox = with_agents(&["claude"]);
-    let _npm = npm_with(&sandbox, &["@acme/notes"]);
-    let entry = |spec: &str| json!({"command": "npx", "args": ["-y", spec, "--mine"], "x": 1});
-    let servers = json!({"pinned": entry("@acme/notes@1.2.0"), "loose": entry("@acme/notes")});
-    sandbox.write("home/.claude.json", json!({"mcpServers": servers}).to_string());
-    sandbox.json(&["update", "claude", "--all"]);
-    let servers = json!({"pinned": entry("@acme/notes@1.10.0"), "loose": entry("@acme/notes")});
-    assert_eq!(read_json(&sandbox, "home/.claude.json")["mcpServers"], servers);
+fn a_servers_pin_moves_and_the_rest_of_its_file_stays() {
+    let sandbox = with_agents(&["claude", "codex", "hermes"]);
+    let _npm = npm_with(&sandbox, &["notes"]);
+    let json = r#"{"mcpServers": {"loose": {"command": "npx", "args": ["notes"]},
+        "pinned": {"command": "NPX.cmd", "args": ["-y", /* Mine */ "notes@1.2.0", "--mine"]}}}"#;
+    let toml = "[mcp_servers.a]\ncommand = 'npx'\nargs = [\n  \"notes@1.2.0\", # Mine\n  'b',\n]\n";
+    let yaml =
+        "mcp_servers:\n  a:\n    command: npx\n    args:\n    - \"notes@1.2.0\" # Mine\n    - b\n";
+    for (agent, file, text) in [
+        ("claude", "home/.claude.json", json),
+        ("codex", "home/.codex/config.toml", toml),
+        ("hermes", "home/.hermes/config.yaml", yaml),
+    ] {
+        sandbox.write(file, text);
+        sandbox.json(&["update", agent, "--all"]);
+        assert_eq!(read(&sandbox, file), text.replace("1.2.0", "1.10.0"));
+    }
 }

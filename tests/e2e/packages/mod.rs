@@ -15,6 +15,9 @@ use amux_package::{MCP_SCHEMA, PLUGIN_SCHEMA};
 use serde_json::{Value, json};
 
 use crate::sandbox::{Ran, Sandbox};
+#[cfg(target_os = "linux")]
+use crate::shell::{on_terminal, through};
+use crate::shell::{read_json, script};
 
 /// A sandbox in which `commands` are on `PATH`, and fail if they are run.
 fn with_agents(commands: &[&str]) -> Sandbox {
@@ -23,31 +26,6 @@ fn with_agents(commands: &[&str]) -> Sandbox {
         script(&sandbox, &format!("bin/{command}"), "exit 1");
     }
     sandbox
-}
-
-fn script(sandbox: &Sandbox, path: &str, text: &str) {
-    use std::os::unix::fs::PermissionsExt;
-
-    let file = sandbox.write(path, format!("#!/bin/sh\n{text}\n"));
-    fs_err::set_permissions(file, std::fs::Permissions::from_mode(0o755)).unwrap();
-}
-
-/// Runs `amux ARGS` on a terminal, where `typed` is typed. All that it shows is the `stdout`.
-#[cfg(target_os = "linux")]
-fn on_terminal(sandbox: &Sandbox, args: &str, typed: &str) -> Ran {
-    let mut script =
-        through(sandbox, "/usr/bin/script", &["-qec", &format!("\"$AMUX\" {args}"), "/dev/null"]);
-    Ran::of(script.stdin(std::fs::File::open(sandbox.write("typed", typed)).unwrap()))
-}
-
-/// `program`, with the environment that amux would have, and amux's path in `AMUX`.
-#[cfg(target_os = "linux")]
-fn through(sandbox: &Sandbox, program: &str, args: &[&str]) -> std::process::Command {
-    let (amux, mut command) = (sandbox.command(&[]), std::process::Command::new(program));
-    command.args(args).current_dir(sandbox.path("project")).env_clear();
-    command.envs(amux.get_envs().filter_map(|(name, value)| Some((name, value?))));
-    command.env("AMUX", amux.get_program());
-    command
 }
 
 fn skill(sandbox: &Sandbox, folder: &str) {
@@ -73,10 +51,6 @@ fn package(sandbox: &Sandbox, folder: &str, name: &str, version: &str) {
 fn servers(sandbox: &Sandbox, folder: &str, servers: &Value) {
     let file = json!({ "$schema": MCP_SCHEMA, "mcpServers": servers });
     sandbox.write(&format!("{folder}/mcp.json"), file.to_string());
-}
-
-fn read_json(sandbox: &Sandbox, path: &str) -> Value {
-    serde_json::from_str(&fs_err::read_to_string(sandbox.path(path)).unwrap()).unwrap()
 }
 
 /// Every file and link under `folder`, with its content or target.
