@@ -62,7 +62,7 @@ esac >"$work/catalog.jsonl"
 "$amux" refresh
 "$amux" serve --listen 127.0.0.1:0 --no-refresh 2>"$work/log" &
 server=$!
-until_true 30 grep -q listening "$work/log"
+until_true 30 grep -qs listening "$work/log"
 url=$(grep -o 'http://[0-9.:]*' "$work/log")
 
 printf '%-8s %9s %7s %9s %8s %7s %8s\n' phase requests failed 'a second' 'p99 ms' 'RSS MB' 'heap MB'
