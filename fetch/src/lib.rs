@@ -6,8 +6,10 @@ mod http;
 pub mod npmrc;
 mod object;
 pub mod process;
+mod values;
 
 pub use http::{
     Client, MAX_BYTES_IN_A_FILE, Patience, Reply, Request, Validators, is_private, shown,
 };
 pub use object::Object;
+pub use values::ValueCount;

@@ -19,6 +19,7 @@ mod probe;
 mod publish;
 mod records;
 mod refresh;
+mod relay;
 pub mod rows;
 pub mod schedule;
 mod starter;

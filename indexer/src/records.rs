@@ -2,7 +2,6 @@
 
 use std::collections::HashMap;
 use std::path::Path;
-use std::sync::mpsc;
 
 use amux_config::Settings;
 use amux_model::{Error, PluginListing, Result};
@@ -10,10 +9,9 @@ use amux_search::{Builder, Index, Shelf};
 
 use crate::folder::Folder;
 use crate::manifest::{Feed, Manifest};
+use crate::relay::{Give, relay};
 use crate::starter::{self, is_starter};
 use crate::store::{Fault, Snapshot};
-
-const BATCH_ROWS: usize = 256;
 
 pub(crate) struct Records<'a> {
     settings: &'a Settings,
@@ -91,38 +89,18 @@ impl<'a> Records<'a> {
             Some(folder) => Builder::in_folder(folder, shelves.clone())?,
             None => Builder::in_memory(shelves.clone())?,
         };
-        // Rows are unpacked and parsed beside the indexing.
-        let (sender, batches) = mpsc::sync_channel(2);
-        std::thread::scope(|scope| {
-            let reader = scope.spawn(move || {
-                let mut batch = Vec::new();
-                self.each_listing(&shelves, |place, listing| {
-                    batch.push((place, listing));
-                    if batch.len() == BATCH_ROWS {
-                        sender.send(std::mem::take(&mut batch)).map_err(Error::internal)?;
-                    }
-                    Ok(())
-                })?;
-                sender.send(batch).map_err(Error::internal)
-            });
-            batches.into_iter().flatten().try_for_each(|(place, row)| builder.add(place, row))?;
-            reader.join().expect("the reader does not panic")
-        })?;
+        relay(|give| self.each_listing(&shelves, give), |(place, row)| builder.add(place, row))?;
         builder.finish()
     }
 
-    fn each_listing(
-        &self,
-        shelves: &[Shelf],
-        mut take: impl FnMut(usize, PluginListing) -> Result<()>,
-    ) -> Result<()> {
+    fn each_listing(&self, shelves: &[Shelf], give: Give<(usize, PluginListing)>) -> Result<()> {
         let starter = std::cell::LazyCell::new(|| starter::listings().collect::<Vec<_>>());
         for (place, Shelf { feed, registry }) in shelves.iter().enumerate() {
             if let Some(snapshot) = self.snapshots.get(&**feed) {
-                snapshot.each_listing(registry, |listing| take(place, listing))?;
+                snapshot.each_listing(registry, |listing, size| give((place, listing), size))?;
             } else {
                 let mut rows = starter.iter().filter(|listing| listing.registry == *registry);
-                rows.try_for_each(|listing| take(place, listing.clone()))?;
+                rows.try_for_each(|listing| give((place, listing.clone()), 0))?;
             }
         }
         Ok(())

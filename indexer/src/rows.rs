@@ -3,6 +3,7 @@
 use std::cell::Cell;
 use std::io::{BufRead, BufReader, Read};
 
+use amux_fetch::ValueCount;
 use amux_model::{Error, Result};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use serde::de::{self, DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
@@ -22,10 +23,10 @@ pub fn each_row(
 ) -> Result<Map<String, Value>> {
     let mut file = BufReader::new(decoded(file));
     first_byte(&mut file)?.ok_or_else(|| Error::plugin("The file is empty"))?;
-    let left = Cell::new(MAX_ROW_BYTES);
+    let used = Cell::default();
     let mut json =
-        serde_json::Deserializer::from_reader(BufReader::new(Rationed { file, left: &left }));
-    let mut rows = Rows { take: &mut take, left: &left, failure: None };
+        serde_json::Deserializer::from_reader(BufReader::new(Rationed { file, used: &used }));
+    let mut rows = Rows { take: &mut take, used: &used, failure: None };
     let others = match key {
         Some(key) => json.deserialize_map(Envelope { key, rows: &mut rows }),
         None => json.deserialize_seq(&mut rows).map(|()| Map::new()),
@@ -81,23 +82,29 @@ pub(crate) fn reason(error: &serde_json::Error) -> String {
     format!("{:.300}", message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause))
 }
 
+/// The bytes and the values since the last row.
+type Used = Cell<(u64, ValueCount)>;
+
 struct Rationed<'a, File> {
     file: File,
-    left: &'a Cell<u64>,
+    used: &'a Used,
 }
 
 impl<File: Read> Read for Rationed<'_, File> {
     fn read(&mut self, buffer: &mut [u8]) -> std::io::Result<usize> {
         let read = self.file.read(buffer)?;
-        let left = self.left.get().checked_sub(read as u64);
-        self.left.set(left.ok_or_else(|| std::io::Error::other("a row is larger than 16 MB"))?);
+        let (bytes, values) = self.used.get();
+        if bytes > MAX_ROW_BYTES {
+            return Err(std::io::Error::other("a row is larger than 16 MB"));
+        }
+        self.used.set((bytes + read as u64, values.after(&buffer[..read])?));
         Ok(read)
     }
 }
 
 struct Rows<'a> {
     take: &'a mut dyn FnMut(&RawValue) -> Result<()>,
-    left: &'a Cell<u64>,
+    used: &'a Used,
     failure: Option<Error>,
 }
 
@@ -110,7 +117,7 @@ impl<'de> Visitor<'de> for &mut Rows<'_> {
 
     fn visit_seq<Array: SeqAccess<'de>>(self, mut array: Array) -> Result<(), Array::Error> {
         while let Some(row) = array.next_element::<Box<RawValue>>()? {
-            self.left.set(MAX_ROW_BYTES);
+            self.used.take();
             if let Err(failure) = (self.take)(&row) {
                 return Err(de::Error::custom(self.failure.insert(failure)));
             }

@@ -5,6 +5,8 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use url::{Position, Url};
 
+use crate::ValueCount;
+
 /// An answer that is no failure: a success, "not modified", "not found" or an accepted status.
 #[derive(Debug)]
 pub struct Reply<Body = Vec<u8>> {
@@ -58,14 +60,15 @@ impl Reply {
     /// Reads the body as JSON.
     pub fn json<T: DeserializeOwned>(&self) -> Result<T> {
         let body = self.body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&self.body);
+        let answered = |fault| Error::plugin(format!("{}: answered {fault}", shown(&self.url)));
+        ValueCount::check(body).map_err(|excess| answered(excess.to_string()))?;
         serde_json::from_slice(body).map_err(|error| {
-            let fault = match body.trim_ascii_start().first() {
+            answered(match body.trim_ascii_start().first() {
                 None => "nothing instead of JSON".to_owned(),
                 Some(b'<') => "an HTML page instead of JSON".to_owned(),
                 Some(_) if error.is_data() => format!("another shape: {:.200}", error.to_string()),
                 Some(_) => format!("broken JSON: {error}"),
-            };
-            Error::plugin(format!("{}: answered {fault}", shown(&self.url)))
+            })
         })
     }
 }

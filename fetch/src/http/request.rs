@@ -14,7 +14,6 @@ use super::pace::Lane;
 use super::{Client, Reply, Validators, shown};
 
 const DEFAULT_REQUESTS_PER_SECOND: f64 = 10.0;
-/// Parsed JSON can take thirty times the room of its text.
 const MAX_BYTES_IN_MEMORY: u64 = 16 << 20;
 /// The largest download.
 pub const MAX_BYTES_IN_A_FILE: u64 = 2 << 30;

@@ -1,19 +1,18 @@
 //! A file of listings: JSON Lines or one JSON array; plain, gzip or zstd; here, on the web or in S3.
 
 use std::io::{BufRead, BufReader, Read};
-use std::sync::mpsc;
 
-use amux_fetch::{MAX_BYTES_IN_A_FILE, Object, Validators, shown};
+use amux_fetch::{MAX_BYTES_IN_A_FILE, Object, Validators, ValueCount, shown};
 use amux_model::{Error, PluginDetail, PluginListing, Result};
 use async_trait::async_trait;
 use fs_err::File;
 
+use crate::relay::{Give, relay};
 use crate::rows::{self, MAX_ROW_BYTES, corrupt};
 use crate::{Crawl, Crawler, Outcome, WholeFile};
 
 const MAX_UNPACKED_BYTES: u64 = 4 << 30;
 const MAX_BLANK_LINES: u64 = 100_000;
-const BATCH_BYTES: usize = 128 << 10;
 
 pub(super) struct Catalog;
 
@@ -41,32 +40,11 @@ impl Crawler for Catalog {
             (crawl.compare(file.map_err(Error::plugin)?, Validators::default())?, address)
         };
         let WholeFile::Changed(file) = file else { return Ok(Outcome::Unchanged) };
-        import(crawl, file).map_err(|error| error.context(name))?;
+        let may_be_empty = !crawl.is_remote() && crawl.work().store.meta.rows() == 0;
+        relay(|take| read(file, may_be_empty, take), |row| store(crawl, row))
+            .map_err(|error| error.context(name))?;
         Ok(Outcome::Complete)
     }
-}
-
-/// Parsing takes about as long as storing, so each has a thread.
-fn import(crawl: &Crawl, file: File) -> Result<()> {
-    let may_be_empty = !crawl.is_remote() && crawl.work().store.meta.rows() == 0;
-    let (sender, batches) = mpsc::sync_channel::<Vec<Parsed>>(4);
-    std::thread::scope(|scope| {
-        let parser = scope.spawn(move || {
-            let (mut batch, mut bytes) = (Vec::new(), 0);
-            read(file, may_be_empty, |row, size| {
-                batch.push(row);
-                bytes += size + size_of::<Parsed>();
-                if bytes >= BATCH_BYTES {
-                    bytes = 0;
-                    sender.send(std::mem::take(&mut batch)).map_err(Error::internal)?;
-                }
-                Ok(())
-            })?;
-            sender.send(batch).map_err(Error::internal)
-        });
-        batches.into_iter().flatten().try_for_each(|row| store(crawl, row))?;
-        parser.join().expect("the parser does not panic")
-    })
 }
 
 fn store(crawl: &Crawl, parsed: Parsed) -> Result<()> {
@@ -80,11 +58,7 @@ fn store(crawl: &Crawl, parsed: Parsed) -> Result<()> {
     crawl.ensure_mostly_usable()
 }
 
-fn read(
-    file: File,
-    may_be_empty: bool,
-    mut take: impl FnMut(Parsed, usize) -> Result<()>,
-) -> Result<()> {
+fn read(file: File, may_be_empty: bool, take: Give<Parsed>) -> Result<()> {
     let text = rows::decoded(unpack(file)?).take(MAX_UNPACKED_BYTES);
     let mut text = BufReader::with_capacity(64 << 10, text);
     let outcome = match rows::first_byte(&mut text)? {
@@ -103,10 +77,7 @@ fn read(
     outcome
 }
 
-fn read_lines(
-    text: &mut impl BufRead,
-    mut take: impl FnMut(Parsed, usize) -> Result<()>,
-) -> Result<()> {
+fn read_lines(text: &mut impl BufRead, take: Give<Parsed>) -> Result<()> {
     let (mut line, mut blank_lines) = (Vec::new(), 0);
     loop {
         line.clear();
@@ -122,6 +93,7 @@ fn read_lines(
             continue;
         }
         blank_lines = 0;
+        ValueCount::check(&line).map_err(corrupt)?;
         match serde_json::from_slice(&line) {
             Err(error) if !error.is_data() && !line.ends_with(b"\n") => {
                 return Err(corrupt("its last line is not whole"));

@@ -68,13 +68,15 @@ impl Snapshot {
         Ok(())
     }
 
+    /// Gives each listing that names `registry`, with the length of its row.
     pub fn each_listing(
         &self,
         registry: &str,
-        mut take: impl FnMut(PluginListing) -> Result<()>,
+        mut take: impl FnMut(PluginListing, usize) -> Result<()>,
     ) -> Result<()> {
         self.each_line(registry, |line| {
-            take(serde_json::from_str(line).map_err(|cause| self.explain(Fault::damaged(cause)))?)
+            let listing = serde_json::from_str(line);
+            take(listing.map_err(|cause| self.explain(Fault::damaged(cause)))?, line.len())
         })
     }
 

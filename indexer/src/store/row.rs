@@ -10,6 +10,8 @@ use super::ledger::Key;
 /// The longest readme or changelog that is kept. The rest is cut.
 const MAX_TEXT_BYTES: usize = 1 << 20;
 const MAX_ROW_BYTES: usize = 4 << 20;
+/// Every search that shows a listing reads all of it. The largest real one has 47 KB.
+const MAX_LISTING_BYTES: usize = 256 << 10;
 
 pub(crate) struct Row {
     pub id: String,
@@ -29,6 +31,11 @@ impl Row {
             return Err(Error::validation("it is larger than 4 MB"));
         }
         let PluginDetail { listing, .. } = detail;
+        if json.len() > MAX_LISTING_BYTES
+            && serde_json::to_vec(&listing).map_err(Error::internal)?.len() > MAX_LISTING_BYTES
+        {
+            return Err(Error::validation("its listing is larger than 256 KB"));
+        }
         Ok(Self {
             key: Self::key(&listing.registry, &listing.plugin_id),
             hash: u64::from_le_bytes(*Sha256::digest(&json).first_chunk().unwrap()),

@@ -16,7 +16,7 @@ fn row((registry, id): &(String, String), description: &str) -> Row {
 fn content(snapshot: &Snapshot) -> Model {
     let mut rows = Model::new();
     for shelf in &snapshot.meta.shelves {
-        let add = |it: PluginListing| {
+        let add = |it: PluginListing, _| {
             assert_eq!(rows.insert((it.registry, it.plugin_id), it.description), None);
             Ok(())
         };

@@ -41,7 +41,7 @@ fn a_catalog_that_is_a_compression_bomb_is_refused() {
         ("", " ", "16 MB of blanks"),
         ("{", " ", "longer than 16 MB"),
         ("[\"", "a", "larger than 16 MB"),
-        ("", "[", "larger than 16 MB"),
+        ("", "[", "million JSON values"),
         ("[", "0,", "cannot be used"),
         ("", &lines(&[row("again")]), "cannot be used"),
     ];
@@ -50,6 +50,21 @@ fn a_catalog_that_is_a_compression_bomb_is_refused() {
         capped_refresh(&sandbox).failed(10, cause);
     }
     assert_eq!(all_ids(&sandbox), ["old"]);
+}
+
+#[test]
+fn json_that_would_swell_in_memory_is_refused() {
+    let swelling = format!("{{\"x\":[{}0]}}", "[[[[0]]]],".repeat(1 << 20));
+    let cases = [
+        ("catalog", format!("{swelling}\n")),
+        ("gemini-gallery", format!("[{swelling}]")),
+        ("hermes-plugins", format!("{{\"removed\":{swelling}}}")),
+        ("open-vsx", format!("{{\"totalSize\":1,\"extensions\":[{swelling}]}}")),
+    ];
+    for (kind, body) in cases {
+        let (_server, sandbox) = answering(Protocol::of(kind), Reply::text(&body));
+        capped_refresh(&sandbox).failed(10, "over a million JSON values");
+    }
 }
 
 #[test]
@@ -70,7 +85,8 @@ fn a_long_readme_is_cut_and_a_row_that_is_too_large_or_too_deep_is_skipped() {
     let sandbox = Sandbox::new(LOCAL);
     let rows = [
         row_with("long", json!({"readme": "é".repeat(1 << 20)})),
-        row_with("large", json!({"description": "a".repeat(5 << 20)})),
+        row_with("large", json!({"versions": ["1".repeat(5 << 20)]})),
+        row_with("wordy", json!({"description": "a".repeat(300 << 10)})),
     ];
     let deep = row("deep").to_string().replace('}', &format!(",\"x\":{}", "[".repeat(100_000)));
     sandbox.write("ours.jsonl", format!("{deep}{}}}\n{}", "]".repeat(100_000), lines(&rows)));
@@ -78,5 +94,7 @@ fn a_long_readme_is_cut_and_a_row_that_is_too_large_or_too_deep_is_skipped() {
     assert_eq!(all_ids(&sandbox), ["long"]);
     assert_eq!(sandbox.json(&["info", "long"])["readme"].as_str().unwrap().len(), 1 << 20);
     let reasons = status_of(&sandbox, "ours")["skippedRows"].to_string();
-    assert!(reasons.contains("larger than 4 MB") && reasons.contains("recursion"), "{reasons}");
+    for reason in ["larger than 4 MB", "larger than 256 KB", "recursion"] {
+        assert!(reasons.contains(reason), "{reasons}");
+    }
 }
