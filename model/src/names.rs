@@ -6,7 +6,8 @@ pub fn nearest<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -
     candidates
         .into_iter()
         .map(|candidate| (strsim::jaro_winkler(&typed, candidate), candidate))
-        .filter(|(likeness, _)| *likeness > 0.8)
+        // In a name as short as `npm`, one slip leaves little likeness.
+        .filter(|(likeness, it)| *likeness > 0.8 || strsim::osa_distance(&typed, it) == 1)
         .max_by(|a, b| a.0.total_cmp(&b.0))
         .map(|(_, candidate)| candidate)
 }
@@ -112,6 +113,7 @@ mod tests {
         let error = "claud".parse::<Agent>().unwrap_err();
         assert_eq!(error.code, ErrorCode::AgentNotFound);
         assert_eq!(error.message, "Unknown agent 'claud'; did you mean 'claude'?");
+        assert_eq!(super::nearest("nmp", ["mcp-registry", "npm"]), Some("npm"));
     }
 
     #[test]

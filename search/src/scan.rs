@@ -169,7 +169,8 @@ pub(crate) fn scan(
     let mut cursors = cursors.collect::<Result<Vec<_>>>()?;
     let mut matches = RowSet::new(index.rows());
     let mut best = Best { wanted, kept: Vec::new(), bar: f32::MIN_POSITIVE };
-    let mut window = Box::new([Tally::default(); WINDOW as usize]);
+    let mut window = vec![Tally::default(); WINDOW as usize];
+    let window = &mut window[..WINDOW as usize];
     let (mut exact, mut near) = (plan.exact.iter().peekable(), plan.near.iter().peekable());
     let slot = |row: DocId| (row % WINDOW) as usize;
 
@@ -220,7 +221,7 @@ struct Tally {
 impl Plan {
     #[inline]
     fn is_answered(&self, tally: Tally) -> bool {
-        (tally.answered == self.all_words) & (self.all_words != 0)
+        self.all_words != 0 && tally.answered == self.all_words
     }
 
     /// Most rows are turned down on these alone, so working them out must not branch.
