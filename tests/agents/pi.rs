@@ -1,11 +1,8 @@
-use std::io::{BufRead, BufReader, Write};
-use std::process::Stdio;
-
 use serde_json::Value;
 
 use crate::common::{self, real};
-use crate::fixtures;
 use crate::world::World;
+use crate::{fixtures, own_word};
 
 /// The version in the folder that its own list names.
 fn own_version(world: &World) -> Value {
@@ -16,24 +13,10 @@ fn own_version(world: &World) -> Value {
         .clone()
 }
 
-/// Its slash commands, among which is each skill.
-fn own_commands(world: &World) -> String {
-    let mut pi = world.program(world.path("bin/pi"));
-    pi.args(["--mode", "rpc", "--no-session", "--no-approve"])
-        .stdin(Stdio::piped())
-        .stdout(Stdio::piped());
-    let mut pi = pi.spawn().unwrap();
-    writeln!(pi.stdin.as_ref().unwrap(), r#"{{"type":"get_commands"}}"#).unwrap();
-    let mut lines = BufReader::new(pi.stdout.take().unwrap()).lines().map_while(Result::ok);
-    let answer = lines.find(|line| line.contains("get_commands"));
-    pi.kill().and_then(|()| pi.wait()).unwrap();
-    answer.unwrap_or_default()
-}
-
 real!(
     fn skills() {
         let world = World::new("pi");
-        common::skills(&world, || own_commands(&world));
+        common::skills(&world, || own_word::skills(&world));
     }
 
     fn servers() {

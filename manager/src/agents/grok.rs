@@ -71,10 +71,7 @@ impl Adapter for Grok {
     fn install(&self, at: &Target, native: &Native, wish: &Wish) -> Result<Vec<Step>> {
         match native {
             Native::Folder(_) if wish.replaces.is_some() => Ok(Vec::new()),
-            Native::Folder(_) => Ok(vec![
-                Edit::remove_item(&settings(at), &["plugins", "disabled"], json!(wish.name)).into(),
-                Edit::append(&settings(at), &ENABLED, json!(wish.name)).into(),
-            ]),
+            Native::Folder(_) => Ok(enable(at, wish.name)),
             other => Err(other.refused(at)),
         }
     }
@@ -91,6 +88,17 @@ impl Adapter for Grok {
     fn update(&self, at: &Target, plugin: &Installed) -> Result<Vec<Step>> {
         Ok(vec![at.run(["plugin", "update", "--", &plugin.handle]).into()])
     }
+
+    fn switch(&self, at: &Target, plugin: &Installed, enabled: bool) -> Vec<Step> {
+        if enabled { enable(at, &plugin.handle) } else { Vec::new() }
+    }
+}
+
+fn enable(at: &Target, name: &str) -> Vec<Step> {
+    vec![
+        Edit::remove_item(&settings(at), &["plugins", "disabled"], json!(name)).into(),
+        Edit::append(&settings(at), &ENABLED, json!(name)).into(),
+    ]
 }
 
 fn settings(at: &Target) -> PathBuf {

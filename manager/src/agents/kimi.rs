@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use amux_model::{Agent, Format, Result, Scope};
 use async_trait::async_trait;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::adapter::{Adapter, Facts, Native, Wish};
 use crate::document::{self, Edit, items};
@@ -67,15 +67,25 @@ impl Adapter for Kimi {
     }
 
     fn uninstall(&self, at: &Target, plugin: &Installed, _purge: bool) -> Result<Vec<Step>> {
-        let rows = document::read(&list(at))?;
-        let row = items(&rows["plugins"]).find(|row| row["id"] == *plugin.handle);
-        let unlist = row.map(|row| Edit::remove_item(&list(at), &["plugins"], row.clone()).into());
+        let unlist =
+            row_of(at, plugin).map(|row| Edit::remove_item(&list(at), &["plugins"], row).into());
         let is_managed = plugin.path().parent() == Some(&at.facts.root.join("plugins/managed"));
         Ok(unlist
             .into_iter()
             .chain(is_managed.then(|| Step::Remove(plugin.path().into())))
             .collect())
     }
+
+    fn switch(&self, at: &Target, plugin: &Installed, enabled: bool) -> Vec<Step> {
+        let Some(mut row) = row_of(at, plugin) else { return Vec::new() };
+        let unlist = Edit::remove_item(&list(at), &["plugins"], row.clone());
+        row["enabled"] = json!(enabled);
+        vec![unlist.into(), Edit::append(&list(at), &["plugins"], row).into()]
+    }
+}
+
+fn row_of(at: &Target, plugin: &Installed) -> Option<Value> {
+    items(&document::peek(&list(at))["plugins"]).find(|row| row["id"] == *plugin.handle).cloned()
 }
 
 fn list(at: &Target) -> PathBuf {

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use amux_model::{Agent, Result, Scope};
+use amux_model::{Agent, Error, ErrorCode, Result, Scope};
 use async_trait::async_trait;
 use serde_json::json;
 
@@ -12,6 +12,7 @@ use crate::servers::{Dialect, ServerFile};
 use crate::{Host, Installed, Step, Target, portable};
 
 const LOCATIONS: &str = "chat.pluginLocations";
+const ALL_PLUGINS: &str = "chat.plugins.enabled";
 
 pub(super) struct VsCode;
 
@@ -53,13 +54,17 @@ impl Adapter for VsCode {
         let plugins = members(&settings[LOCATIONS]).filter_map(|(location, is_on)| {
             let folder = at.host.resolve(location.as_ref(), &at.host.project);
             let plugin = portable::read_folder(at, &folder, Scope::User)?.called(location);
-            Some(plugin.enabled(*is_on == true && settings["chat.plugins.enabled"] != false))
+            Some(plugin.enabled(*is_on == true && settings[ALL_PLUGINS] != false))
         });
         Ok(plugins.collect())
     }
 
     fn install(&self, at: &Target, native: &Native, wish: &Wish) -> Result<Vec<Step>> {
         let Native::Folder(folder) = native else { return Err(native.refused(at)) };
+        if wish.replaces.is_none() && document::read(&settings(at))?[ALL_PLUGINS] == false {
+            let message = format!("VS Code loads no plugins while its `{ALL_PLUGINS}` is false");
+            return Err(Error::new(ErrorCode::CapabilityError, message));
+        }
         let add = Edit::set(&settings(at), &[LOCATIONS, &folder.to_string_lossy()], json!(true));
         Ok(wish.replaces.is_none().then(|| add.into()).into_iter().collect())
     }
@@ -68,6 +73,10 @@ impl Adapter for VsCode {
         let is_last = members(&document::read(&settings(at))?[LOCATIONS]).count() == 1;
         let keys = [LOCATIONS, &plugin.handle];
         Ok(vec![Edit::remove(&settings(at), &keys[..if is_last { 1 } else { 2 }]).into()])
+    }
+
+    fn switch(&self, at: &Target, plugin: &Installed, enabled: bool) -> Vec<Step> {
+        vec![Edit::set(&settings(at), &[LOCATIONS, &plugin.handle], json!(enabled)).into()]
     }
 }
 

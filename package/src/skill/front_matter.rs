@@ -3,6 +3,8 @@
 use serde_json::{Map, Value};
 
 const MAX_BYTES: usize = 64 << 10;
+/// Aliases of aliases can make a few lines fill the memory.
+const MAX_ALIASED_VALUES: usize = 200;
 /// Fields that are text even where YAML would read a number, a truth value or a list.
 const TEXT_FIELDS: [&str; 3] = ["name", "description", "version"];
 
@@ -17,7 +19,7 @@ pub(super) fn read(text: &str) -> Read<'_> {
     let (yaml, body) = split(text, &mut problems);
     // The opening fence counts as a line, so that errors give the file's own line numbers.
     let numbered = format!("\n{yaml}");
-    let mut fields = serde_saphyr::from_str::<Option<Map<String, Value>>>(&numbered).map_or_else(
+    let mut fields = parse(&numbered).map_or_else(
         |error| {
             let error = error.without_snippet().to_string();
             let cause = error.lines().next().unwrap_or_default();
@@ -41,6 +43,11 @@ pub(super) fn read(text: &str) -> Read<'_> {
         }
     }
     Read { fields, body, problems }
+}
+
+fn parse(yaml: &str) -> Result<Option<Map<String, Value>>, serde_saphyr::Error> {
+    let limits = serde_saphyr::alias_limits! { max_total_replayed_events: MAX_ALIASED_VALUES };
+    serde_saphyr::from_str_with_options(yaml, serde_saphyr::options! { alias_limits: limits })
 }
 
 /// One line of front matter. JSON is YAML, and leaves no doubt about quoting.
@@ -127,8 +134,9 @@ fn is_key(word: &str) -> bool {
 impl Entry<'_> {
     /// The value as YAML if it is that by itself, and as written otherwise.
     fn value(&self) -> Value {
-        let alone = serde_saphyr::from_str::<Map<String, Value>>(&format!("key: {}", self.rest));
-        let value = alone.ok().filter(|alone| alone.len() == 1).and_then(|mut a| a.remove("key"));
+        let alone = parse(&format!("key: {}", self.rest));
+        let value =
+            alone.ok().flatten().filter(|alone| alone.len() == 1).and_then(|mut a| a.remove("key"));
         value.unwrap_or_else(|| self.as_written().into())
     }
 

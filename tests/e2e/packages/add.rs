@@ -161,3 +161,26 @@ fn a_failed_install_leaves_the_agent_as_it_was() {
     package(&sandbox, "impostor", "demo", "9.0.0");
     sandbox.run(&["add", "../impostor", "-t", "claude"]).failed(10, "already has another demo");
 }
+
+#[test]
+fn a_package_that_is_off_stays_off_in_an_update_and_comes_on_when_added() {
+    for (agent, file, on, off) in [
+        ("kimi", "home/.kimi-code/plugins/installed.json", "true", "false"),
+        ("vscode", "home/.config/Code/User/settings.json", "true", "false"),
+        ("grok", "home/.grok/config.toml", "enabled", "disabled"),
+    ] {
+        let sandbox = with_demo(&["kimi", "code"]);
+        super::script(&sandbox, "bin/grok", "[ \"$1\" = --help ] && echo plugin || echo []");
+        sandbox.run(&["add", "../the source", "-t", agent]).succeeded();
+        sandbox.write(file, fs_err::read_to_string(sandbox.path(file)).unwrap().replace(on, off));
+        package(&sandbox, "the source", "demo", "1.1.0");
+        assert_eq!(sandbox.json(&["update", agent, "demo"])["enabled"], false);
+        assert_eq!(sandbox.json(&["add", "../the source", "-t", agent])["enabled"], true);
+    }
+
+    let sandbox = with_demo(&["code"]);
+    sandbox.write("home/.config/Code/User/settings.json", r#"{"chat.plugins.enabled": false}"#);
+    sandbox
+        .run(&["add", "../the source", "-t", "vscode"])
+        .failed(6, "`chat.plugins.enabled` is false");
+}
