@@ -56,7 +56,7 @@ fn install_server(world: &World) {
     let said = own_word::servers(world);
     assert!(said.as_ref().is_none_or(|said| said.contains("ada-sonar")), "{said:?}");
     if !world.has_run("server") {
-        own_word::start_servers(world, "ada-sonar");
+        own_word::start_servers(world, "ada-sonar", "server");
         assert!(world.has_run("server"));
     }
     world.done("uninstall", &[&id]);

@@ -27,7 +27,7 @@ pub fn skills(world: &World) -> String {
         "openclaw" => world.says(&["skills", "list", "--json"]),
         "grok" => world.says(&["inspect"]),
         "pi" => pi_commands(world),
-        "omp" | "kimi" => session(world, false),
+        "omp" | "kimi" => session(world, ""),
         _ => {
             let own =
                 ["home/.cursor", "project/.cursor", "project/.github"].map(|at| world.path(at));
@@ -54,10 +54,10 @@ pub fn servers(world: &World) -> Option<String> {
     })
 }
 
-/// Has the agent start its servers. Hermes starts only the one that it knows as `name`.
-pub fn start_servers(world: &World, name: &str) {
+/// Has the agent start its servers, of which the one that it knows as `name` leaves `mark`.
+pub fn start_servers(world: &World, name: &str, mark: &str) {
     match world.agent {
-        "claude" | "codex" | "copilot" | "omp" | "openclaw" | "kimi" => drop(session(world, true)),
+        "claude" | "codex" | "copilot" | "omp" | "openclaw" | "kimi" => drop(session(world, mark)),
         "hermes" => drop(world.own(&["mcp", "test", name])),
         "cursor" | "vscode" => {
             let text = |value: &Value| value.as_str().unwrap().to_owned();
@@ -111,13 +111,14 @@ fn editor_servers(world: &World) -> Vec<(String, Value)> {
 }
 
 /// Starts a session against a model that refuses every request, and gives what that was sent.
-fn session(world: &World, awaits_server: bool) -> String {
+fn session(world: &World, mark: &str) -> String {
     let model = TcpListener::bind("127.0.0.1:0").unwrap();
     let address = format!("http://{}", model.local_addr().unwrap());
     let (requests, heard) = mpsc::channel();
-    let marks = awaits_server.then(|| world.path("marks"));
+    let (marks, mark) = (world.path("marks"), mark.to_owned());
+    let is_ready = move || fs_err::read_to_string(&marks).unwrap_or_default().contains(&mark);
     std::thread::spawn(move || {
-        model.incoming().flatten().for_each(|to| drop(refuse(to, &requests, marks.as_deref())));
+        model.incoming().flatten().for_each(|to| drop(refuse(to, &requests, &is_ready)));
     });
     let mut agent = world.program(world.path("bin").join(world.agent));
     match world.agent {
@@ -162,11 +163,11 @@ fn session(world: &World, awaits_server: bool) -> String {
     heard
 }
 
-/// Agents start servers beside their first turn, so that is kept waiting for the mark of one.
+/// Agents start servers beside their first turn, so that is kept waiting until `is_ready`.
 fn refuse(
     mut stream: TcpStream,
     heard: &mpsc::Sender<String>,
-    marks: Option<&Path>,
+    is_ready: &dyn Fn() -> bool,
 ) -> std::io::Result<()> {
     let mut request = BufReader::new(stream.try_clone()?);
     let head = request.by_ref().lines().map_while(Result::ok).take_while(|line| !line.is_empty());
@@ -175,9 +176,7 @@ fn refuse(
     let length = lengths.last().unwrap_or(0);
     let body = std::io::read_to_string(request.take(length))?;
     let deadline = Instant::now() + Duration::from_mins(2);
-    let is_awaited =
-        |marks: &Path| !fs_err::read_to_string(marks).is_ok_and(|m| m.contains("server"));
-    while body.contains("\"tools\"") && marks.is_some_and(is_awaited) && Instant::now() < deadline {
+    while body.contains("\"tools\"") && !is_ready() && Instant::now() < deadline {
         std::thread::sleep(Duration::from_millis(20));
     }
     let _ = heard.send(body);

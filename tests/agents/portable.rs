@@ -15,7 +15,8 @@ const ID: &str = "tide-pool";
 const REPORT: &str =
     "require('fs').appendFileSync(`${process.env.HOME}/../starts`, JSON.stringify({
   cwd: process.cwd(), root: process.env.PLUGIN_ROOT, data: process.env.PLUGIN_DATA,
-  store: process.argv[2], greeting: process.env.GREETING }) + '\\n');";
+  store: process.argv[2], greeting: process.env.GREETING }) + '\\n');
+require('fs').appendFileSync(`${process.env.HOME}/../marks`, process.env.PLUGIN_ROOT);";
 /// The standard keeps this as text, though most agents would put a variable in its place.
 const GREETING: &str = "it's ${HOME}";
 const MY_SERVER: &str = "{\n  \"mcpServers\": {\n    \"mine\": {\"command\": \"true\"}\n  }\n}\n";
@@ -91,7 +92,7 @@ fn rows(world: &World) -> Vec<Value> {
 fn start(world: &World, root: &Value) -> PathBuf {
     world.write("marks", "");
     world.write("starts", "");
-    own_word::start_servers(world, "tide-pool--sonar");
+    own_word::start_servers(world, "tide-pool--sonar", root.as_str().unwrap());
     let starts = world.read("starts");
     let mut all = starts.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
     let report = all.find(|report| report["root"] == *root);
@@ -167,8 +168,8 @@ fn in_a_project(world: &World, users_data: &Path) {
     world.folder("ours", &package("2.0.0", "narwhal"));
     let source = world.folder("ours", &package("2.0.0", "okapi"));
     let added = world.amux(&["add", &source, "--scope", "project", "--json"]).succeeded();
-    let hides_users = matches!(world.agent, "claude" | "codex" | "copilot" | "opencode" | "pi");
-    assert_eq!(added.stderr.contains("will load both"), !hides_users, "{added:#?}");
+    let hides_users = matches!(world.agent, "claude" | "codex" | "copilot" | "pi");
+    assert_eq!(added.stderr.contains("may load both"), !hides_users, "{added:#?}");
     let data = start(world, &added.json()["path"]);
     assert_ne!(data, users_data);
     let skills = own_word::skills(world);
@@ -194,7 +195,7 @@ fn from_claudes_layout(agent: &'static str) {
     files.retain(|(path, _)| path.contains('/'));
     files.push((".mcp.json".to_owned(), json!({"mcpServers": {"sonar": sonar}}).to_string()));
     let added = world.amux(&["add", &world.folder("tide", &files), "--json"]).succeeded().json();
-    own_word::start_servers(&world, "tide-pool--sonar");
+    own_word::start_servers(&world, "tide-pool--sonar", "server");
     let report: Value = serde_json::from_str(world.read("starts").lines().next().unwrap()).unwrap();
     assert_eq!((&report["root"], &report["greeting"]), (&added["path"], &json!("ahoy")));
 }

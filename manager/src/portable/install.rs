@@ -218,9 +218,7 @@ impl Placement<'_> {
         let other = if self.scope == Scope::User { Scope::Project } else { Scope::User };
         let has_other = rows.iter().any(|row| gather::is_member(at, row, name, other));
         (has_other && precedence::loads_both(at, name)).then(|| {
-            format!(
-                "{agent} will load both the user's {name} and this project's; disable one in it"
-            )
+            format!("{agent} may load both the user's {name} and this project's; disable one in it")
         })
     }
 }

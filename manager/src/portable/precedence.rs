@@ -47,8 +47,10 @@ impl Switch {
     }
 }
 
-/// Whether the agent loads both copies of the package `name`, once it has both.
+/// Whether the agent may load both copies of the package `name`, once it has both.
 pub(super) fn loads_both(at: &Target, name: &str) -> bool {
     let is_whole = |scope| Route::of(at.agent, scope).is_some();
-    is_whole(Scope::User) != is_whole(Scope::Project) && Switch::of(at, name).is_none()
+    let is_unlike = is_whole(Scope::User) != is_whole(Scope::Project);
+    // Of two skills with one name, OpenCode keeps whichever it happens to read last.
+    at.agent == Agent::OpenCode || (is_unlike && Switch::of(at, name).is_none())
 }

@@ -1,4 +1,5 @@
 //! Real files, which are their publishers' and so are not in the repository.
+#![allow(clippy::print_stdout, reason = "its output is the report")]
 
 use std::path::Path;
 

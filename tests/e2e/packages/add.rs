@@ -128,7 +128,7 @@ fn the_projects_install_takes_precedence() {
     let sandbox = with_demo(&["pi", "hermes"]);
     sandbox.run(&["add", "../the source", "-t", "pi"]).succeeded();
     let ran = sandbox.run(&["add", "../the source", "-t", "pi", "--scope", "project"]).succeeded();
-    assert!(!ran.stderr.contains("will load both"));
+    assert!(!ran.stderr.contains("may load both"));
     let data_in = |file| start(&read_json(&sandbox, file)["mcpServers"]["demo--probe"])[2].clone();
     assert_ne!(data_in(PI_SERVERS), data_in("project/.pi/mcp.json"));
 
