@@ -5,7 +5,7 @@ use std::io::{self, Read};
 use std::path::Path;
 
 use amux_config::Settings;
-use amux_model::Result;
+use amux_model::{Error, Result};
 use jiff::{SignedDuration, Timestamp};
 
 use crate::folder::{Folder, UNFINISHED, remove, unwritable};
@@ -81,7 +81,7 @@ fn build(folder: Folder, records: &Records, feeds: &[Feed]) -> Result<BuiltIndex
     });
     let checksum = built.map_err(|error| {
         let _ = remove(&path);
-        error.context("Cannot build the index, so the old one stays")
+        Error::config(error).context("Cannot build the index, so the old one stays")
     })?;
     Ok(BuiltIndex {
         folder: name,
