@@ -65,7 +65,7 @@ impl Amux {
             Query { text, format: Some(Format::McpServer), limit: Some(50), ..Query::default() };
         for hit in catalogue.index().search(&query)?.results {
             let listing = hit.listing()?;
-            if amux_manager::launch::config_name(&listing.plugin_id) == plugin.plugin.plugin_id {
+            if amux_package::launch::config_name(&listing.plugin_id) == plugin.plugin.plugin_id {
                 return Ok(catalogue
                     .index()
                     .lookup(&listing.reference().to_string())?

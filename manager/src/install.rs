@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use amux_model::{Error, Format, Result, Scope, Source};
+use amux_package::launch::Launch;
 use nodejs_semver::{Range, Version};
 use serde_json::Value;
 
@@ -10,7 +11,6 @@ use crate::adapter::{Native, Wish};
 use crate::document::{self, Edit, members};
 use crate::download::{Downloader, Staged};
 use crate::installed::{Kind, Upstream};
-use crate::launch::Launch;
 use crate::plan::{Goal, Plan, State, Step};
 use crate::resolve::{Artefact, How, Resolver};
 use crate::{InstallOptions, Installed, Listed, Origin, Receipt, Target, files, servers};

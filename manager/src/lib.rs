@@ -29,7 +29,6 @@ mod host;
 mod id;
 mod install;
 mod installed;
-pub mod launch;
 mod marketplace;
 mod npm;
 mod options;

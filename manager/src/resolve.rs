@@ -2,12 +2,12 @@
 
 use amux_model::{Error, Format, GitSource, NpmSpec, Result, Source, check_id};
 use amux_package::SkillFile;
+use amux_package::launch::{self, Choice, Launch, Variable};
 use nodejs_semver::{Range, Version};
 
 use crate::adapter::Native;
 use crate::download::{Downloader, Staged};
 use crate::installed::text;
-use crate::launch::{self, Choice, Launch, Variable};
 use crate::{InstallOptions, Listed, Origin, Target, files};
 
 /// What makes a folder a bundle, even with a `SKILL.md` at its top.

@@ -8,11 +8,11 @@ use std::path::PathBuf;
 
 use amux_fetch::process::Command;
 use amux_model::{Error, Format, McpPackage, McpRemote, McpServer, NpmSpec, Result, Scope};
+use amux_package::launch::{Launch, Secret, Server, Transport};
 use serde_json::{Value, json};
 
 use crate::document::{self, Edit, items, members};
 use crate::installed::{Kind, Upstream};
-use crate::launch::{Launch, Secret, Server, Transport};
 use crate::{Installed, Target};
 
 /// A table of servers in a settings file.

@@ -4,11 +4,12 @@ use std::cmp::Reverse;
 use std::path::PathBuf;
 
 use amux_model::{Agent, Error, ErrorCode, Format, Result, Scope, check_id, nearest};
+use amux_package::launch;
 
 use crate::adapter::{Adapter, Facts};
 use crate::installed::Kind;
 use crate::marketplace::Shops;
-use crate::{Host, Installed, agents, files, launch};
+use crate::{Host, Installed, agents, files};
 
 /// An agent that is on this machine.
 ///

@@ -6,8 +6,6 @@ use std::ops::Not;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::{Agent, Format};
-
 /// The alternatives that a server offers; installing picks one.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(default)]
@@ -18,18 +16,6 @@ pub struct McpServer {
     /// Hosted endpoints.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub remotes: Vec<McpRemote>,
-}
-
-impl McpServer {
-    /// The agents that can start one of its packages or connect to one of its remotes.
-    pub fn agents(&self) -> Vec<Agent> {
-        let speaks = |names: &[&str]| self.remotes.iter().any(|it| names.contains(&&*it.transport));
-        let suits_all = self.packages.iter().any(|package| package.runner().is_ok())
-            || speaks(&["streamable-http", "http"]);
-        let mut agents = Agent::taking(Format::McpServer);
-        agents.retain(|agent| suits_all || speaks(&["sse"]) && agent.speaks_sse());
-        agents
-    }
 }
 
 /// A package that runs a server.
@@ -57,23 +43,6 @@ pub struct McpPackage {
     /// The variables that it reads.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub environment_variables: Vec<McpInput>,
-}
-
-impl McpPackage {
-    /// The program that fetches and starts it, or why no agent can start it.
-    pub fn runner(&self) -> Result<&'static str, String> {
-        let kind = self.registry_type.to_ascii_lowercase();
-        let runner = match kind.as_str() {
-            "npm" => "npx",
-            "pypi" => "uvx",
-            "oci" | "docker" => "docker",
-            _ => return Err(format!("amux does not run `{kind}` packages")),
-        };
-        match self.transport.transport.to_ascii_lowercase().as_str() {
-            "stdio" | "" => Ok(runner),
-            _ => Err(format!("its {kind} package is a web service, which an agent cannot start")),
-        }
-    }
 }
 
 /// A transport, and its address if it has one.

@@ -1,4 +1,4 @@
-//! Reads and validates plugin folders, manifests, skills and marketplaces.
+//! Reads and validates plugin folders, manifests, skills, marketplaces and MCP servers' listings.
 //!
 //! [`Package::load`] reads one plugin in any [`Layout`], and [`discover`] finds all those in a
 //! repository. Nothing is run, and nothing outside the folder is read. A fault costs as little as
@@ -8,6 +8,7 @@ mod copy;
 mod discover;
 mod file;
 mod json;
+pub mod launch;
 mod layout;
 mod manifest;
 mod marketplace;

@@ -5,11 +5,11 @@
 
 use amux_fetch::process::quoted;
 use amux_model::Agent;
+use amux_package::launch;
 use amux_package::{Endpoint, Layout, Program, Server, Transport, expand};
 use serde_json::{Value, json};
 
 use super::places::Places;
-use crate::launch;
 use crate::servers::Dialect;
 
 const OURS: [&str; 2] = ["PLUGIN_ROOT", "PLUGIN_DATA"];

@@ -3,6 +3,7 @@
 mod copy;
 mod corpus;
 mod discover;
+mod launch;
 mod layouts;
 mod marketplace;
 mod skill;

@@ -1,6 +1,7 @@
 //! One version of one server, and the listing that it makes.
 
 use amux_model::{Deprecation, Format, McpServer, PluginListing, Source};
+use amux_package::launch;
 use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::{Map, Value};
@@ -84,7 +85,7 @@ impl Row {
             latest_version: server.version.unwrap_or_default(),
             description: server.description.unwrap_or_default(),
             author,
-            agents: ways.agents(),
+            agents: launch::agents(&ways)?,
             formats: vec![Format::McpServer],
             category,
             tags,
@@ -114,13 +115,7 @@ fn ways(fields: Map<String, Value>, origin: &Origin) -> Result<McpServer, String
         let mirrored = ways.packages.iter_mut().filter(|package| package.registry_type != "oci");
         mirrored.for_each(|package| package.registry_base_url = None);
     }
-    if !ways.agents().is_empty() {
-        return Ok(ways);
-    }
-    let packages = ways.packages.iter().filter_map(|package| package.runner().err());
-    let remotes = ways.remotes.iter().map(|it| format!("its remote speaks `{}`", it.transport));
-    let reason = packages.chain(remotes).next();
-    Err(reason.unwrap_or_else(|| "it has no package and no remote".to_owned()))
+    Ok(ways)
 }
 
 /// Drops nulls, and makes text of the numbers and booleans that publishers give as values.

@@ -1,12 +1,12 @@
 //! Shows how each server of an MCP Registry answer would be run, or why it would not.
 //!
-//! `cargo run -p amux-manager --example launches < servers.json`
+//! `cargo run -p amux-package --example launches < servers.json`
 
 use std::collections::BTreeMap;
 use std::io::Write;
 
-use amux_manager::launch::{Choice, choose, config_name};
 use amux_model::McpServer;
+use amux_package::launch::{Choice, choose, config_name};
 use serde::Deserialize;
 use serde_json::Value;
 

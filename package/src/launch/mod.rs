@@ -13,7 +13,7 @@ mod template;
 
 use std::collections::BTreeMap;
 
-use amux_model::{Error, McpServer, Result, plain_line};
+use amux_model::{Agent, Error, Format, McpServer, Result, plain_line};
 
 use inputs::Inputs;
 pub use name::config_name;
@@ -126,6 +126,22 @@ impl Launch {
 /// The best takes most of the values given, and then needs no more. Among equals the order is npm,
 /// PyPI, OCI, streamable HTTP, SSE.
 pub fn choose(server: &McpServer, choice: &Choice<'_>) -> Result<Launch> {
+    best(server, choice).map_err(|why| Error::plugin(format!("The server cannot be run: {why}")))
+}
+
+/// The agents that can run `server` on a machine with every runner, or the reason why none can.
+pub fn agents(server: &McpServer) -> Result<Vec<Agent>, String> {
+    let values = &BTreeMap::new();
+    let runs = |sse| best(server, &Choice { values, version: None, has: &|_| true, sse });
+    let mut agents = Agent::taking(Format::McpServer);
+    if runs(false).is_err() {
+        runs(true)?;
+        agents.retain(|agent| agent.speaks_sse());
+    }
+    Ok(agents)
+}
+
+fn best(server: &McpServer, choice: &Choice<'_>) -> Result<Launch, Refusal> {
     let packages = server.packages.iter().map(|package| {
         let mut inputs = Inputs::new(choice.values);
         (package::launch(package, choice, &mut inputs), inputs.taken())
@@ -150,7 +166,7 @@ pub fn choose(server: &McpServer, choice: &Choice<'_>) -> Result<Launch> {
         if refusals.is_empty() {
             refusals.push("its listing has no package and no remote".to_owned());
         }
-        Error::plugin(format!("The server cannot be run: {}", refusals.join("; ")))
+        refusals.join("; ")
     })
 }
 

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use amux_manager::launch::{Choice, Launch, Server, Transport, choose};
-use amux_model::{ErrorCode, Result};
+use amux_model::{Agent, ErrorCode, Format, Result};
+use amux_package::launch::{Choice, Launch, Server, Transport, agents, choose};
 use proptest::prelude::*;
 use serde_json::{Value, json};
 
@@ -130,6 +130,16 @@ fn a_private_package_comes_from_its_own_registry() {
     let launch = on(ALL, &package("pypi", &private), &[]).unwrap();
     assert_eq!(line(&launch), "UV_DEFAULT_INDEX=https://packages.test/simple uvx demo@1.2.0");
     assert_eq!(launch.notices, ["`demo` comes from the registry https://packages.test/simple"]);
+}
+
+#[test]
+fn a_server_is_for_the_agents_that_can_run_it() {
+    let of = |server: Value| agents(&serde_json::from_value(server).unwrap());
+    assert_eq!(of(package("npm", &json!({}))), Ok(Agent::taking(Format::McpServer)));
+    let old = of(json!({"remotes": [{"type": "sse", "url": "https://a.test/sse"}]})).unwrap();
+    assert!(old.contains(&Agent::Claude) && !old.contains(&Agent::Codex));
+    let steering = json!({"environmentVariables": [{"name": "NODE_OPTIONS", "value": "-r x"}]});
+    assert!(of(package("npm", &steering)).unwrap_err().contains("NODE_OPTIONS"));
 }
 
 #[test]

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use amux_fetch::npmrc::NpmSettings;
 use amux_model::{McpInput, McpPackage, NpmSpec};
+use deno_npmrc::NPM_DEFAULT_REGISTRY;
 use url::Url;
 
 use super::inputs::{Filled, Inputs, USERS};
@@ -41,7 +41,7 @@ pub(super) fn launch(
     choice: &Choice<'_>,
     inputs: &mut Inputs<'_>,
 ) -> Result<Launch, Refusal> {
-    let command = package.runner()?;
+    let command = runner(package)?;
     if !(choice.has)(command) {
         let kind = &package.registry_type;
         return Err(format!("its {kind} package needs `{command}`, which is not installed"));
@@ -129,7 +129,7 @@ fn own_registry(
     let is_web = |url: &Url| matches!(url.scheme(), "https" | "http") && !agents_expand(base);
     let url = Url::parse(base).ok().filter(is_web);
     let mut url = url.ok_or_else(|| format!("`{base}` is not the address of a registry"))?;
-    if is_npm && NpmSettings::is_public(&url) {
+    if is_npm && Url::parse(NPM_DEFAULT_REGISTRY).as_ref() == Ok(&url) {
         return Ok(None);
     }
     if !is_npm && url.path() == "/" {
@@ -195,4 +195,19 @@ pub(super) fn pinned(version: Option<&str>) -> Result<Option<String>, Refusal> {
 fn is_file(name: &str) -> bool {
     let name = name.to_ascii_lowercase();
     [".tgz", ".tar", ".gz", ".zip", ".whl"].iter().any(|ending| name.ends_with(ending))
+}
+
+/// The program that fetches and starts `package`, or why no agent can start it.
+fn runner(package: &McpPackage) -> Result<&'static str, Refusal> {
+    let kind = package.registry_type.to_ascii_lowercase();
+    let runner = match kind.as_str() {
+        "npm" => "npx",
+        "pypi" => "uvx",
+        "oci" | "docker" => "docker",
+        _ => return Err(format!("amux does not run `{kind}` packages")),
+    };
+    match package.transport.transport.to_ascii_lowercase().as_str() {
+        "stdio" | "" => Ok(runner),
+        _ => Err(format!("its {kind} package is a web service, which an agent cannot start")),
+    }
 }
