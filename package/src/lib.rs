@@ -19,6 +19,7 @@ mod skill;
 mod skills;
 mod standard;
 mod support;
+pub mod variables;
 mod vendor;
 
 pub use copy::copy_contained;

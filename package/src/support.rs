@@ -7,7 +7,7 @@ use amux_model::Agent;
 use crate::Layout::{
     self, AgentPlugins, Claude, Codex, Copilot, Cursor, Gemini, Kimi, OpenPlugins,
 };
-use crate::{Hook, Manifest, Package, Prompt, Server, Transport};
+use crate::{Hook, Manifest, Package, Prompt, Server, Transport, variables};
 
 /// The events that all agents with hooks in Claude Code's style know. One unknown event can cost
 /// an agent the whole file.
@@ -73,6 +73,7 @@ impl Package {
             let mut left = self.clone();
             let is_sse = |server: &Server| matches!(server.transport, Transport::Sse(_));
             left.servers.retain(|server| !is_sse(server) || agent.speaks_sse());
+            left.servers.retain(|server| variables::can_pass(server, *agent));
             match Support::of(*agent) {
                 Some(support) => {
                     let own = support.manifest_in(self).map(|manifest| manifest.layout);

@@ -4,9 +4,8 @@ use std::collections::{BTreeSet, HashSet};
 
 use amux_fetch::process::quoted;
 use amux_model::plain_line;
+use amux_package::variables::references;
 use amux_package::{Package, Transport};
-
-use super::servers::variables;
 
 /// How many names of one kind are spelled out.
 const MAX_NAMES: usize = 8;
@@ -28,7 +27,7 @@ pub(super) fn runs(package: &Package) -> Vec<String> {
         };
         let texts = values.values().chain([&line]).filter(|_| server.reads_environment);
         let read: BTreeSet<_> =
-            texts.flat_map(|text| variables(text)).map(|(_, name, _)| name).collect();
+            texts.flat_map(|text| references(text)).map(|(_, name, _)| name).collect();
         match Vec::from_iter(read).join(", ") {
             read if read.is_empty() => line.clone(),
             read => format!("{line} (with your {read})"),

@@ -6,13 +6,12 @@
 use amux_fetch::process::quoted;
 use amux_model::Agent;
 use amux_package::launch;
+use amux_package::variables::{self, OURS};
 use amux_package::{Endpoint, Layout, Program, Server, Transport, expand};
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::places::Places;
 use crate::servers::Dialect;
-
-const OURS: [&str; 2] = ["PLUGIN_ROOT", "PLUGIN_DATA"];
 
 /// The fields of a server's entry that are written anew.
 pub(super) const TRANSPORT_FIELDS: &[&str] = &[
@@ -56,8 +55,7 @@ pub(super) fn entry(
         Transport::Sse(at) => remote(launch::Transport::Sse, at, server, places)?,
     };
     if server.reads_environment {
-        passed = variable_fields(&mut resolved, agent);
-        respell_variables(&mut resolved, dialect)?;
+        passed = variables::pass(&mut resolved, agent, dialect.variable)?;
     }
     let standard = Dialect::default();
     let dialect = if is_standard { &standard } else { dialect };
@@ -129,76 +127,4 @@ fn remote(
         }
     }
     Ok(launch::Server::Remote { transport, url, headers })
-}
-
-/// Each `${NAME}` in `text`: all of it, the name, and the default that it may have.
-pub(super) fn variables(text: &str) -> impl Iterator<Item = (&str, &str, Option<&str>)> {
-    text.match_indices("${").filter_map(|(start, _)| {
-        let whole =
-            &text[start..=start + text[start..].bytes().take(256).position(|b| b == b'}')?];
-        let inner = whole[2..whole.len() - 1].trim_start_matches("env:");
-        let (name, default) = inner.split_once(":-").map_or((inner, None), |(n, d)| (n, Some(d)));
-        let is_name =
-            !name.is_empty() && name.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'_');
-        (is_name && !OURS.contains(&name)).then_some((whole, name, default))
-    })
-}
-
-/// Codex and Kimi Code have no spelling for the user's variables, but fields for the usual cases.
-/// This takes those cases out of `server`, and gives the fields.
-fn variable_fields(server: &mut launch::Server, agent: Agent) -> Value {
-    let mut fields = json!({});
-    let only = |text: &str| match variables(text).next() {
-        Some((whole, name, None | Some(""))) if whole == text => Some(name.to_owned()),
-        _ => None,
-    };
-    let bearer = match agent {
-        Agent::Codex => "bearer_token_env_var",
-        Agent::Kimi => "bearerTokenEnvVar",
-        _ => return fields,
-    };
-    match server {
-        launch::Server::Stdio { env, .. } => {
-            let passed = env.extract_if(.., |name, value| only(value).as_ref() == Some(name));
-            let passed: Vec<_> = passed.map(|(name, _)| name).collect();
-            // Kimi Code passes all of them on unasked.
-            if agent == Agent::Codex && !passed.is_empty() {
-                fields["env_vars"] = passed.into();
-            }
-        }
-        launch::Server::Remote { headers, .. } => headers.retain(|header, value| {
-            let token = value.strip_prefix("Bearer ").and_then(only);
-            match (token.filter(|_| header.eq_ignore_ascii_case("Authorization")), only(value)) {
-                (Some(name), _) => fields[bearer] = name.into(),
-                (_, Some(name)) if agent == Agent::Codex => {
-                    fields["env_http_headers"][header] = name.into();
-                }
-                _ => return true,
-            }
-            false
-        }),
-    }
-    fields
-}
-
-/// Puts references to the user's variables in the agent's spelling.
-fn respell_variables(server: &mut launch::Server, dialect: &Dialect) -> Result<(), String> {
-    let texts: Vec<_> = match server {
-        launch::Server::Stdio { command, args, env } => {
-            args.iter_mut().chain([command]).chain(env.values_mut()).collect()
-        }
-        launch::Server::Remote { url, headers, .. } => headers.values_mut().chain([url]).collect(),
-    };
-    for text in texts {
-        for (whole, name, default) in variables(&text.clone()) {
-            let spelled = match (dialect.variable, default) {
-                (Some("${NAME}"), Some(_)) => continue,
-                (Some(spelling), None | Some("")) => spelling.replace("NAME", name),
-                (_, Some(default)) => default.to_owned(),
-                (None, None) => return Err(format!("the agent cannot pass it your ${name}")),
-            };
-            *text = text.replace(whole, &spelled);
-        }
-    }
-    Ok(())
 }

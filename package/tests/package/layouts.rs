@@ -1,5 +1,6 @@
 //! The layouts that came before the standard, or beside it.
 
+use amux_model::Agent;
 use amux_package::{Layout, Package, Transport};
 
 use crate::{Folder, skill};
@@ -91,4 +92,22 @@ fn comments_in_an_agents_own_file_cost_only_a_warning() {
         Folder::with(&[(".mcp.json", "// Ours\n{\"db\": {\"command\": \"db\",}}")]).load();
     assert_eq!(package.component_names(), ["db"]);
     assert!(package.warnings[0].cause.ends_with("it is read as JSON5"));
+}
+
+#[test]
+fn a_server_is_of_no_use_to_an_agent_that_cannot_pass_its_variables() {
+    let left_out = |server: &str| {
+        let agents =
+            Folder::with(&[(".mcp.json", &format!(r#"{{"db": {server}}}"#))]).load().usable_by();
+        Agent::ALL.iter().copied().filter(|agent| !agents.contains(agent)).collect::<Vec<_>>()
+    };
+    assert_eq!(left_out(r#"{"command": "db", "args": ["${KEY}"]}"#), [Agent::Codex, Agent::Kimi]);
+    assert_eq!(
+        left_out(r#"{"url": "https://db.test", "headers": {"X": "${KEY}"}}"#),
+        [Agent::Kimi]
+    );
+    assert_eq!(
+        left_out(r#"{"command": "${CLAUDE_PLUGIN_ROOT}/db", "env": {"KEY": "${KEY}"}}"#),
+        []
+    );
 }
