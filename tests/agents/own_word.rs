@@ -2,6 +2,7 @@
 //!
 //! Cursor and VS Code cannot be asked, so their documented files speak for them.
 
+use std::collections::HashSet;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::{TcpListener, TcpStream};
 use std::path::{Path, PathBuf};
@@ -23,16 +24,20 @@ pub fn skills(world: &World) -> String {
         "codex" => world.says(&["debug", "prompt-input"]),
         "gemini" | "hermes" => world.says(&["skills", "list"]),
         "copilot" => world.says(&["skill", "list", "--json"]),
-        "opencode" => world.says(&["debug", "skill", "--pure"]),
         "openclaw" => world.says(&["skills", "list", "--json"]),
-        "grok" => world.says(&["inspect"]),
+        "grok" => world.says(&["inspect", "--json"]),
         "pi" => pi_commands(world),
-        "omp" | "kimi" => session(world, ""),
+        "omp" | "kimi" | "opencode" => session(world, ""),
         _ => {
             let own =
-                ["home/.cursor", "project/.cursor", "project/.github"].map(|at| world.path(at));
-            let homes = editor_plugins(world).into_iter().chain(own);
+                ["project/.github", "project/.cursor", "home/.cursor"].map(|at| world.path(at));
+            let homes = own.into_iter().chain(editor_plugins(world));
             let skills = homes.flat_map(|home| children(&home.join("skills")));
+            // Of the folders with one name, VS Code keeps a project's before a plugin's.
+            let mut seen = HashSet::new();
+            let skills = skills.filter(|skill| {
+                world.agent != "vscode" || seen.insert(skill.file_name().unwrap().to_owned())
+            });
             skills.filter_map(|skill| fs_err::read_to_string(skill.join("SKILL.md")).ok()).collect()
         }
     }
@@ -144,6 +149,9 @@ fn session(world: &World, mark: &str) -> String {
         "claude" | "omp" => agent
             .envs([("ANTHROPIC_API_KEY", "none"), ("ANTHROPIC_BASE_URL", &address)])
             .args(["--model", "claude-sonnet-4-5", "-p"]),
+        "opencode" => agent
+            .envs([("ANTHROPIC_API_KEY", "none"), ("ANTHROPIC_BASE_URL", &address)])
+            .args(["run", "--pure", "--model", "anthropic/claude-sonnet-4-5"]),
         _ => {
             // OpenClaw knows a model only from its settings, so the session gets a copy of them.
             let mut settings = json_in(&world.path("home/.openclaw/openclaw.json"));

@@ -150,7 +150,7 @@ fn life(world: &World) {
     if !matches!(world.agent, "openclaw" | "hermes") {
         world.folder("tide", &package("1.1.0", "narwhal"));
         assert_eq!(world.done("update", &[ID])["version"], "1.1.0");
-        in_a_project(world, &data);
+        in_a_project(world, &added["path"], &source);
     }
 
     world.done("uninstall", &[ID]);
@@ -164,25 +164,40 @@ fn life(world: &World) {
 }
 
 /// Adds another copy for the project, and then purges it. The user's stays.
-fn in_a_project(world: &World, users_data: &Path) {
+fn in_a_project(world: &World, users: &Value, users_source: &str) {
     world.folder("ours", &package("2.0.0", "narwhal"));
     let source = world.folder("ours", &package("2.0.0", "okapi"));
     let added = world.amux(&["add", &source, "--scope", "project", "--json"]).succeeded();
-    let hides_users = matches!(world.agent, "claude" | "codex" | "copilot" | "pi");
-    assert_eq!(added.stderr.contains("may load both"), !hides_users, "{added:#?}");
-    let data = start(world, &added.json()["path"]);
-    assert_ne!(data, users_data);
-    let skills = own_word::skills(world);
-    assert!(skills.contains("okapi"), "{skills}");
-    if hides_users {
-        assert!(!world.read("starts").contains(&json!(users_data).to_string()));
-        assert!(!skills.contains("Sample 1.1.0"), "{skills}");
-    }
+    let hides_servers = !matches!(world.agent, "cursor" | "vscode");
+    assert_eq!(added.stderr.contains("may load both"), !hides_servers, "{added:#?}");
+    assert_eq!(rows(world).len(), 2);
+
+    // Claude Code and Codex give no descriptions, but name the plugin.
+    let users_skill = match world.agent {
+        "claude" => "tide-pool@skills-dir",
+        "codex" => "tide-pool:narwhal",
+        _ => "Sample 1.1.0",
+    };
+    let assert_project_wins = || {
+        let data = start(world, &added.json()["path"]);
+        let starts = world.read("starts");
+        assert_eq!(starts.contains(&users.to_string()), !hides_servers, "{starts}");
+        let skills = own_word::skills(world);
+        assert!(skills.contains("okapi") && skills.contains("narwhal"), "{skills}");
+        assert_eq!(skills.contains(users_skill), world.agent == "cursor", "{skills}");
+        data
+    };
+    assert_project_wins();
+    // The same holds when the user's copy comes last.
+    world.done("uninstall", &[ID, "--global"]);
+    world.amux(&["add", users_source]).succeeded();
+    let data = assert_project_wins();
 
     world.done("uninstall", &[ID, "--purge"]);
     let skills = own_word::skills(world);
-    assert!(skills.contains("narwhal") && !skills.contains("okapi"), "{skills}");
+    assert!(skills.contains(users_skill) && !skills.contains("okapi"), "{skills}");
     assert!(!data.exists());
+    assert_ne!(start(world, users), data);
 }
 
 /// Claude Code's layout has placeholders of its own, and reads the user's variables.

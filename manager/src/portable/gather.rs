@@ -8,7 +8,7 @@ use amux_package::Package;
 use serde_json::json;
 
 use super::places::{self, Places};
-use super::precedence::Switch;
+use super::precedence::{Naming, Switch};
 use super::route::Route;
 use crate::document::Edit;
 use crate::installed::{Kind, Upstream};
@@ -57,15 +57,19 @@ impl Target {
         let (name, scope) = (&package.plugin.plugin_id, package.plugin.scope);
         let Places { home, root, data, marketplace } = Places::of(self, name, scope)?;
         let mut steps = Vec::new();
-        for member in self.pieces().await?.iter().filter(|row| is_member(self, row, name, scope)) {
+        let rows = self.pieces().await?;
+        let members: Vec<_> = rows.iter().filter(|row| is_member(self, row, name, scope)).collect();
+        for &member in &members {
             // The copy goes last, and only once.
             let removal = self.remove(&Installed { receipt: None, ..member.clone() }, purge)?;
             steps.extend(
                 removal.into_iter().filter(|s| !matches!(s, Step::Remove(p) if *p == home)),
             );
         }
-        steps
-            .extend(Switch::of(self, name).filter(|_| scope == Scope::Project).map(Switch::remove));
+        if scope == Scope::Project {
+            let switches = Switch::all(self, name, &skills_among(&members));
+            steps.extend(switches.into_iter().map(Switch::remove));
+        }
         if Route::of(self.agent, scope) == Some(Route::Marketplace)
             && self.adapter.marketplace(self, &marketplace).is_some()
         {
@@ -97,6 +101,12 @@ pub(super) fn is_member(at: &Target, row: &Installed, name: &str, scope: Scope) 
     row.plugin.scope == scope && owner(at, row).is_some_and(|(owner, _)| owner == name)
 }
 
+/// The names of the links among a package's `members`.
+pub(super) fn skills_among(members: &[&Installed]) -> Vec<String> {
+    let skills = members.iter().filter(|member| member.kind == Kind::Skill);
+    skills.map(|skill| skill.handle.clone()).collect()
+}
+
 /// Whether `row` is a plugin of the agent's own kind, not a loose skill or server.
 pub(super) fn is_whole(row: &Installed) -> bool {
     matches!(row.kind, Kind::Native | Kind::Files)
@@ -111,7 +121,9 @@ fn owner(at: &Target, row: &Installed) -> Option<(String, Places)> {
             let inside = target.strip_prefix(places::copies(at, scope)).ok()?;
             inside.iter().next()?.to_str()?.to_owned()
         }
-        (Kind::Server { .. }, None) => row.handle.split_once("--")?.0.to_owned(),
+        (Kind::Server { .. }, None) => {
+            Naming::of(at.agent, scope).owner_of(&row.handle)?.to_owned()
+        }
         (Kind::Native | Kind::Files, Some(_)) if row.plugin.format == Format::AgentPlugin => {
             row.plugin.plugin_id.split('@').next()?.to_owned()
         }

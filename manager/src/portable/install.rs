@@ -120,7 +120,7 @@ impl Placement<'_> {
         plan.notes.extend(preview::runs(&package));
         plan.notes.extend(missed.iter().map(|missed| format!("will not get {missed}")));
         plan.warnings.extend(package.warnings.iter().map(ToString::to_string).chain(warnings));
-        plan.warnings.extend(self.doubled(&plan.goal.id, &rows));
+        plan.warnings.extend(self.doubled(&plan.goal.id, &whole, &rows));
         Ok(plan)
     }
 
@@ -213,11 +213,11 @@ impl Placement<'_> {
         )
     }
 
-    fn doubled(&self, name: &str, rows: &[Installed]) -> Option<String> {
+    fn doubled(&self, name: &str, package: &Package, rows: &[Installed]) -> Option<String> {
         let (at, agent) = (self.at, self.at.agent);
         let other = if self.scope == Scope::User { Scope::Project } else { Scope::User };
         let has_other = rows.iter().any(|row| gather::is_member(at, row, name, other));
-        (has_other && precedence::loads_both(at, name)).then(|| {
+        (has_other && precedence::loads_both(at, name, package)).then(|| {
             format!("{agent} may load both the user's {name} and this project's; disable one in it")
         })
     }

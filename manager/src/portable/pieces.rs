@@ -6,9 +6,9 @@ use std::path::Path;
 use amux_model::{Format, Result, Scope};
 use serde_json::Value;
 
-use super::precedence::Switch;
+use super::precedence::{MARK, Naming, SkillName, Switch};
 use super::servers::TRANSPORT_FIELDS;
-use super::{Translation, places, skills};
+use super::{Translation, gather, skills};
 use crate::document::{Edit, members};
 use crate::installed::Kind;
 use crate::{Installed, Step, files};
@@ -27,10 +27,15 @@ impl Translation<'_> {
     pub(super) fn pieces(&mut self, scope: Scope, earlier: &[&Installed]) -> Result<Pieces> {
         self.package.keep_skills_and_servers();
         let mut pieces = Pieces::default();
-        let skills = self.link_skills(scope, earlier, &mut pieces.steps)?;
+        let skills = self.link_skills(scope, earlier, &mut pieces)?;
         let servers = self.add_servers(scope, earlier, &mut pieces.steps)?;
-        let switch = Switch::of(self.at, &self.name).filter(|_| scope == Scope::Project);
-        pieces.steps.extend(switch.and_then(Switch::set));
+        if scope == Scope::Project {
+            let switches = Switch::all(self.at, &self.name, &skills);
+            let old = Switch::all(self.at, &self.name, &gather::skills_among(earlier));
+            let stale = old.into_iter().filter(|old| !switches.contains(old));
+            pieces.steps.extend(stale.map(Switch::remove));
+            pieces.steps.extend(switches.into_iter().filter_map(Switch::set));
+        }
         let (at, off) = (self.at, self.at.adapter.turned_off(self.at));
         let was_off: HashSet<_> = earlier
             .iter()
@@ -58,9 +63,11 @@ impl Translation<'_> {
         &self,
         scope: Scope,
         earlier: &[&Installed],
-        steps: &mut Vec<Step>,
+        Pieces { steps, warnings, .. }: &mut Pieces,
     ) -> Result<Vec<String>> {
-        let folder = self.at.skill_folder(scope)?;
+        let (agent, folder) = (self.at.agent, self.at.skill_folder(scope)?);
+        let style = Naming::of(agent, scope).skill;
+        let others = if style == SkillName::Bare { self.other_skills() } else { HashSet::new() };
         let earlier = earlier.iter().filter(|piece| piece.kind == Kind::Skill);
         let mut stale: HashSet<&Path> = earlier.map(|piece| piece.path()).collect();
         let mut names = HashSet::new();
@@ -71,11 +78,25 @@ impl Translation<'_> {
                     fs_err::read_link(link).is_ok_and(|to| to.starts_with(&self.places.root));
                 !files::is_taken(link) || is_ours
             };
-            let wanted = format!("{}-{}", self.name, skill.name);
-            let name = skills::free_name(&wanted, |name| {
-                names.contains(name) || !is_free(&folder.join(name))
-            });
-            skills::rename(&self.package, skill, &name)?;
+            let is_taken = |name: &str| {
+                names.contains(name) || others.contains(name) || !is_free(&folder.join(name))
+            };
+            let (bare, prefixed) =
+                (skills::name_in_bundle(skill), format!("{}-{}", self.name, skill.name));
+            let name = match style {
+                SkillName::Bare if !is_taken(&bare) => bare.clone(),
+                SkillName::Marked => skills::free_name(&format!("{prefixed}{MARK}"), is_taken),
+                _ => skills::free_name(&prefixed, is_taken),
+            };
+            if style == SkillName::Bare && name != bare {
+                warnings.push(format!("{agent} has another skill {bare}, so this one is {name}"));
+            }
+            if style == SkillName::Marked && !name.ends_with(MARK) {
+                warnings.push(format!("the skill {name} will not hide that of a user's copy"));
+            }
+            let qualified =
+                (style == SkillName::Qualified).then(|| format!("{}:{bare}", self.name));
+            skills::rename(&self.package, skill, qualified.as_ref().unwrap_or(&name))?;
             let (link, target) = (folder.join(&name), self.places.root.join(&skill.path));
             stale.remove(link.as_path());
             if fs_err::read_link(&link).ok().as_ref() != Some(&target) {
@@ -86,6 +107,18 @@ impl Translation<'_> {
         }
         steps.extend(stale.into_iter().map(|link| Step::Remove(link.to_owned())));
         Ok(Vec::from_iter(names))
+    }
+
+    /// The names of the skills that the agent has from elsewhere, which a piece must not hide.
+    fn other_skills(&self) -> HashSet<String> {
+        // It may also read the links that another agent has to its copy of this package.
+        let copies = self.places.root.ancestors().nth(2).unwrap_or(&self.places.root);
+        let is_ours = |skill: &Installed| {
+            let target = fs_err::read_link(skill.path()).unwrap_or_default();
+            target.strip_prefix(copies).is_ok_and(|to| to.iter().nth(1) == Some(self.name.as_ref()))
+        };
+        let others = self.at.skills().into_iter().filter(|skill| !is_ours(skill));
+        others.flat_map(|skill| [skill.handle, skill.plugin.name]).collect()
     }
 
     fn add_servers(
@@ -100,7 +133,7 @@ impl Translation<'_> {
         let mut stale: HashMap<_, _> =
             earlier.map(|piece| (piece.handle.clone(), *piece)).collect();
         let own = self.package.servers.iter().map(|server| server.name.clone());
-        let names = places::server_names(&self.name, own);
+        let names = Naming::of(at.agent, scope).servers(&self.name, own);
         for (name, mut entry) in names.iter().zip(entries) {
             if let Some(Kind::Server { file, entry: old }) = stale.remove(name).map(|old| &old.kind)
             {

@@ -13,10 +13,15 @@ const MAX_DESCRIPTION_CHARS: usize = 1024;
 /// Rewrites each skill that a strict agent would skip.
 pub(super) fn mend(package: &Package) -> Result<()> {
     for skill in package.skills.iter().filter(|skill| !skill.conforms) {
-        let folder = skill.path.rsplit('/').next().filter(|folder| !folder.is_empty());
-        rename(package, skill, &skill_name(folder.unwrap_or(&skill.name)))?;
+        rename(package, skill, &name_in_bundle(skill))?;
     }
     Ok(())
+}
+
+/// What `skill` is called in a copy that an agent loads whole.
+pub(super) fn name_in_bundle(skill: &Skill) -> String {
+    let folder = skill.path.rsplit('/').next().filter(|folder| !folder.is_empty());
+    skill_name(folder.unwrap_or(&skill.name))
 }
 
 /// Leaves `skills/` with a folder for each of the package's skills, and no other skill.

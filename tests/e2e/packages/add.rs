@@ -140,6 +140,36 @@ fn the_projects_install_takes_precedence() {
 }
 
 #[test]
+fn a_projects_skill_takes_the_plugins_name_unless_another_skill_has_it() {
+    let sandbox = with_demo(&["code", "omp"]);
+    let add = || sandbox.run(&["add", "../the source", "--scope", "project"]).succeeded();
+    // The second time, omp sees VS Code's link too.
+    assert!(!add().stderr.contains("another skill") && !add().stderr.contains("another skill"));
+    assert!(sandbox.path("project/.omp/skills/greet").exists());
+
+    sandbox.write("home/.agents/skills/greet/SKILL.md", "---\nname: greet\ndescription: Mine\n---");
+    assert!(add().stderr.contains("omp has another skill greet, so this one is demo-greet"));
+    let links: Vec<_> = snapshot(&sandbox.path("project/.omp/skills")).into_keys().collect();
+    assert_eq!(links, [sandbox.path("project/.omp/skills/demo-greet")]);
+}
+
+#[test]
+fn opencodes_rules_follow_the_projects_skills_and_leave_its_own() {
+    let sandbox = with_demo(&["opencode"]);
+    sandbox.write("project/opencode.json", r#"{"permission": {"skill": "ask"}}"#);
+    let rules = || read_json(&sandbox, "project/opencode.json")["permission"].clone();
+    sandbox.run(&["add", "../the source", "--scope", "project"]).succeeded();
+    assert_eq!(rules(), json!({"skill": "ask", "skill*": {"demo-greet": "deny"}}));
+
+    fs_err::remove_dir_all(sandbox.path("the source/skills")).unwrap();
+    sandbox.write("the source/skills/wave/SKILL.md", "---\nname: wave\ndescription: Waves\n---");
+    sandbox.run(&["update", "opencode", "demo", "-y"]).succeeded();
+    assert_eq!(rules()["skill*"], json!({"demo-wave": "deny"}));
+    sandbox.run(&["uninstall", "opencode", "demo", "-y"]).succeeded();
+    assert_eq!(rules(), json!({"skill": "ask", "skill*": {}}));
+}
+
+#[test]
 fn a_failed_install_leaves_the_agent_as_it_was() {
     let sandbox = with_demo(&["claude", "pi"]);
     super::script(

@@ -79,7 +79,7 @@ fn the_users_variables_are_written_as_each_agent_spells_them() {
     assert!(codex.contains("env_vars = [\"KEY\"]") && codex.contains("5432"), "{codex}");
     assert!(codex.contains("env_http_headers]\nX-Key = \"KEY\""), "{codex}");
     let kimi = &read_json(&sandbox, "project/.kimi-code/mcp.json")["mcpServers"];
-    assert_eq!(kimi["demo--web"]["bearerTokenEnvVar"], "TOKEN");
+    assert_eq!(kimi["plugin-demo:web"]["bearerTokenEnvVar"], "TOKEN");
     assert!(
         ran.stderr
             .contains("kimi: will not get the server api: the agent cannot pass it your $KEY")
