@@ -5,6 +5,7 @@ use std::path::Path;
 
 use serde::Serialize;
 use serde_json::Value;
+use url::{Host, Url};
 
 /// What stands for the package's folder.
 pub const ROOT: &str = "${PLUGIN_ROOT}";
@@ -112,4 +113,13 @@ pub fn expand(text: &str, root: &Path, data: &Path) -> String {
     let data = data.to_string_lossy();
     let between_roots: Vec<_> = text.split(ROOT).map(|part| part.replace(DATA, &data)).collect();
     between_roots.join(&root.to_string_lossy())
+}
+
+/// Whether a server at `url` is on this machine, so that plain HTTP exposes nothing.
+pub(crate) fn is_loopback(url: &Url) -> bool {
+    match url.host() {
+        Some(Host::Ipv4(address)) => address.is_loopback(),
+        Some(Host::Ipv6(address)) => address.is_loopback(),
+        host => host == Some(Host::Domain("localhost")),
+    }
 }

@@ -3,11 +3,12 @@
 use std::collections::BTreeMap;
 
 use amux_model::{McpInput, McpRemote};
-use url::{Host, Url};
+use url::Url;
 
 use super::inputs::{Filled, Inputs, USERS, variable_name};
 use super::template::is_variable_name;
 use super::{Choice, Launch, Refusal, Server, Transport};
+use crate::server::is_loopback;
 
 pub(super) fn launch(
     remote: &McpRemote,
@@ -60,12 +61,4 @@ pub(super) fn launch(
         inputs.notices.push(format!("`{name}` is not used: the remote server does not ask for it"));
     }
     Ok(inputs.finish(Server::Remote { transport, url, headers }, None))
-}
-
-fn is_loopback(url: &Url) -> bool {
-    match url.host() {
-        Some(Host::Ipv4(address)) => address.is_loopback(),
-        Some(Host::Ipv6(address)) => address.is_loopback(),
-        host => host == Some(Host::Domain("localhost")),
-    }
 }

@@ -4,11 +4,11 @@ use std::collections::{BTreeMap, HashSet};
 
 use serde::de::DeserializeOwned;
 use serde_json::Value;
-use url::{Host, Url};
+use url::Url;
 
 use super::{MCP_SCHEMA, check_schema};
 use crate::root::{Checked, Object, Root, tidy};
-use crate::server::{DATA, Endpoint, Program, ROOT, Server, Transport};
+use crate::server::{DATA, Endpoint, Program, ROOT, Server, Transport, is_loopback};
 
 const FILE: &str = "mcp.json";
 
@@ -94,13 +94,7 @@ fn endpoint(entry: &Object) -> Checked<Endpoint> {
     let parsed = Url::parse(&url).ok().filter(|_| !url.contains(char::is_whitespace));
     let (parsed, (_, after_scheme)) =
         parsed.zip(url.split_once("://")).ok_or("`url` is not an absolute address")?;
-    let is_loopback = match parsed.host() {
-        Some(Host::Domain(name)) => name == "localhost",
-        Some(Host::Ipv4(ip)) => ip.is_loopback(),
-        Some(Host::Ipv6(ip)) => ip.is_loopback(),
-        None => false,
-    };
-    if !(parsed.scheme() == "https" || (parsed.scheme() == "http" && is_loopback)) {
+    if !(parsed.scheme() == "https" || (parsed.scheme() == "http" && is_loopback(&parsed))) {
         return Err("`url` must use https, or http on loopback".to_owned());
     }
     let has_user = after_scheme.split(['/', '?']).next().is_some_and(|host| host.contains('@'));
