@@ -215,11 +215,7 @@ fn a_spelled_out_docker_line_is_written_afresh() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        rng_seed: proptest::test_runner::RngSeed::Fixed(5),
-        failure_persistence: None,
-        ..ProptestConfig::default()
-    })]
+    #![proptest_config(crate::seeded(5))]
 
     #[test]
     fn no_listed_words_open_a_container(words in prop::collection::vec(

@@ -12,6 +12,11 @@ mod standard;
 use std::path::{Path, PathBuf};
 
 use amux_package::Package;
+use proptest::test_runner::{Config, RngSeed};
+
+fn seeded(seed: u64) -> Config {
+    Config { rng_seed: RngSeed::Fixed(seed), failure_persistence: None, ..Config::default() }
+}
 
 fn skill(name: &str) -> String {
     format!("---\nname: {name}\ndescription: Does {name}.\n---\n")

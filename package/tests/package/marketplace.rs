@@ -160,11 +160,7 @@ fn what_is_no_marketplace_names_its_fault() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        rng_seed: proptest::test_runner::RngSeed::Fixed(5),
-        failure_persistence: None,
-        ..ProptestConfig::default()
-    })]
+    #![proptest_config(crate::seeded(5))]
 
     #[test]
     fn an_accepted_folder_stays_inside(path in r"(\.|\.\.|/|\\|a|C:|~){1,8}") {

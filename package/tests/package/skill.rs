@@ -54,11 +54,7 @@ fn the_strict_rules_count_characters_and_allow_any_script() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        rng_seed: proptest::test_runner::RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..ProptestConfig::default()
-    })]
+    #![proptest_config(crate::seeded(1))]
 
     #[test]
     fn renaming_keeps_all_else(description in "[a-z字\u{7f}\u{85}:#'\"\\[{&*|> -]{1,30}") {
