@@ -119,7 +119,7 @@ impl Amux {
     /// What the row's registry says now. If it cannot be asked: what it said last, and a warning.
     pub(crate) async fn vet(&self, found: &Found) -> Result<(PluginDetail, Option<String>)> {
         let catalogue = self.catalogue()?;
-        match catalogue.check(found).await {
+        match catalogue.check(found, &amux_fetch::git::Checkouts::default()).await {
             Ok(detail) => Ok((detail, None)),
             Err(error) if error.recoverable => {
                 let registry = &found.listing.registry;

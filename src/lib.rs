@@ -28,6 +28,7 @@ mod library;
 mod upgrade;
 
 pub use amux_config::{Overrides, Settings};
+pub use amux_fetch::process::interrupt_children as interrupt_commands;
 pub use amux_manager::{Freshness, Host, InstallOptions, Installed, Plan, Selector, Target};
 pub use amux_model::*;
 pub use amux_search::{Query, Sort};

@@ -125,7 +125,7 @@ impl Amux {
         id: &str,
         agent: Option<Agent>,
         registry: Option<&str>,
-    ) -> Result<(PluginDetail, Vec<String>)> {
+    ) -> Result<(PluginDetail, Vec<amux_model::Notice>)> {
         let catalogue = self.catalogue()?;
         let is_indexed = |agent: &Agent| {
             let rows = catalogue.index().lookup(id).unwrap_or_default();
@@ -137,7 +137,10 @@ impl Amux {
             && let Ok(installed) = target.find(id, Selector::default()).await
         {
             let notice = format!("'{id}' is not in the index; this is what {agent} has installed");
-            return Ok((detail_of(installed), vec![notice]));
+            return Ok((
+                detail_of(installed),
+                vec![amux_model::NoticeKind::NotListed.says(notice)],
+            ));
         }
         catalogue.info(id, agent, registry).await
     }

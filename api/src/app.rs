@@ -4,22 +4,24 @@ use std::num::NonZero;
 use std::sync::Arc;
 
 use amux_config::Settings;
+use amux_fetch::git::Checkouts;
 use amux_fetch::process::Command;
-use amux_model::{Agent, Error, PluginDetail, Result};
+use amux_model::{Agent, Error, ErrorKind, Notice, NoticeKind, PluginDetail, Result};
 use amux_search::{Page, Query};
 use governor::{DefaultDirectRateLimiter, Quota};
 use tokio::runtime::Handle;
-use tokio::sync::Semaphore;
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use crate::access::Access;
 use crate::export::Exports;
-use crate::failure::Answer;
+use crate::failure::{Answer, Failure};
 use crate::lane::Lane;
 use crate::live::{Live, Snapshot};
 use crate::metrics::Metrics;
 use crate::refresher::Requested;
 use crate::{ServeOptions, child};
 
+const BUSY: &str = "The server is busy, so it did not ask the registry";
 /// Up to these sizes, a search takes less time than handing it to another thread is worth.
 const LIGHT_TEXT_BYTES: usize = 256;
 const LIGHT_DEPTH: usize = 250;
@@ -83,12 +85,11 @@ impl App {
         id: &str,
         agent: Option<Agent>,
         registry: Option<&str>,
-    ) -> Answer<(PluginDetail, Vec<String>)> {
+    ) -> Answer<(PluginDetail, Vec<Notice>)> {
         let snapshot = self.live.snapshot();
         let found = snapshot.catalogue.find(id, agent, registry)?;
-        let turn = Arc::clone(&self.fetches).try_acquire_owned();
-        let Some(turn) = turn.ok().filter(|_| self.fetch_rate.check().is_ok()) else {
-            let notices = vec!["The server is busy, so it did not ask the registry".to_owned()];
+        let Some(turn) = self.turn_to_fetch() else {
+            let notices = vec![NoticeKind::Unreachable.says(BUSY)];
             return self.lane.run(move || Ok((snapshot.catalogue.kept(&found), notices))).await;
         };
         // Reading the store blocks, between the waits for the network.
@@ -97,5 +98,43 @@ impl App {
             Handle::current().block_on(snapshot.catalogue.describe(&found))
         });
         Ok(describing.await.map_err(Error::internal)?)
+    }
+
+    /// What the plugin's registry says now, for a laptop that is about to install it. If the
+    /// registry cannot be asked this fails, so that the laptop does not take old news for new,
+    /// unless the last news was a block.
+    pub async fn check(
+        &self,
+        id: &str,
+        agent: Option<Agent>,
+        registry: Option<&str>,
+    ) -> Answer<PluginDetail> {
+        let snapshot = self.live.snapshot();
+        let found = snapshot.catalogue.find(id, agent, registry)?;
+        let turn = self.turn_to_fetch();
+        let checking = tokio::task::spawn_blocking(move || {
+            let catalogue = &snapshot.catalogue;
+            let live = match turn {
+                Some(_) => Handle::current()
+                    .block_on(catalogue.check(&found, &Checkouts::default()))
+                    .map_err(Failure::from),
+                None => Err(Failure::busy(BUSY)),
+            };
+            live.or_else(|failure| {
+                let kept = catalogue.kept(&found);
+                let is_blocked = kept.verdict.as_ref().is_some_and(|verdict| verdict.blocked);
+                if is_blocked && failure.error.kind == ErrorKind::Unreachable {
+                    Ok(kept)
+                } else {
+                    Err(failure)
+                }
+            })
+        });
+        checking.await.map_err(Error::internal)?
+    }
+
+    fn turn_to_fetch(&self) -> Option<OwnedSemaphorePermit> {
+        let turn = Arc::clone(&self.fetches).try_acquire_owned();
+        turn.ok().filter(|_| self.fetch_rate.check().is_ok())
     }
 }

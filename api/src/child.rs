@@ -9,8 +9,10 @@ use amux_fetch::process::Command;
 /// `amux` with the server's own settings and data folder, ready for a subcommand.
 pub(crate) fn amux(program: &Path, settings: &Settings) -> Command {
     // An empty `--server` overrides the settings file's, since a server never asks another.
-    let mut command =
-        Command::new(program).tidy().args(["--server", "", "--data-dir"]).arg(&settings.data_dir);
+    let mut command = Command::new(program)
+        .stopping_gracefully()
+        .args(["--server", "", "--data-dir"])
+        .arg(&settings.data_dir);
     if settings.config_file.exists() {
         command = command.arg("--config").arg(&settings.config_file);
     }

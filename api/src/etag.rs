@@ -16,8 +16,8 @@ impl ETag {
     }
 
     pub fn of_hashed(content: Sha256) -> Self {
-        let short = content.finalize()[..16].iter().fold(0, |all, b| all << 8 | u128::from(*b));
-        Self(format!("W/\"{short:032x}\"").try_into().expect("hex digits make a valid header"))
+        let tag = format!("W/\"{}\"", hex::encode(&content.finalize()[..16]));
+        Self(tag.try_into().expect("hex digits make a valid header"))
     }
 
     /// The 304 answer, if the caller already has this version.

@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use amux_model::{Error, ErrorCode};
+use amux_model::{Error, ErrorCode, ErrorKind};
 use axum::Json;
 use axum::http::{HeaderValue, StatusCode, header};
 use axum::response::{IntoResponse, Response};
@@ -52,8 +52,8 @@ impl From<Error> for Failure {
             | ErrorCode::AgentNotFound
             | ErrorCode::AgentNotInstalled
             | ErrorCode::CapabilityError => StatusCode::BAD_REQUEST,
-            ErrorCode::PluginError if error.recoverable => StatusCode::BAD_GATEWAY,
-            ErrorCode::PluginError => StatusCode::NOT_FOUND,
+            ErrorCode::PluginError if error.kind == ErrorKind::NotFound => StatusCode::NOT_FOUND,
+            ErrorCode::PluginError => StatusCode::BAD_GATEWAY,
             ErrorCode::Timeout => StatusCode::GATEWAY_TIMEOUT,
             ErrorCode::Internal | ErrorCode::ConfigError => StatusCode::INTERNAL_SERVER_ERROR,
         };

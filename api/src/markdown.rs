@@ -35,7 +35,8 @@ static CLEANER: LazyLock<Builder> = LazyLock::new(|| {
 
 /// Images become their descriptions, and links that leave the web become their text.
 pub fn to_html(markdown: &str) -> String {
-    let shown = markdown[..markdown.floor_char_boundary(MAX_BYTES)].trim_start_matches('\u{feff}');
+    let shown =
+        &*amux_model::decode(&markdown.as_bytes()[..markdown.floor_char_boundary(MAX_BYTES)]);
     let options = Options::ENABLE_TABLES
         | Options::ENABLE_STRIKETHROUGH
         | Options::ENABLE_TASKLISTS

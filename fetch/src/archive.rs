@@ -1,6 +1,5 @@
 //! Unpacks a stranger's zip or tar.gz, within limits and never outside its target.
 
-use std::fmt::Write as _;
 use std::io::{Cursor, Read};
 use std::path::{Component, Path, PathBuf};
 
@@ -35,10 +34,7 @@ pub fn check_digest(bytes: &[u8], digest: &str) -> Result<()> {
         "sha512" => Sha512::digest(bytes).to_vec(),
         _ => return Err(Error::plugin(format!("cannot check a digest of kind '{algorithm}'"))),
     };
-    let hex = actual.iter().fold(String::new(), |mut hex, byte| {
-        let _ = write!(hex, "{byte:02x}");
-        hex
-    });
+    let hex = hex::encode(&actual);
     let base64 = base64::engine::general_purpose::STANDARD.encode(&actual);
     if expected.eq_ignore_ascii_case(&hex) || expected == base64 {
         return Ok(());

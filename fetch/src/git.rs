@@ -3,16 +3,22 @@
 //! It never prompts, runs no hooks and follows no submodules.
 
 mod address;
+mod cache;
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
 use amux_config::Settings;
-use amux_model::{Error, GitSource, Result};
+use amux_model::secret::{login, redact_address, without_login};
+use amux_model::{Error, ErrorKind, GitSource, Result};
 use jiff::Timestamp;
+use percent_encoding::percent_decode_str;
 use tempfile::TempDir;
 
-pub use self::address::{Reach, credentials, expand, parse_source, without_credentials};
+pub use self::address::{Reach, expand, parse_source};
+pub use self::cache::Checkouts;
 use crate::archive::relative_path;
 use crate::process::Command;
 
@@ -28,32 +34,52 @@ pub struct Git {
     reach: Reach,
     offline: bool,
     token: Option<String>,
+    shared: Option<Checkouts>,
 }
 
-/// One commit's files in a temporary folder, which goes when this is dropped.
-#[derive(Debug)]
+/// One commit's files in a temporary folder, which goes with the last clone of this.
+#[derive(Clone, Debug)]
 pub struct Checkout {
     /// The top of the repository.
     pub root: PathBuf,
-    /// The source's folder: `root`, or the sub-path under it, which is then all that is there.
+    /// The source's folder: `root`, or the sub-path under it.
     pub folder: PathBuf,
     /// The commit's full hash.
     pub commit: String,
     /// When it was committed.
     pub committed_at: Option<Timestamp>,
-    _temporary: TempDir,
+    shown_url: String,
+    _temporary: Arc<TempDir>,
+}
+
+impl Checkout {
+    /// The folder at `path` in the repository.
+    fn folder_at(&self, path: Option<&str>) -> Result<PathBuf> {
+        let path = relative_path(path.unwrap_or_default())?;
+        let folder = fs_err::canonicalize(self.root.join(&path)).ok();
+        folder.filter(|real| real.starts_with(&self.root) && real.is_dir()).ok_or_else(|| {
+            let message = format!("{} has no folder '{}'", self.shown_url, path.display());
+            Error::plugin(message).with_kind(ErrorKind::NotFound)
+        })
+    }
 }
 
 impl Git {
     /// With `settings.offline`, only repositories on this machine answer.
     pub fn new(settings: &Settings, reach: Reach) -> Self {
-        Self { reach, offline: settings.offline, token: None }
+        Self { reach, offline: settings.offline, token: None, shared: None }
     }
 
     /// Signs in to web addresses with `TOKEN` or `USER:TOKEN`, in place of the user's credentials.
     #[must_use]
     pub fn with_token(self, token: Option<String>) -> Self {
         Self { token, ..self }
+    }
+
+    /// Takes from `checkouts` what is fetched already, and leaves there what it fetches.
+    #[must_use]
+    pub fn sharing(self, checkouts: Option<Checkouts>) -> Self {
+        Self { shared: checkouts, ..self }
     }
 
     /// The commit that `source` names right now, found without cloning.
@@ -64,7 +90,7 @@ impl Git {
         }
         let url = self.allowed(&source.url).await?;
         let patterns = [wanted.to_owned(), format!("{wanted}^{{}}")];
-        let ask = self.git(&url).args(["ls-remote", "--", &url]).args(patterns);
+        let ask = self.git(&url).args(["ls-remote", "--", &without_login(&url)]).args(patterns);
         let listed = answer(&ask.timeout(QUESTION_TIMEOUT), &url).await?;
         let hash_of = |name: String| {
             listed.lines().find_map(|line| line.strip_suffix(&name)?.strip_suffix('\t'))
@@ -73,12 +99,7 @@ impl Git {
         let names = ["", "refs/tags/", "refs/heads/"].map(|kind| format!("{kind}{wanted}"));
         let found = names.into_iter().find_map(|n| hash_of(format!("{n}^{{}}")).or(hash_of(n)));
         found.or(Some(wanted).filter(|wanted| is_hash(wanted))).map(str::to_owned).ok_or_else(
-            || {
-                Error::plugin(format!(
-                    "{} has no branch or tag '{wanted}'",
-                    without_credentials(&url)
-                ))
-            },
+            || Error::plugin(format!("{} has no branch or tag '{wanted}'", redact_address(&url))),
         )
     }
 
@@ -89,8 +110,22 @@ impl Git {
 
     /// Like [`Self::checkout`], under a folder whose owner clears up after a kill.
     pub async fn checkout_in(&self, parent: &Path, source: &GitSource) -> Result<Checkout> {
+        // Another caller may have fetched what this one may not reach.
+        self.allowed(&source.url).await?;
+        let checkout = self.shared.clone().unwrap_or_default().get(self, parent, source).await?;
+        Ok(Checkout { folder: checkout.folder_at(source.path.as_deref())?, ..checkout })
+    }
+
+    /// Fetches the folders `paths` of one commit, in place of the one that `source` names.
+    async fn fetch(
+        &self,
+        parent: &Path,
+        source: &GitSource,
+        paths: &BTreeSet<String>,
+    ) -> Result<Checkout> {
         let wanted = revision(source)?;
-        let sub_path = relative_path(source.path.as_deref().unwrap_or_default())?;
+        let paths = paths.iter().map(|path| relative_path(path)).collect::<Result<Vec<_>>>()?;
+        let is_sparse = paths.iter().all(|path| path.components().next().is_some());
         let url = self.allowed(&source.url).await?;
         let temporary = tempfile::Builder::new().prefix("amux-git-").tempdir_in(parent)?;
         // A package without a manifest is named after its folder.
@@ -100,10 +135,10 @@ impl Git {
         let run = async |args: &[&str]| answer(&git.clone().args(args), &url).await;
 
         run(&["init", "--quiet", "--template="]).await?;
-        run(&["remote", "add", "--", "origin", &url]).await?;
+        run(&["remote", "add", "--", "origin", &without_login(&url)]).await?;
         let mut shallow = vec!["fetch", "--quiet", "--no-tags", "--depth=1"];
-        if sub_path.components().next().is_some() {
-            only_check_out(&root, &sub_path)?;
+        if is_sparse {
+            only_check_out(&root, paths.iter().map(|path| pattern(path)))?;
             shallow.push("--filter=blob:none");
         }
         shallow.extend(["origin", wanted]);
@@ -120,7 +155,7 @@ impl Git {
             }
             Err(error) => return Err(error),
         };
-        let shown = without_credentials(&url);
+        let shown = redact_address(&url);
         let describe = ["log", "-1", "--no-show-signature", "--format=%H %ct", fetched, "--"];
         let described = run(&describe).await.unwrap_or_default();
         let is_pinned = |commit: &str| {
@@ -129,19 +164,20 @@ impl Git {
         let (commit, seconds) = (described.trim().split_once(' '))
             .filter(|(commit, _)| is_pinned(commit))
             .ok_or_else(|| Error::plugin(format!("{shown} has no commit '{wanted}'")))?;
-        let is_sparse = format!("core.sparseCheckout={}", sub_path.components().next().is_some());
-        run(&["-c", &is_sparse, "checkout", "--quiet", "--detach", commit]).await?;
-
-        let folder = fs_err::canonicalize(root.join(&sub_path)).ok();
-        let folder = folder.filter(|real| real.starts_with(&root) && real.is_dir());
+        let sparse = format!("core.sparseCheckout={is_sparse}");
+        run(&["-c", &sparse, "checkout", "--quiet", "--detach", commit]).await?;
+        // A link may lead to any other folder, and a copy must not depend on which were fetched.
+        if is_sparse && has_dangling_link(&root) {
+            only_check_out(&root, ["/*".to_owned()])?;
+            run(&["-c", &sparse, "read-tree", "-mu", "HEAD"]).await?;
+        }
         Ok(Checkout {
-            folder: folder.ok_or_else(|| {
-                Error::plugin(format!("{shown} has no folder '{}'", sub_path.display()))
-            })?,
+            folder: root.clone(),
+            shown_url: shown,
             root,
             commit: commit.to_owned(),
             committed_at: seconds.parse().ok().and_then(|s| Timestamp::from_second(s).ok()),
-            _temporary: temporary,
+            _temporary: temporary.into(),
         })
     }
 
@@ -169,9 +205,13 @@ impl Git {
             .env("GIT_ASKPASS", "")
             .env("GCM_INTERACTIVE", "never")
             .env("SSH_ASKPASS_REQUIRE", "never")
-            .env("LC_ALL", "C")
-            .secret(credentials(url).unwrap_or_default());
-        let git = self.token.iter().fold(git, |git, token| signed_in(git, url, token));
+            .env("LC_ALL", "C");
+        // A login in the address would show in git's arguments, so it goes the way of a token.
+        let login = login(url).map(|login| percent_decode_str(login).decode_utf8_lossy());
+        let login =
+            login.map(|it| if it.contains(':') { it.into_owned() } else { format!("{it}:") });
+        let git =
+            login.iter().chain(&self.token).take(1).fold(git, |git, it| signed_in(git, url, it));
         REPOSITORY_VARIABLES.into_iter().fold(git, Command::env_remove)
     }
 }
@@ -185,15 +225,14 @@ fn signed_in(git: Command, url: &str, token: &str) -> Command {
     // An empty helper drops the user's own, which would store the token.
     git.args(["-c", &helper, "-c", &format!(r#"{helper}!printf %s "$AMUX_GIT_LOGIN"; :"#)])
         .env("AMUX_GIT_LOGIN", format!("username={user}\npassword={token}\n"))
-        .secret(token)
+        .secret(if token.is_empty() { user } else { token })
 }
 
 /// What git printed, or its complaint without our long command line.
 async fn answer(git: &Command, url: &str) -> Result<String> {
-    let shown = without_credentials(url);
+    let shown = redact_address(url);
     let output = git.output().await.map_err(|error| {
-        let message = error.message.replace(&format!("`{git}`"), "git");
-        Error { message, ..error }.context(&shown)
+        error.reworded(|message| message.replace(&format!("`{git}`"), "git")).context(&shown)
     })?;
     if output.succeeded() {
         return Ok(output.stdout);
@@ -202,17 +241,29 @@ async fn answer(git: &Command, url: &str) -> Result<String> {
     Err(if output.stderr.contains("unable to access") { error.recoverable() } else { error })
 }
 
-fn only_check_out(root: &Path, sub_path: &Path) -> Result<()> {
+fn only_check_out(root: &Path, patterns: impl IntoIterator<Item = String>) -> Result<()> {
+    let lines: String = patterns.into_iter().map(|pattern| pattern + "\n").collect();
+    fs_err::create_dir_all(root.join(".git/info"))?;
+    Ok(fs_err::write(root.join(".git/info/sparse-checkout"), lines)?)
+}
+
+/// The sparse-checkout pattern for just this folder, which may be a link.
+fn pattern(folder: &Path) -> String {
     let mut pattern = String::new();
-    for part in sub_path {
+    for part in folder {
         pattern.push('/');
         for c in part.to_string_lossy().chars() {
             pattern.extend(matches!(c, '*' | '?' | '[' | ' ').then_some('\\'));
             pattern.push(c);
         }
     }
-    fs_err::create_dir_all(root.join(".git/info"))?;
-    Ok(fs_err::write(root.join(".git/info/sparse-checkout"), format!("{pattern}/\n"))?)
+    pattern
+}
+
+fn has_dangling_link(root: &Path) -> bool {
+    let entries =
+        walkdir::WalkDir::new(root).into_iter().filter_entry(|it| it.file_name() != ".git");
+    entries.flatten().any(|entry| entry.file_type().is_symlink() && !entry.path().exists())
 }
 
 /// What to fetch, as a word that git cannot take for an option or a refspec.

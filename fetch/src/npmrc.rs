@@ -1,11 +1,14 @@
 //! The user's npm settings: which registry serves a package, and which credentials go with it.
+//!
+//! A project's `.npmrc` may be a stranger's, and could send any variable to any host. So it is no
+//! part of these settings. [`NpmSettings::project_registry`] tells only which registry it asks for.
 
 use std::collections::{BTreeMap, HashMap};
 use std::ffi::{OsStr, OsString};
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use amux_model::{Error, NpmSpec, Result};
+use amux_model::{Error, NpmSpec, Result, decode};
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use deno_npmrc::{NPM_DEFAULT_REGISTRY, NpmRc, RegistryConfig};
@@ -24,35 +27,56 @@ pub struct NpmSettings {
 }
 
 impl NpmSettings {
-    /// The settings that npm would use in the current folder.
+    /// The settings of this process's user.
     pub fn load() -> Result<Self> {
-        Self::read(std::env::vars_os(), &std::env::current_dir()?)
+        Self::read(std::env::vars_os())
     }
 
-    /// The settings that npm would use in `folder`, with these environment variables.
+    /// The settings of the user who has these environment variables.
     pub fn read(
         variables: impl IntoIterator<Item = (impl Into<OsString>, impl Into<OsString>)>,
-        folder: &Path,
     ) -> Result<Self> {
-        let environment = Environment(
-            variables.into_iter().map(|(name, value)| (name.into(), value.into())).collect(),
-        );
+        Self::layered(&Environment::of(variables), None)
+    }
+
+    /// The registry that npm would ask for `package` in `folder`, if that is not the user's own.
+    pub fn project_registry(
+        variables: impl IntoIterator<Item = (impl Into<OsString>, impl Into<OsString>)>,
+        folder: &Path,
+        package: &str,
+    ) -> Result<Option<Url>> {
+        let environment = Environment::of(variables);
+        let is_top =
+            |top: &&Path| top.join("package.json").exists() || top.join("node_modules").exists();
+        let file = folder.ancestors().find(is_top).unwrap_or(folder).join(".npmrc");
+        if !file.is_file() || environment.files().any(|users| users == file) {
+            return Ok(None);
+        }
+        let users = Self::layered(&environment, None)?;
+        let projects = Self::layered(&environment, Some(&file))?;
+        Ok(Some(projects.registry_for(package).clone())
+            .filter(|it| it != users.registry_for(package)))
+    }
+
+    fn layered(environment: &Environment, project_file: Option<&Path>) -> Result<Self> {
         let mut settings = Self {
             registry: Url::parse(NPM_DEFAULT_REGISTRY).map_err(Error::internal)?,
             scopes: BTreeMap::new(),
             credentials: HashMap::new(),
         };
-        for file in environment.files(folder) {
-            let text = match fs_err::read(&file) {
+        let no_variables = Environment(BTreeMap::new());
+        let files = environment.files().map(|file| (file, environment));
+        for (file, variables) in files.chain(project_file.map(|it| (it.into(), &no_variables))) {
+            let bytes = match fs_err::read(&file) {
                 Err(error) if error.kind() == ErrorKind::NotFound => continue,
                 read => read.map_err(Error::config)?,
             };
-            let applied = settings.apply(&String::from_utf8_lossy(&text), &environment);
+            let applied = settings.apply(&decode(&bytes), variables);
             applied.map_err(|error| error.context(file.display()))?;
         }
         let lines: Vec<_> =
             environment.settings().map(|(key, value)| format!("{key}={value}")).collect();
-        let applied = settings.apply(&lines.join("\n"), &environment);
+        let applied = settings.apply(&lines.join("\n"), environment);
         applied.map_err(|error| error.context("The npm_config_* variables"))?;
         Ok(settings)
     }
@@ -94,7 +118,7 @@ impl NpmSettings {
     /// Lays one file's settings over those so far.
     fn apply(&mut self, text: &str, environment: &Environment) -> Result<()> {
         // To npm, a carriage return ends a line by itself.
-        let text = text.trim_start_matches('\u{feff}').replace('\r', "\n");
+        let text = text.replace('\r', "\n");
         // The parser's own message quotes the text, which may be a token.
         let layer = NpmRc::parse(environment, &text)
             .map_err(|_| Error::config("it is not a list of `key=value` lines"))?;
@@ -118,6 +142,8 @@ impl NpmSettings {
         let mut root = Url::parse(&format!("{}/", address.trim().trim_end_matches('/')))
             .ok()
             .filter(|root| matches!(root.scheme(), "http" | "https"))
+            // npm would fill in a variable when it is handed this address.
+            .filter(|_| !address.contains("${"))
             .filter(|root| root.query().or(root.fragment()).is_none())
             .ok_or_else(|| {
                 Error::config("the npm registry is no http:// or https:// address of a folder")
@@ -157,6 +183,10 @@ fn header_of(config: &RegistryConfig) -> Option<String> {
 struct Environment(BTreeMap<OsString, OsString>);
 
 impl Environment {
+    fn of(variables: impl IntoIterator<Item = (impl Into<OsString>, impl Into<OsString>)>) -> Self {
+        Self(variables.into_iter().map(|(name, value)| (name.into(), value.into())).collect())
+    }
+
     /// The `npm_config_*` variables that matter here, as `.npmrc` keys. Lower case comes last.
     fn settings(&self) -> impl Iterator<Item = (String, &str)> {
         const PLAIN: [&str; 4] = ["registry", "userconfig", "globalconfig", "prefix"];
@@ -169,25 +199,22 @@ impl Environment {
         })
     }
 
-    /// The global, the user's and the project's file, weakest first.
-    fn files(&self, folder: &Path) -> impl Iterator<Item = PathBuf> {
+    /// The global file, and the user's, which overrides it.
+    fn files(&self) -> impl Iterator<Item = PathBuf> {
         let named = |wanted| {
             let settings = self.settings().filter(|(key, _)| key == wanted);
-            settings.last().map(|(_, path)| folder.join(path))
+            settings.last().map(|(_, path)| PathBuf::from(path))
         };
         let variable = |name| self.0.get(OsStr::new(name));
         let above_node = || {
-            let node = which::which_in("node", Some(variable("PATH")?), folder).ok()?;
+            let node = which::which_in("node", Some(variable("PATH")?), ".").ok()?;
             Some(fs_err::canonicalize(node).ok()?.parent()?.parent()?.to_owned())
         };
         let global = named("globalconfig")
             .or_else(|| Some(named("prefix").or_else(above_node)?.join("etc/npmrc")));
         let home = variable("HOME").or(variable("USERPROFILE"));
         let user = named("userconfig").or_else(|| Some(Path::new(home?).join(".npmrc")));
-        let is_project =
-            |root: &&Path| root.join("package.json").exists() || root.join("node_modules").exists();
-        let project = folder.ancestors().find(is_project).unwrap_or(folder).join(".npmrc");
-        [global, user, Some(project)].into_iter().flatten()
+        [global, user].into_iter().flatten()
     }
 }
 
@@ -201,18 +228,20 @@ impl sys_traits::BaseEnvVar for Environment {
 mod tests {
     use super::*;
 
-    /// Reads from a subfolder of a project.
-    fn read(user: &str, project: &str, variables: &[(&str, &str)]) -> Result<NpmSettings> {
+    fn read(file: &str, variables: &[(&str, &str)]) -> Result<NpmSettings> {
         let home = tempfile::tempdir().unwrap();
-        let folder = home.path().join("project/src");
-        fs_err::create_dir_all(&folder).unwrap();
-        for (file, text) in
-            [(".npmrc", user), ("project/.npmrc", project), ("project/package.json", "{}")]
-        {
-            fs_err::write(home.path().join(file), text).unwrap();
-        }
+        fs_err::write(home.path().join(".npmrc"), file).unwrap();
         let home = ("HOME", home.path().to_str().unwrap());
-        NpmSettings::read(variables.iter().copied().chain([home]), &folder)
+        NpmSettings::read(variables.iter().copied().chain([home]))
+    }
+
+    /// The registry of `@acme/tool` in a subfolder of a project.
+    fn in_project(file: &str, variables: &[(&str, &str)]) -> Result<Option<String>> {
+        let project = tempfile::tempdir().unwrap();
+        fs_err::write(project.path().join(".npmrc"), file).unwrap();
+        fs_err::write(project.path().join("package.json"), "{}").unwrap();
+        let (variables, folder) = (variables.iter().copied(), project.path().join("src"));
+        Ok(NpmSettings::project_registry(variables, &folder, "@acme/tool")?.map(String::from))
     }
 
     fn header<'a>(settings: &'a NpmSettings, url: &str) -> Option<&'a str> {
@@ -220,26 +249,32 @@ mod tests {
     }
 
     #[test]
-    fn variables_beat_the_project_which_beats_the_user() {
-        let registry = |user, project, variables: &[_]| {
-            read(user, project, variables).unwrap().registry().clone()
-        };
-        let (user, project) = ("registry=http://user.test/npm", "registry=http://project.test");
-        assert!(NpmSettings::is_public(&registry("", "", &[])));
-        assert!(!NpmSettings::is_public(&registry(user, "", &[])));
-        assert_eq!(registry(user, "", &[]).as_str(), "http://user.test/npm/");
-        assert_eq!(registry(user, project, &[]).as_str(), "http://project.test/");
+    fn variables_beat_the_users_file() {
+        let registry = |file, variables: &[_]| read(file, variables).unwrap().registry().clone();
+        let file = "registry=http://user.test/npm";
+        assert!(NpmSettings::is_public(&registry("", &[])));
+        assert_eq!(registry(file, &[]).as_str(), "http://user.test/npm/");
         for name in ["NPM_CONFIG_REGISTRY", "npm_config_registry"] {
-            let chosen = registry(user, project, &[(name, "http://variable.test")]);
+            let chosen = registry(file, &[(name, "http://variable.test")]);
             assert_eq!(chosen.as_str(), "http://variable.test/");
         }
+    }
+
+    #[test]
+    fn a_project_names_a_registry_and_reads_no_variable() {
+        let routed = in_project("@acme:registry=http://ada:pw@project.test", &[]);
+        assert_eq!(routed, Ok(Some("http://project.test/".to_owned())));
+        assert_eq!(in_project("@other:registry=http://project.test", &[]), Ok(None));
+        let variable = [("npm_config_registry", "http://variable.test")];
+        assert_eq!(in_project("registry=http://project.test", &variable), Ok(None));
+        assert!(in_project("registry=http://project.test/${KEY}", &[("KEY", "k")]).is_err());
     }
 
     #[test]
     fn a_scope_goes_to_its_own_registry_however_the_file_was_saved() {
         let file =
             "\u{feff}@acme:registry = http://acme.test/\rfund=false\r\n\r\n; ours\nalways-auth";
-        let settings = read(file, "", &[("npm_config_@beta:registry", "http://b.test")]).unwrap();
+        let settings = read(file, &[("npm_config_@beta:registry", "http://b.test")]).unwrap();
         assert_eq!(settings.registry_for("@Acme/tool@1.0.0").as_str(), "http://acme.test/");
         assert_eq!(settings.registry_for("@beta/tool").as_str(), "http://b.test/");
         assert_eq!(settings.registry_for("@acme-fans/tool"), settings.registry());
@@ -249,7 +284,7 @@ mod tests {
     fn credentials_go_only_to_their_own_host_port_and_path() {
         let file = "//a.test/npm/:_authToken=${TOKEN}\n//b.test:81:_auth=dTpw\n\
                     //c.test/:username=u\n//c.test/:_password=cA==\n//d.test/:_authToken=${UNSET}";
-        let settings = read(file, "", &[("TOKEN", "t")]).unwrap();
+        let settings = read(file, &[("TOKEN", "t")]).unwrap();
         assert_eq!(header(&settings, "https://a.test/npm/@x%2Fy"), Some("Bearer t"));
         assert_eq!(header(&settings, "https://b.test:81/x"), Some("Basic dTpw"));
         assert_eq!(header(&settings, "https://c.test/x"), Some("Basic dTpw"));
@@ -260,19 +295,19 @@ mod tests {
 
     #[test]
     fn a_registry_with_a_query_is_refused() {
-        assert!(read("registry=https://a.test/npm?key=1", "", &[]).is_err());
+        assert!(read("registry=https://a.test/npm?key=1", &[]).is_err());
     }
 
     #[test]
     fn a_password_leaves_the_address() {
-        let settings = read("registry=http://u:p@a.test", "", &[]).unwrap();
+        let settings = read("registry=http://u:p@a.test", &[]).unwrap();
         assert_eq!(settings.registry().as_str(), "http://a.test/");
         assert_eq!(header(&settings, "http://a.test/x"), Some("Basic dTpw"));
     }
 
     #[test]
     fn a_broken_scope_is_an_error_and_not_the_public_registry() {
-        let error = read("@acme:registry=${UNSET}", "", &[]).err().unwrap();
+        let error = read("@acme:registry=${UNSET}", &[]).err().unwrap();
         assert!(error.message.contains(".npmrc: @acme: the npm registry is no"), "{error}");
     }
 }

@@ -1,22 +1,26 @@
 //! Runs a child process so that it cannot hang, flood or outlive amux.
 //!
 //! There is no shell: arguments go over as a vector. The child has no input and no terminal, so a
-//! prompt fails at once. A timeout, a signal or dropping the future ends it with all that it
+//! prompt fails at once. A timeout, an interrupt or dropping the future ends it with all that it
 //! started.
 
-mod signals;
+mod interrupt;
 
 use std::ffi::{OsStr, OsString};
 use std::fmt::{self, Display};
 use std::path::PathBuf;
 use std::process::Stdio;
+use std::sync::Arc;
 use std::time::Duration;
 
-use amux_model::{Error, ErrorCode, Result, plain_text};
+use amux_model::secret::{MASK, login, redact_address};
+use amux_model::{Error, ErrorCode, ErrorKind, Result, decode, plain_text};
+use futures_util::future::OptionFuture;
 use process_wrap::tokio::{ChildWrapper, CommandWrap};
+use secrecy::{ExposeSecret, SecretString};
 use tokio::io::{AsyncRead, AsyncReadExt};
 
-pub use self::signals::leave_signals_to_caller;
+pub use self::interrupt::interrupt_children;
 
 /// The most that a child may print on each of its two streams.
 pub const MAX_OUTPUT_BYTES: usize = 32 << 20;
@@ -27,7 +31,6 @@ const SIGTERM: i32 = 15;
 const DRAIN: Duration = Duration::from_millis(500);
 const ERROR_LINES: usize = 12;
 const ERROR_LINE_CHARS: usize = 500;
-const MASK: &str = "***";
 
 /// A program and its arguments. It displays as a shell line, with its secrets masked.
 #[derive(Clone)]
@@ -38,8 +41,10 @@ pub struct Command {
     env: Vec<(OsString, Option<OsString>)>,
     folder: Option<PathBuf>,
     timeout: Duration,
-    secrets: Vec<String>,
-    is_tidy: bool,
+    secrets: Vec<SecretString>,
+    stops_gracefully: bool,
+    is_cleanup: bool,
+    held_lock: Option<Arc<std::fs::File>>,
 }
 
 /// How a child ended.
@@ -75,7 +80,9 @@ impl Command {
             folder: None,
             timeout: DEFAULT_TIMEOUT,
             secrets: Vec::new(),
-            is_tidy: false,
+            stops_gracefully: false,
+            is_cleanup: false,
+            held_lock: None,
         }
     }
 
@@ -115,15 +122,24 @@ impl Command {
     }
 
     /// For a child that ends its own children on SIGTERM, which it then gets in place of SIGKILL.
-    pub fn tidy(self) -> Self {
-        Self { is_tidy: true, ..self }
+    pub fn stopping_gracefully(self) -> Self {
+        Self { stops_gracefully: true, ..self }
     }
 
-    /// Masks `secret` wherever the command or its failure is shown.
-    pub fn secret(mut self, secret: impl Into<String>) -> Self {
-        self.secrets.extend(Some(secret.into()).filter(|secret| !secret.is_empty()));
-        // A secret that holds a shorter one must go first.
-        self.secrets.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
+    /// For a child that puts things back after an interrupt, and so must not be ended by it.
+    pub fn as_cleanup(self) -> Self {
+        Self { is_cleanup: true, ..self }
+    }
+
+    /// Gives the child an empty, locked file as its input. If amux is killed, the lock then lasts
+    /// until the child has ended too.
+    pub fn holding(self, lock: Arc<std::fs::File>) -> Self {
+        Self { held_lock: Some(lock), ..self }
+    }
+
+    /// Masks `secret`, which the child gets in a variable, if the child should print it.
+    pub fn secret(mut self, secret: &str) -> Self {
+        self.secrets.extend((!secret.is_empty()).then(|| secret.into()));
         self
     }
 
@@ -136,23 +152,25 @@ impl Command {
     /// Runs it. Any exit code is an outcome, not an error.
     pub async fn output(&self) -> Result<Output> {
         tracing::debug!("running {self}");
-        let mut watch = signals::Watch::start();
+        let mut watch = (!self.is_cleanup).then(interrupt::Watch::start);
+        let interrupted = OptionFuture::from(watch.as_mut().map(interrupt::Watch::interrupted));
         let mut group = self.spawn()?;
         let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
         let ended = tokio::select! {
             biased;
-            () = watch.interrupted() => Err(Error::plugin("was interrupted")),
+            Some(()) = interrupted => {
+                Err(Error::plugin("was interrupted").with_kind(ErrorKind::Interrupted))
+            }
             ended = group.finish(&mut stdout, &mut stderr) => ended,
             () = tokio::time::sleep(self.timeout) => {
                 let message = format!("did not finish within {:?}", self.timeout);
                 Err(Error::new(ErrorCode::Timeout, message))
             }
         };
-        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+        let text = |bytes: &[u8]| decode(bytes).into_owned();
         let output = |code| Output { code, stdout: text(&stdout), stderr: text(&stderr) };
-        ended.map(output).map_err(|error| Error {
-            message: format!("`{self}` {error}{}", self.last_words(&output(None))),
-            ..error
+        ended.map(output).map_err(|error| {
+            error.reworded(|how| format!("`{self}` {how}{}", self.last_words(&output(None))))
         })
     }
 
@@ -181,8 +199,15 @@ impl Command {
         if complaint.is_empty() { complaint } else { format!(": {complaint}") }
     }
 
-    fn masked(&self, text: &str) -> String {
-        self.secrets.iter().fold(text.to_owned(), |text, secret| text.replace(secret, MASK))
+    /// What a child prints has no structure, so only here are secrets found by their text.
+    fn masked(&self, printed: &str) -> String {
+        let values = self.env.iter().filter_map(|(_, value)| value.as_ref());
+        let logins = self.args.iter().chain(values).filter_map(|word| login(word.to_str()?));
+        let mut secrets: Vec<_> =
+            self.secrets.iter().map(ExposeSecret::expose_secret).chain(logins).collect();
+        // A secret that holds a shorter one must go first.
+        secrets.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
+        secrets.into_iter().fold(printed.to_owned(), |text, secret| text.replace(secret, MASK))
     }
 
     fn spawn(&self) -> Result<Group> {
@@ -190,7 +215,9 @@ impl Command {
         let program = find(&self.program)
             .ok_or_else(|| Error::plugin(format!("`{name}` is not installed, or not on PATH")))?;
         let mut command = tokio::process::Command::new(program);
-        command.args(&self.args).stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let input = self.held_lock.as_ref().map(|lock| lock.try_clone()).transpose()?;
+        let input = input.map_or_else(Stdio::null, Stdio::from);
+        command.args(&self.args).stdin(input).stdout(Stdio::piped()).stderr(Stdio::piped());
         for (name, value) in &self.env {
             match value {
                 Some(value) => command.env(name, value),
@@ -206,16 +233,17 @@ impl Command {
         command.wrap(process_wrap::tokio::ProcessSession);
         #[cfg(windows)]
         command.wrap(process_wrap::tokio::JobObject);
-        let cannot_start = |cause| Error::plugin(format!("`{name}` could not start: {cause}"));
+        let cannot_start =
+            |cause| Error::plugin(format!("`{name}` could not start: {cause}")).with_source(cause);
         let child = command.spawn().map_err(cannot_start)?;
-        Ok(Group { child, has_exited: false, is_tidy: self.is_tidy })
+        Ok(Group { child, has_exited: false, stops_gracefully: self.stops_gracefully })
     }
 }
 
 impl Display for Command {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let words = std::iter::once(&self.program).chain(&self.args);
-        let words = words.map(|word| quoted(&self.masked(&word.to_string_lossy())));
+        let words = words.map(|word| quoted(&redact_address(&word.to_string_lossy())));
         f.write_str(&words.collect::<Vec<_>>().join(" "))
     }
 }
@@ -228,19 +256,15 @@ impl fmt::Debug for Command {
 
 /// `word` as a POSIX shell needs it written.
 pub fn quoted(word: &str) -> String {
-    let is_plain = |c: char| c.is_alphanumeric() || "@%+=:,./_-".contains(c);
-    if !word.is_empty() && word.chars().all(is_plain) {
-        word.to_owned()
-    } else {
-        format!("'{}'", word.replace('\'', r"'\''"))
-    }
+    // No program can be given a NUL, so such a word is only ever shown.
+    shlex::Quoter::new().allow_nul(true).quote(word).unwrap_or_default().into_owned()
 }
 
 /// A running child with all that it started, which ends when this is dropped early.
 struct Group {
     child: Box<dyn ChildWrapper>,
     has_exited: bool,
-    is_tidy: bool,
+    stops_gracefully: bool,
 }
 
 impl Group {
@@ -267,7 +291,7 @@ impl Drop for Group {
     fn drop(&mut self) {
         if !self.has_exited {
             // The group may be gone already, which is all that this is for.
-            let _ = match self.is_tidy {
+            let _ = match self.stops_gracefully {
                 #[cfg(unix)]
                 true => self.child.signal(SIGTERM),
                 _ => self.child.start_kill(),
@@ -303,9 +327,11 @@ mod tests {
 
     #[tokio::test]
     async fn a_failure_shows_the_childs_words_without_secrets() {
-        let command = shell("echo \"bad key $1\" >&2; exit 3").arg("KEY=hunter2").secret("hunter2");
+        let command = shell("echo \"bad $KEY at $1\" >&2; exit 3").arg("https://ada:pw@host/");
+        let command = command.env("KEY", "hunter2").secret("hunter2");
         let message = command.run().await.unwrap_err().message;
-        assert!(message.ends_with("'KEY=***'` exited with 3: bad key KEY=***"), "{message}");
+        let end = "sh https://host/` exited with 3: bad *** at https://***@host/";
+        assert!(message.ends_with(end), "{message}");
     }
 
     #[tokio::test]

@@ -1,7 +1,8 @@
 //! Git addresses and `.npmrc` files: no password is left in what gets shown.
 #![no_main]
 
-use amux_fetch::git::{expand, parse_source, without_credentials};
+use amux_fetch::git::{expand, parse_source};
+use amux_model::secret::without_login;
 use amux_fetch::npmrc::NpmSettings;
 use amux_fuzz::write;
 use amux_package::repository_url;
@@ -9,8 +10,8 @@ use amux_package::repository_url;
 libfuzzer_sys::fuzz_target!(|text: &str| {
     let _ = parse_source(text);
     assert_eq!(expand(&expand(text)), expand(text));
-    let shown = without_credentials(text);
-    assert_eq!(without_credentials(&shown), shown);
+    let shown = without_login(text);
+    assert_eq!(without_login(&shown), shown);
     if let Some((scheme, _)) =
         shown.split_once("://").filter(|(_, rest)| !rest.starts_with(['/', '\\']))
         && scheme.chars().all(|c| c.is_ascii_alphabetic() || c == '+')
@@ -23,9 +24,8 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     }
 
     let project = tempfile::tempdir().unwrap();
-    write(project.path(), "package.json", "{}");
     write(project.path(), ".npmrc", text);
-    if let Ok(npm) = NpmSettings::read([("TOKEN", "secret")], project.path()) {
+    if let Ok(npm) = NpmSettings::read([("HOME", project.path())]) {
         for root in npm.scopes().map(|(_, root)| root).chain([npm.registry()]) {
             assert!(root.password().is_none() && root.path().ends_with('/'), "{root}");
         }

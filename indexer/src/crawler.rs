@@ -6,6 +6,7 @@ use std::path::Path;
 
 use amux_config::{Registry, Settings};
 use amux_fetch::Client;
+use amux_fetch::git::{Checkouts, Git, Reach};
 use amux_model::{Error, PluginDetail, Result};
 use async_trait::async_trait;
 use url::Url;
@@ -39,6 +40,11 @@ pub trait Crawler: Send + Sync {
     async fn detail(&self, _origin: &Origin, row: &PluginDetail) -> Result<Option<PluginDetail>> {
         Ok(Some(row.clone()))
     }
+
+    /// Like [`Crawler::detail`], but past any cache between amux and the registry.
+    async fn check(&self, origin: &Origin, row: &PluginDetail) -> Result<Option<PluginDetail>> {
+        self.detail(origin, row).await
+    }
 }
 
 /// How a crawl ended, short of an error.
@@ -60,13 +66,20 @@ pub struct Origin {
     pub client: Client,
     /// All other settings.
     pub settings: Settings,
+    /// The repositories that an install has fetched, and will go on to use.
+    pub checkouts: Option<Checkouts>,
 }
 
 impl Origin {
     /// Prepares `client` for `registry`.
     pub fn new(settings: &Settings, registry: &Registry, client: &Client) -> Result<Self> {
         let client = client.for_registry(registry)?;
-        Ok(Self { registry: registry.clone(), client, settings: settings.clone() })
+        Ok(Self { registry: registry.clone(), client, settings: settings.clone(), checkouts: None })
+    }
+
+    /// The user's git, for addresses within `reach`.
+    pub fn git(&self, reach: Reach) -> Git {
+        Git::new(&self.settings, reach).sharing(self.checkouts.clone())
     }
 
     /// The registry's address.

@@ -78,7 +78,9 @@ impl Crawl {
         }
         match outcome {
             Outcome::Complete => meta.health.partial = None,
-            Outcome::Partial(reason) => (meta.health.partial, work.file) = (Some(reason), None),
+            Outcome::Partial(reason) => {
+                (meta.health.partial, work.file, meta.file) = (Some(reason), None, None)
+            }
             Outcome::Unchanged => {}
         }
         meta.file = work.file.take().or(meta.file.take());

@@ -120,5 +120,5 @@ pub(crate) fn sha256(content: impl Read) -> std::io::Result<String> {
         hasher.update(content.buffer());
         content.consume(content.buffer().len());
     }
-    Ok(format!("{:032x}", u128::from_be_bytes(*hasher.finalize().first_chunk().unwrap())))
+    Ok(hex::encode(&hasher.finalize()[..16]))
 }

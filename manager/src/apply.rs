@@ -21,7 +21,7 @@ impl Target {
         let _lock = self.lock().await?;
         let mut journal = Journal::default();
         let outcome = self.reach(&plan, &mut journal).await.map_err(|error| match error.code {
-            ErrorCode::Internal => Error { code: ErrorCode::PluginError, ..error },
+            ErrorCode::Internal => error.with_code(ErrorCode::PluginError),
             _ => error,
         });
         match outcome {

@@ -32,6 +32,11 @@ impl Host {
         })
     }
 
+    /// The agents that are on this machine. This runs none of them.
+    pub fn agents(&self) -> Vec<amux_model::Agent> {
+        crate::Target::detect(self).iter().map(|target| target.agent).collect()
+    }
+
     pub(crate) fn variable(&self, name: &str) -> Option<&OsStr> {
         let is_named =
             |known: &OsString| known == name || (cfg!(windows) && known.eq_ignore_ascii_case(name));

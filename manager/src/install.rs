@@ -159,16 +159,16 @@ impl Placement<'_> {
     fn server(&self, mut goal: Goal, launch: &Launch) -> Result<Plan> {
         let (at, table) = (self.at, self.at.server_file(self.scope)?);
         let mut warnings = Vec::new();
-        let mut server = launch.server.clone();
+        let mut server = launch.server.map(amux_model::secret::Text::expose);
         if self.scope == Scope::Project {
-            server = at.without_secrets(&server, &launch.secrets)?;
-            warnings.extend(launch.secrets.iter().map(|secret| {
+            server = at.without_secrets(&launch.server)?;
+            warnings.extend(launch.server.secrets().map(|secret| {
                 format!(
                     "`{}` stays out of the project: set it where {} starts",
                     secret.name, at.agent
                 )
             }));
-        } else if !launch.secrets.is_empty() && files::is_public(&table.file) {
+        } else if launch.server.secrets().next().is_some() && files::is_public(&table.file) {
             warnings.push(format!(
                 "{} will hold a secret, and others can read it",
                 table.file.display()

@@ -49,7 +49,7 @@ impl Npm {
                 "'{package}' is not the name of an npm package"
             )));
         }
-        let own = NpmSettings::read(&host.variables, &host.project)?;
+        let own = NpmSettings::read(&host.variables)?;
         let client = client.trusting(own.registry_for(package));
         let usual = own.registry_for(package).clone();
         let settings = match listed {

@@ -90,9 +90,11 @@ impl Origin {
                 Source::Git(GitSource { url, .. })
                 | Source::Url { url, .. }
                 | Source::Clawhub { site: url, .. }
-                | Source::Npm { registry: Some(url), .. } => *url = git::without_credentials(url),
+                | Source::Npm { registry: Some(url), .. } => {
+                    *url = amux_model::secret::without_login(url);
+                }
                 Source::Marketplace(entry) => {
-                    entry.location = git::without_credentials(&entry.location);
+                    entry.location = amux_model::secret::without_login(&entry.location);
                     clean(&mut entry.content);
                 }
                 _ => {}
@@ -196,7 +198,7 @@ fn names_file(path: &str) -> bool {
 
 /// One spelling for the many addresses of a repository.
 pub(crate) fn repository(address: &str) -> String {
-    let address = git::without_credentials(&git::expand(address)).to_lowercase();
+    let address = amux_model::secret::without_login(&git::expand(address)).to_lowercase();
     let address = address.split_once("://").map_or(address.as_str(), |(_, rest)| rest);
     let address = address.strip_prefix("git@").unwrap_or(address);
     address.trim_end_matches('/').trim_end_matches(".git").replace(':', "/")

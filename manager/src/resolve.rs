@@ -202,7 +202,7 @@ impl Resolver<'_> {
             (Some(listed), ..) => launch::config_name(&listed.reference.plugin_id),
             (None, Some(package), _) => launch::config_name(&package.identifier),
             (None, None, launch::Server::Remote { url, .. }) => {
-                let url = url::Url::parse(url).map_err(Error::validation)?;
+                let url = url::Url::parse(&url.expose()).map_err(Error::validation)?;
                 launch::config_name(url.host_str().unwrap_or_default().trim_start_matches("mcp."))
             }
             _ => launch::config_name(""),

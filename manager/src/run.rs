@@ -5,7 +5,6 @@ use std::fmt::{self, Display};
 use std::path::Path;
 use std::time::Duration;
 
-use amux_fetch::git::credentials;
 use amux_fetch::process::{Command, Output, quoted};
 use amux_model::Result;
 
@@ -50,8 +49,7 @@ impl Target {
 
 impl Run {
     pub(crate) fn arg(self, arg: impl AsRef<OsStr>) -> Self {
-        let password = arg.as_ref().to_str().and_then(credentials).unwrap_or_default();
-        Self { command: self.command.secret(password).arg(&arg), ..self }
+        Self { command: self.command.arg(arg), ..self }
     }
 
     pub(crate) fn args(self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
@@ -59,7 +57,7 @@ impl Run {
     }
 
     pub(crate) fn env(self, name: &str, value: &str) -> Self {
-        let shown = quoted(&amux_fetch::git::without_credentials(value));
+        let shown = quoted(&amux_model::secret::without_login(value));
         let preamble = format!("{}{name}={shown} ", self.preamble);
         Self { command: self.command.env(name, value), preamble, ..self }
     }

@@ -7,8 +7,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use amux_fetch::process::Command;
+use amux_model::secret::{Secret, Text};
 use amux_model::{Error, Format, McpPackage, McpRemote, McpServer, NpmSpec, Result, Scope};
-use amux_package::launch::{Launch, Secret, Server, Transport};
+use amux_package::launch::{Launch, Server, Transport};
 use serde_json::{Value, json};
 
 use crate::document::{self, Edit, items, members};
@@ -160,30 +161,26 @@ impl Target {
     }
 
     /// `server` with a reference to a variable in place of each secret, for a file that is shared.
-    pub(crate) fn without_secrets(&self, server: &Server, secrets: &[Secret]) -> Result<Server> {
-        let mut server = server.clone();
-        if matches!(&server, Server::Remote { url, .. } if amux_fetch::git::credentials(url).is_some())
-        {
-            return Err(Error::plugin(
-                "The address holds a password; install the server with `--global`",
-            ));
-        }
-        let (fixed, values) = match &mut server {
-            Server::Stdio { args, env, .. } => (args.join(" "), env),
-            Server::Remote { url, headers, .. } => (url.clone(), headers),
+    pub(crate) fn without_secrets(&self, server: &Server<Text>) -> Result<Server> {
+        let refuse = |what: &str| {
+            Error::plugin(format!(
+                "{what} would have to be written to a file of the project; install the server with `--global`"
+            ))
         };
-        for Secret { name, value } in secrets {
-            let spelling = self.facts.dialect.variable.filter(|_| !fixed.contains(value));
-            let reference = spelling.map(|spelling| spelling.replace("NAME", name));
-            let reference = reference.ok_or_else(|| {
-                let why = "is a secret, and would have to be written to a file of the project";
-                Error::plugin(format!("`{name}` {why}; install the server with `--global`"))
-            })?;
-            for text in values.values_mut() {
-                *text = text.replace(value, &reference);
-            }
+        if matches!(server, Server::Remote { url, .. } if amux_model::secret::login(&url.expose()).is_some())
+        {
+            return Err(refuse("The address's password"));
         }
-        Ok(server)
+        let spelling = self.facts.dialect.variable;
+        let mut fixed = server.command_line().iter().flat_map(Text::secrets);
+        if let Some(secret) =
+            fixed.next().or(server.secrets().next().filter(|_| spelling.is_none()))
+        {
+            return Err(refuse(&format!("`{}` is a secret, and", secret.name)));
+        }
+        let reference =
+            |secret: &Secret| spelling.unwrap_or_default().replace("NAME", &secret.name);
+        Ok(server.map(|text| text.with_secrets_as(reference)))
     }
 }
 
@@ -238,22 +235,22 @@ fn is_version(text: &str) -> bool {
 
 /// What must not be shown of a server: its secrets, and whatever could be one in its address.
 pub(crate) fn secrets(launch: &Launch) -> Vec<String> {
-    let mut secrets: Vec<_> = launch.secrets.iter().map(|secret| secret.value.clone()).collect();
-    if let Server::Remote { url, .. } = &launch.server {
-        let query = url.split_once('?').map(|(_, query)| query);
-        secrets
-            .extend(amux_fetch::git::credentials(url).into_iter().chain(query).map(str::to_owned));
-    }
-    secrets
+    let texts = launch.server.command_line().iter().chain(launch.server.values().values());
+    texts
+        .filter(|text| {
+            text.secrets().next().is_some() || amux_model::secret::looks_secret(&text.expose())
+        })
+        .map(Text::expose)
+        .collect()
 }
 
 /// The command line or the address of a server, for the user to agree to.
 pub(crate) fn shown(launch: &Launch) -> String {
-    let command = match &launch.server {
+    match launch.server.map(Text::to_string) {
         Server::Stdio { command, args, .. } => Command::new(command).args(args),
         Server::Remote { url, .. } => Command::new(url),
-    };
-    secrets(launch).into_iter().fold(command, Command::secret).to_string()
+    }
+    .to_string()
 }
 
 /// Whether two entries run the same package or connect to the same address.

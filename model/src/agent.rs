@@ -1,6 +1,6 @@
 //! The agents, and which formats each takes.
 
-use crate::Format;
+use crate::Format::{self, ChannelPlugin, ExtensionTs, McpServer, NpmPackage, SkillDirectory};
 
 crate::named_enum! {
     /// An AI coding agent.
@@ -34,25 +34,41 @@ crate::named_enum! {
     }
 }
 
+/// What an agent can be given. Listings depend on this, so it is here and not with the adapters.
+struct Capabilities {
+    /// The formats that it takes besides `agent-plugin`, which amux translates for every agent.
+    formats: &'static [Format],
+    speaks_sse: bool,
+}
+
 impl Agent {
+    fn capabilities(self) -> Capabilities {
+        let (formats, speaks_sse): (&[_], _) = match self {
+            Self::Claude | Self::Gemini | Self::Copilot | Self::Hermes => {
+                (&[SkillDirectory, McpServer], true)
+            }
+            Self::Codex => (&[SkillDirectory, McpServer], false),
+            Self::Cursor => (&[SkillDirectory, McpServer, ExtensionTs], true),
+            Self::OpenCode | Self::Omp => (&[SkillDirectory, McpServer, NpmPackage], true),
+            Self::Pi => (&[SkillDirectory, McpServer, NpmPackage], false),
+            Self::OpenClaw => (&[SkillDirectory, McpServer, NpmPackage, ChannelPlugin], true),
+            Self::Grok | Self::Kimi | Self::VsCode => (&[], true),
+        };
+        Capabilities { formats, speaks_sse }
+    }
+
     /// Whether amux can install `format` into this agent.
     pub fn takes(self, format: Format) -> bool {
         match format {
             Format::AgentPlugin => true,
-            Format::SkillFile | Format::SkillDirectory | Format::McpServer => {
-                !matches!(self, Self::Grok | Self::Kimi | Self::VsCode)
-            }
-            Format::NpmPackage => {
-                matches!(self, Self::OpenCode | Self::Pi | Self::Omp | Self::OpenClaw)
-            }
-            Format::ExtensionTs => self == Self::Cursor,
-            Format::ChannelPlugin => self == Self::OpenClaw,
+            Format::SkillFile => self.takes(SkillDirectory),
+            format => self.capabilities().formats.contains(&format),
         }
     }
 
     /// Whether it can connect to a server over the older SSE transport.
     pub fn speaks_sse(self) -> bool {
-        !matches!(self, Self::Codex | Self::Pi)
+        self.capabilities().speaks_sse
     }
 
     /// The formats that this agent takes.

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::{Agent, Format};
+use crate::{Agent, Format, Warning};
 
 crate::named_enum! {
     /// Whom an install is for.
@@ -43,6 +43,15 @@ pub struct InstalledPlugin {
     /// Its folder, or the file that configures it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub path: Option<PathBuf>,
+    /// Where it came from, as an id that `install` accepts.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub origin: Option<String>,
+    /// Whether its files or its entry have changed since amux installed it.
+    #[serde(default)]
+    pub modified: bool,
+    /// What the user should know about the change that has just been made to it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<Warning>,
 }
 
 /// What the description of a skill begins with if the agent wrote that skill itself.

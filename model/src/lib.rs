@@ -5,6 +5,7 @@
 //! All of them serialise to the JSON that the command line and the HTTP API print.
 
 mod agent;
+mod aliases;
 mod artefact;
 mod category;
 mod error;
@@ -13,20 +14,25 @@ mod id;
 mod installed;
 mod listing;
 mod mcp;
+mod message;
 mod names;
+mod repository;
+pub mod secret;
 mod source;
 mod text;
 mod version;
 
 pub use agent::Agent;
 pub use category::Category;
-pub use error::{Error, ErrorCode, Result};
+pub use error::{Error, ErrorCode, ErrorKind, Result};
 pub use format::Format;
 pub use id::{MAX_ID_BYTES, NpmSpec, check_id};
 pub use installed::{InstalledPlugin, Scope};
 pub use listing::{Deprecation, PluginDetail, PluginListing, PluginRef, UNVERSIONED, Verdict};
 pub use mcp::{McpArgument, McpInput, McpPackage, McpRemote, McpServer};
+pub use message::{Message, Notice, NoticeKind, Warning, WarningKind};
 pub use names::{nearest, unknown_name};
+pub use repository::RepoUrl;
 pub use source::{ClawhubItem, GitSource, MarketplaceEntry, Source};
-pub use text::{is_unprintable, plain_line, plain_text};
+pub use text::{decode, is_unprintable, plain_line, plain_text, try_decode};
 pub use version::sort_newest_first;

@@ -3,7 +3,7 @@
 use std::io::Read;
 use std::path::Path;
 
-use amux_model::{Error, Result};
+use amux_model::{Error, Result, try_decode};
 
 /// The text of the regular file at `path`, without a byte-order mark. The errors do not name it.
 pub fn read_text(path: &Path, max_bytes: u64) -> Result<String> {
@@ -18,6 +18,5 @@ pub fn read_text(path: &Path, max_bytes: u64) -> Result<String> {
     if bytes.len() as u64 > max_bytes {
         return Err(Error::validation(format!("it is larger than {} KiB", max_bytes >> 10)));
     }
-    let text = String::from_utf8(bytes).map_err(|_| Error::validation("it is not UTF-8 text"))?;
-    Ok(text.trim_start_matches('\u{feff}').to_owned())
+    Ok(try_decode(&bytes).map_err(|_| Error::validation("it is not UTF-8 text"))?.into_owned())
 }

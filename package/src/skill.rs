@@ -48,7 +48,7 @@ impl SkillFile {
 
     /// Reads `text`, recovering what it can.
     pub fn parse(text: &str) -> Self {
-        let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
+        let text = amux_model::decode(text.as_bytes()).replace("\r\n", "\n").replace('\r', "\n");
         let front_matter::Read { fields, body, problems } = front_matter::read(&text);
         let words = |value: Option<&Value>| {
             let words = match value? {

@@ -1,4 +1,5 @@
-//! What each agent makes of a plugin folder.
+//! What each agent makes of a plugin folder. Listings depend on this, so it is here and not with
+//! the adapters. Each match names every agent, so that a new one gets no default.
 
 use std::path::Path;
 
@@ -36,6 +37,41 @@ pub struct Support {
     pub writes: Layout,
     /// The kinds of component that it takes besides skills and servers.
     takes: &'static [&'static str],
+}
+
+/// The fields by which an agent that has no spelling for the user's variables passes them on.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct VariableFields {
+    /// Names the variable that holds a bearer token.
+    pub bearer: &'static str,
+    /// Lists the variables that a program gets. Without it, a program gets them all.
+    pub program: Option<&'static str>,
+    /// Maps headers to the variables that hold them.
+    pub headers: Option<&'static str>,
+}
+
+impl VariableFields {
+    pub(crate) fn of(agent: Agent) -> Option<Self> {
+        match agent {
+            Agent::Codex => Some(Self {
+                bearer: "bearer_token_env_var",
+                program: Some("env_vars"),
+                headers: Some("env_http_headers"),
+            }),
+            Agent::Kimi => Some(Self { bearer: "bearerTokenEnvVar", program: None, headers: None }),
+            Agent::Claude
+            | Agent::Gemini
+            | Agent::Copilot
+            | Agent::Cursor
+            | Agent::OpenCode
+            | Agent::Pi
+            | Agent::Omp
+            | Agent::OpenClaw
+            | Agent::Hermes
+            | Agent::Grok
+            | Agent::VsCode => None,
+        }
+    }
 }
 
 impl Support {

@@ -3,6 +3,7 @@
 use amux_model::Agent;
 use serde_json::{Value, json};
 
+use crate::support::VariableFields;
 use crate::{Endpoint, Program, Server, Transport, launch};
 
 /// The variables that are the package's, and not the user's.
@@ -21,7 +22,7 @@ pub fn pass(
 
 /// Whether `agent` can give `server` each variable that it needs.
 pub(crate) fn can_pass(server: &Server, agent: Agent) -> bool {
-    if !server.reads_environment || bearer_field(agent).is_none() {
+    if !server.reads_environment || VariableFields::of(agent).is_none() {
         return true;
     }
     let mut server = match server.transport.clone() {
@@ -34,15 +35,6 @@ pub(crate) fn can_pass(server: &Server, agent: Agent) -> bool {
         }
     };
     pass(&mut server, agent, None).is_ok()
-}
-
-/// The field that names a token's variable, in the agents that have no spelling for variables.
-fn bearer_field(agent: Agent) -> Option<&'static str> {
-    match agent {
-        Agent::Codex => Some("bearer_token_env_var"),
-        Agent::Kimi => Some("bearerTokenEnvVar"),
-        _ => None,
-    }
 }
 
 /// Each `${NAME}` in `text`: all of it, the name, and the default that it may have.
@@ -58,7 +50,7 @@ pub fn references(text: &str) -> impl Iterator<Item = (&str, &str, Option<&str>)
     })
 }
 
-/// Codex and Kimi Code have no spelling for the user's variables, but fields for the usual cases.
+/// Some agents have no spelling for the user's variables, but fields for the usual cases.
 /// This takes those cases out of `server`, and gives the fields.
 fn variable_fields(server: &mut launch::Server, agent: Agent) -> Value {
     let mut fields = json!({});
@@ -66,22 +58,21 @@ fn variable_fields(server: &mut launch::Server, agent: Agent) -> Value {
         Some((whole, name, None | Some(""))) if whole == text => Some(name.to_owned()),
         _ => None,
     };
-    let Some(bearer) = bearer_field(agent) else { return fields };
+    let Some(names) = VariableFields::of(agent) else { return fields };
     match server {
         launch::Server::Stdio { env, .. } => {
             let passed = env.extract_if(.., |name, value| only(value).as_ref() == Some(name));
             let passed: Vec<_> = passed.map(|(name, _)| name).collect();
-            // Kimi Code passes all of them on unasked.
-            if agent == Agent::Codex && !passed.is_empty() {
-                fields["env_vars"] = passed.into();
+            if let Some(field) = names.program.filter(|_| !passed.is_empty()) {
+                fields[field] = passed.into();
             }
         }
         launch::Server::Remote { headers, .. } => headers.retain(|header, value| {
             let token = value.strip_prefix("Bearer ").and_then(only);
             match (token.filter(|_| header.eq_ignore_ascii_case("Authorization")), only(value)) {
-                (Some(name), _) => fields[bearer] = name.into(),
-                (_, Some(name)) if agent == Agent::Codex => {
-                    fields["env_http_headers"][header] = name.into();
+                (Some(name), _) => fields[names.bearer] = name.into(),
+                (_, Some(name)) if let Some(field) = names.headers => {
+                    fields[field][header] = name.into();
                 }
                 _ => return true,
             }

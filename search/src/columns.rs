@@ -121,7 +121,7 @@ columns! {
     family: u32,
     /// See [`crate::duplicates`].
     families: u32,
-    /// The sorted [`fingerprint`]s of all ids and names, and the row of each.
+    /// The sorted [`fingerprint`]s of all ids, names and aliases, and the row of each.
     fingerprints: u64,
     fingerprinted: u32,
     /// Where each row's entries start in `terms`, and where the last one's end.
@@ -153,6 +153,8 @@ pub(crate) enum Subject {
     Id,
     Name,
     Artefact,
+    /// See [`amux_model::Source::aliases`].
+    Alias,
 }
 
 /// A hash that a publisher cannot make collide with another's. Ids and names lose their case.
@@ -160,7 +162,7 @@ pub(crate) fn fingerprint(subject: Subject, text: &str) -> u64 {
     let hash = Sha256::new().chain_update([subject as u8]);
     let hash = match subject {
         Subject::Id | Subject::Name => hash.chain_update(text.trim().to_lowercase()),
-        Subject::Artefact => hash.chain_update(text),
+        Subject::Artefact | Subject::Alias => hash.chain_update(text),
     };
     u64::read(hash.finalize().as_chunks().0[0])
 }

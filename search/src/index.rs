@@ -18,7 +18,7 @@ use crate::lexicon::Lexicon;
 use crate::weights::Bm25;
 
 /// The version of the index's files and analysis. An index of another version is built anew.
-pub const FORMAT: u32 = 1;
+pub const FORMAT: u32 = 2;
 
 pub(crate) const MANIFEST_FILE: &str = "amux.json";
 pub(crate) const COLUMNS_FILE: &str = "columns";

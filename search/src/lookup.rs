@@ -1,4 +1,6 @@
-//! Rows by id, and names that imitate others.
+//! Rows by id or by source, and names that imitate others.
+
+use std::collections::BTreeSet;
 
 use amux_model::{PluginListing, Result};
 use tantivy::DocId;
@@ -32,6 +34,18 @@ impl Index {
             None => Vec::new(),
         };
         if qualified.is_empty() { self.lookup_in(None, id) } else { Ok(qualified) }
+    }
+
+    /// Every row whose source has one of these [aliases](amux_model::Source::aliases), in order of
+    /// precedence.
+    pub fn rows_known_as(&self, aliases: &[String]) -> Result<Vec<Found>> {
+        let fingerprints = aliases.iter().map(|alias| fingerprint(Subject::Alias, alias));
+        let rows = fingerprints.flat_map(|fingerprint| self.columns.rows_with(fingerprint));
+        let rows: BTreeSet<_> = rows.map(|row| (self.traits(row).shelf(), row)).collect();
+        let found = |(place, row): (usize, DocId)| {
+            Ok(Found { feed: self.shelves()[place].feed.clone(), listing: self.listing(row)? })
+        };
+        rows.into_iter().filter(|(place, _)| self.is_shown[*place]).map(found).collect()
     }
 
     fn lookup_in(&self, registry: Option<&str>, id: &str) -> Result<Vec<Found>> {

@@ -62,6 +62,17 @@ impl Context {
 
 /// Runs asynchronous work. Only commands that need a runtime start one, so a search starts fast.
 pub fn block_on<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
+    block_on_with_own_signals(async {
+        super::signals::listen()?;
+        let outcome = work.await;
+        // After a signal, the failures that it caused must not decide the exit code.
+        let _no_signal = super::signals::defer_exit().await;
+        outcome
+    })
+}
+
+/// Like [`block_on`], for work that handles signals itself.
+pub fn block_on_with_own_signals<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
     let runtime = tokio::runtime::Runtime::new()?;
     let outcome = runtime.block_on(work);
     // A name lookup that hangs cannot be cancelled, and must not hold up the exit.

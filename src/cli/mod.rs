@@ -8,6 +8,7 @@ mod installed;
 mod output;
 mod packages;
 mod service;
+mod signals;
 mod table;
 
 use std::process::ExitCode;

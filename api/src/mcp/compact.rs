@@ -2,7 +2,7 @@
 //! own quotes and speak as amux.
 
 use amux_fetch::process::quoted;
-use amux_model::{Agent, PluginDetail, PluginListing, Result, UNVERSIONED, plain_text};
+use amux_model::{Agent, Notice, PluginDetail, PluginListing, Result, UNVERSIONED, plain_text};
 use amux_search::{Index, Page};
 use serde_json::{Value, json};
 
@@ -11,7 +11,7 @@ const LINE_CHARS: usize = 240;
 const README_CHARS: usize = 6000;
 const LIST_ITEMS: usize = 20;
 
-pub(super) fn results(index: &Index, page: &Page, notices: &[String]) -> Result<String> {
+pub(super) fn results(index: &Index, page: &Page, notices: &[Notice]) -> Result<String> {
     let rows = page.results.iter().map(|hit| summary(index, &hit.listing()?));
     let mut answer = pruned(json!({ "notice": NOTICE, "warnings": notices }));
     answer["results"] = rows.collect::<Result<_>>()?;
@@ -22,7 +22,7 @@ pub(super) fn plugin(
     index: &Index,
     detail: &PluginDetail,
     agent: Option<Agent>,
-    notices: &[String],
+    notices: &[Notice],
 ) -> Result<String> {
     let listing = &detail.listing;
     let mut plugin = summary(index, listing)?;

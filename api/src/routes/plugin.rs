@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use amux_model::{Agent, Error, PluginDetail, PluginListing, PluginRef, check_id};
+use amux_model::{Agent, Error, Notice, PluginDetail, PluginListing, PluginRef, check_id};
 use axum::extract::rejection::PathRejection;
 use axum::extract::{Path, State};
-use axum::http::{HeaderMap, StatusCode, Uri};
+use axum::http::{HeaderMap, StatusCode, Uri, header};
 use serde::Serialize;
 use utoipa::ToSchema;
 
@@ -32,10 +32,13 @@ pub(super) struct Described {
     lookalike: Option<PluginRef>,
     /// Why the details may be out of date.
     #[serde(skip_serializing_if = "Option::is_none")]
-    notices: Option<Vec<String>>,
+    #[schema(value_type = Option<Vec<String>>)]
+    notices: Option<Vec<Notice>>,
 }
 
 /// Describe one plugin
+///
+/// With `Cache-Control: no-cache`, the server asks the plugin's registry for its current verdict.
 #[utoipa::path(get, path = "/api/v1/plugins/{*id}", tag = "catalogue",
     params(
         ("id" = String, Path, description = "An id or `REGISTRY:ID`. Its slashes may be encoded or not",
@@ -49,6 +52,7 @@ pub(super) struct Described {
         (status = 304, description = "The plugin still has the ETag in `If-None-Match`"),
         (status = 400, description = "A parameter is not acceptable", body = Failure),
         (status = 404, description = "The index has no such plugin", body = Failure),
+        (status = 502, description = "With `no-cache`, its registry could not be asked", body = Failure),
     ),
 )]
 pub(super) async fn plugin(
@@ -62,7 +66,12 @@ pub(super) async fn plugin(
     let parameters = Parameters::of(&uri, &["agent", "registry", "render"])?;
     let (agent, registry) = (parameters.named("agent")?, parameters.text("registry")?);
     let render = parameters.flag("render")?;
-    let (detail, notices) = app.info(&id, agent, registry.as_deref()).await?;
+    let (detail, notices) = if request.get(header::CACHE_CONTROL).is_some_and(|it| it == "no-cache")
+    {
+        (app.check(&id, agent, registry.as_deref()).await?, Vec::new())
+    } else {
+        app.info(&id, agent, registry.as_deref()).await?
+    };
     let mut described = Described { detail, ..Described::default() };
     if render {
         let snapshot = app.live.snapshot();

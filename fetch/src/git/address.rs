@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use amux_model::secret::redact_address;
 use amux_model::{Error, GitSource, Result};
 use url::Url;
 
@@ -33,6 +34,9 @@ pub fn parse_source(typed: &str) -> Result<GitSource> {
     let some = |text: &str| Some(text.trim_matches('/').to_owned()).filter(|t| !t.is_empty());
     let (address, fragment) = typed.trim().split_once('#').unwrap_or((typed.trim(), ""));
     let address = address.strip_prefix("git+").unwrap_or(address);
+    // A query belongs to a web page, and git would show it to other processes.
+    let address =
+        address.split_once('?').filter(|_| address.contains("://")).map_or(address, |it| it.0);
     let (before_ref, at_ref) = address.split_once('@').unwrap_or((address, ""));
     let mut source = if let Some((url, path)) = shorthand(before_ref) {
         GitSource { url, path: path.and_then(some), reference: some(at_ref), commit: None }
@@ -45,29 +49,13 @@ pub fn parse_source(typed: &str) -> Result<GitSource> {
     {
         GitSource { url: address.to_owned(), ..GitSource::default() }
     } else {
-        let typed = without_credentials(typed);
+        let typed = redact_address(typed);
         return Err(Error::validation(format!("'{typed}' is no folder, git URL or owner/repo")));
     };
     let (reference, path) = fragment.split_once(':').unwrap_or((fragment, ""));
     source.reference = some(reference).or(source.reference);
     source.path = some(path).or(source.path);
     Ok(source)
-}
-
-/// `address` as it may be shown or written down.
-pub fn without_credentials(address: &str) -> String {
-    match credentials(address) {
-        Some(secret) => address.replacen(&format!("://{secret}@"), "://", 1),
-        None => address.to_owned(),
-    }
-}
-
-/// What a web address has before its `@`. A token is as often the user as the password.
-/// In any other address, a user alone is no secret.
-pub fn credentials(address: &str) -> Option<&str> {
-    let (scheme, rest) = address.split_once("://")?;
-    let login = rest.split('/').next()?.rsplit_once('@')?.0;
-    (scheme.to_ascii_lowercase().contains("http") || login.contains(':')).then_some(login)
 }
 
 /// The name that `git clone` would give the folder.
@@ -79,7 +67,7 @@ pub(super) fn folder_name(url: &str) -> &str {
 /// `address` as git should get it, if it is within `reach`.
 pub(super) async fn check(address: &str, reach: Reach, offline: bool) -> Result<String> {
     let url = expand(address);
-    let refused = |why: &str| Error::validation(format!("{}: {why}", without_credentials(&url)));
+    let refused = |why: &str| Error::validation(format!("{}: {why}", redact_address(&url)));
     let names_helper = url.split('/').next().is_some_and(|s| s.contains("::") && !s.contains('['));
     if url.starts_with('-') || names_helper || url.contains(char::is_control) {
         return Err(refused("this is not a git address"));
@@ -105,7 +93,7 @@ pub(super) async fn check(address: &str, reach: Reach, offline: bool) -> Result<
         return Err(refused("this is not a git address"));
     }
     if offline {
-        let shown = without_credentials(&url);
+        let shown = redact_address(&url);
         return Err(Error::plugin(format!("cannot fetch {shown} while offline")).recoverable());
     }
     if reach == Reach::Public {
@@ -175,16 +163,6 @@ mod tests {
             assert_eq!(read, (url, reference, path));
         }
         assert!(parse_source("./missing").is_err());
-    }
-
-    #[test]
-    fn a_password_is_hidden_whatever_the_scheme() {
-        for scheme in ["https", "HTTPS", "git+https", "ssh"] {
-            let shown = without_credentials(&format!("{scheme}://ada:secret@host/r"));
-            assert_eq!(shown, format!("{scheme}://host/r"));
-        }
-        assert_eq!(without_credentials("ssh://git@host/r"), "ssh://git@host/r");
-        assert_eq!(without_credentials("a@http://a@host"), "a@http://host");
     }
 
     #[tokio::test]

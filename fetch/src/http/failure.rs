@@ -37,7 +37,7 @@ impl Failure {
             (408 | 500 | 502.., _) => Kind::Passing,
             _ => Kind::Lasting,
         };
-        let said = plain_line(&String::from_utf8_lossy(body));
+        let said = plain_line(&amux_model::decode(body));
         let more = match (status.as_u16(), wait) {
             // These bodies may repeat the token.
             (401 | 403, _) => {
@@ -48,7 +48,10 @@ impl Failure {
             _ => format!(": {said:.200}"),
         };
         let error = Error::plugin(format!("answered {status}{more}"));
-        Self { error: Error { recoverable: !matches!(kind, Kind::Lasting), ..error }, kind }
+        Self {
+            error: if matches!(kind, Kind::Lasting) { error } else { error.recoverable() },
+            kind,
+        }
     }
 }
 

@@ -1,6 +1,6 @@
 //! What a server answered.
 
-use amux_model::{Error, Result};
+use amux_model::{Error, ErrorKind, Result, decode};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use url::{Position, Url};
@@ -50,7 +50,7 @@ impl<Body> Reply<Body> {
     pub fn required(self) -> Result<Self> {
         if self.is_missing() {
             let message = format!("{}: answered {}, not found", shown(&self.url), self.status);
-            return Err(Error::plugin(message));
+            return Err(Error::plugin(message).with_kind(ErrorKind::NotFound));
         }
         Ok(self)
     }
@@ -59,16 +59,18 @@ impl<Body> Reply<Body> {
 impl Reply {
     /// Reads the body as JSON.
     pub fn json<T: DeserializeOwned>(&self) -> Result<T> {
-        let body = self.body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&self.body);
+        let text = decode(&self.body);
+        let body = text.as_bytes();
         let answered = |fault| Error::plugin(format!("{}: answered {fault}", shown(&self.url)));
         ValueCount::check(body).map_err(|excess| answered(excess.to_string()))?;
-        serde_json::from_slice(body).map_err(|error| {
+        serde_json::from_str(&text).map_err(|error| {
             answered(match body.trim_ascii_start().first() {
                 None => "nothing instead of JSON".to_owned(),
                 Some(b'<') => "an HTML page instead of JSON".to_owned(),
                 Some(_) if error.is_data() => format!("another shape: {:.200}", error.to_string()),
                 Some(_) => format!("broken JSON: {error}"),
             })
+            .with_source(error)
         })
     }
 }

@@ -112,7 +112,7 @@ impl Request {
 
     /// The body as text, or `None` if there is no such resource.
     pub async fn text(self) -> Result<Option<String>> {
-        Ok(self.bytes().await?.map(|body| String::from_utf8_lossy(&body).into_owned()))
+        Ok(self.bytes().await?.map(|body| amux_model::decode(&body).into_owned()))
     }
 
     /// The body, or `None` if there is no such resource.

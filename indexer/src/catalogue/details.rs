@@ -5,7 +5,11 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use amux_config::{Kind, Registry, SERVER};
-use amux_model::{Agent, Error, ErrorCode, PluginDetail, PluginListing, Result, check_id};
+use amux_fetch::git::Checkouts;
+use amux_model::NoticeKind::{Damaged, NotListed, Unreachable};
+use amux_model::{
+    Agent, Error, ErrorCode, ErrorKind, Notice, PluginDetail, PluginListing, Result, check_id,
+};
 use amux_search::Found;
 use futures_util::StreamExt;
 use futures_util::stream::FuturesOrdered;
@@ -33,6 +37,13 @@ struct Kept {
     detail: PluginDetail,
 }
 
+/// Why a registry is asked about a row.
+#[derive(Clone, Copy)]
+pub(super) enum Asking<'a> {
+    ToShow,
+    ToInstall(&'a Checkouts),
+}
+
 impl Catalogue {
     /// Describes the first row of that id, and tells what could not be fetched.
     ///
@@ -42,16 +53,19 @@ impl Catalogue {
         id: &str,
         agent: Option<Agent>,
         registry: Option<&str>,
-    ) -> Result<(PluginDetail, Vec<String>)> {
+    ) -> Result<(PluginDetail, Vec<Notice>)> {
         let absent = match self.find(id, agent, registry) {
             Ok(found) => return Ok(self.describe(&found).await),
-            Err(error) if error.code == ErrorCode::PluginError => error,
+            Err(error) if error.kind == ErrorKind::NotFound => error,
             Err(error) => return Err(error),
         };
         match self.look_up(id, agent, registry).await {
-            Ok(Some(detail)) => {
-                Ok((detail, vec![format!("'{id}' is not in the index, so it was looked up live")]))
-            }
+            Ok(Some(detail)) => Ok((
+                detail,
+                vec![
+                    NotListed.says(format!("'{id}' is not in the index, so it was looked up live")),
+                ],
+            )),
             Ok(None) => Err(absent),
             Err(error) => {
                 Err(Error::plugin(format!("{absent}, and the live lookup failed at {error}"))
@@ -78,27 +92,21 @@ impl Catalogue {
                 format!("Plugin '{id}' not found for {agent}; it is for {}", agents.join(", "))
             }
             None => format!("Plugin '{id}' not found in {}", registry.unwrap_or("any registry")),
-        }))
+        })
+        .with_kind(ErrorKind::NotFound))
     }
 
-    /// Asks the row's registry now, for its current version and verdict.
-    ///
-    /// The error is recoverable if the registry cannot be asked, and not if the plugin is gone.
-    pub async fn check(&self, found: &Found) -> Result<PluginDetail> {
-        let stored = self.stored(found).unwrap_or_else(|_| found.listing.clone().into());
-        let live = self.fetch(found, &stored).await.map_err(Error::recoverable)?;
-        live.ok_or_else(|| Error::plugin(gone(&found.listing)))
-    }
-
-    /// All that is known of a row without the network.
+    /// All that is known of a row without the network. A block holds whichever copy has it, since
+    /// either may be the newer.
     pub fn kept(&self, found: &Found) -> PluginDetail {
-        let detail =
-            self.read_kept(found).map(|kept| kept.detail).or_else(|| self.stored(found).ok());
-        PluginDetail { listing: found.listing.clone(), ..detail.unwrap_or_default() }
+        let stored = self.stored(found).unwrap_or_default();
+        let block = stored.verdict.clone().filter(|verdict| verdict.blocked);
+        let detail = self.read_kept(found).map_or(stored, |kept| kept.detail);
+        PluginDetail { listing: found.listing.clone(), verdict: block.or(detail.verdict), ..detail }
     }
 
     /// A row with its details: kept, or else fetched. The notices tell what could not be fetched.
-    pub async fn describe(&self, found: &Found) -> (PluginDetail, Vec<String>) {
+    pub async fn describe(&self, found: &Found) -> (PluginDetail, Vec<Notice>) {
         let lasts = self.source_of(found).map(|it| it.refresh_every).unwrap_or_default();
         let kept = match self.read_kept(found) {
             Some(kept) if kept.indexed == version(found) && age(kept.fetched_at) < lasts => {
@@ -108,36 +116,49 @@ impl Catalogue {
         };
         let mut notices = Vec::new();
         let stored = self.stored(found).unwrap_or_else(|error| {
-            notices.push(error.message);
+            notices.push(Damaged.says(error));
             found.listing.clone().into()
         });
-        notices.push(match (self.fetch(found, &stored).await, &kept) {
+        notices.push(match (self.fetch(found, &stored, Asking::ToShow).await, &kept) {
             (Ok(Some(detail)), _) => return (detail, notices),
-            (Ok(None), _) => gone(&found.listing),
-            (Err(error), None) => format!("Only what is indexed can be shown: {error}"),
-            (Err(error), Some(kept)) => {
-                format!("These details are {} old: {error}", elapsed(kept.fetched_at))
+            (Ok(None), _) => NotListed.says(gone(&found.listing)),
+            (Err(error), None) => {
+                Unreachable.says(format!("Only what is indexed can be shown: {error}"))
             }
+            (Err(error), Some(kept)) => Unreachable
+                .says(format!("These details are {} old: {error}", elapsed(kept.fetched_at))),
         });
         let known = kept.map_or(stored, |kept| kept.detail);
         (PluginDetail { listing: found.listing.clone(), ..known }, notices)
     }
 
     /// The registry to ask about a row. For the starter's, that is the one that it stands in for.
-    fn source_of(&self, found: &Found) -> Option<&Registry> {
+    pub(super) fn source_of(&self, found: &Found) -> Option<&Registry> {
         let named = |name: &str| self.settings.registries.iter().find(|it| it.name == name);
         let feed = named(&found.feed).filter(|feed| !is_starter(feed));
         feed.or_else(|| named(&found.listing.registry)).or_else(|| named(SERVER))
     }
 
-    async fn fetch(&self, found: &Found, stored: &PluginDetail) -> Result<Option<PluginDetail>> {
+    pub(super) async fn fetch(
+        &self,
+        found: &Found,
+        stored: &PluginDetail,
+        asking: Asking<'_>,
+    ) -> Result<Option<PluginDetail>> {
         // A catalog's row is all that there is to know.
         let has_more = |it: &&Registry| it.kind != Kind::Catalog || it.name == SERVER;
         let Some(registry) = self.source_of(found).filter(has_more) else {
             return Ok(Some(stored.clone()));
         };
-        let (origin, crawler) = (self.origin(registry)?, crawlers::for_registry(registry));
-        let Some(detail) = vetted(&origin, crawler.detail(&origin, stored)).await? else {
+        let (mut origin, crawler) = (self.origin(registry)?, crawlers::for_registry(registry));
+        let answer = match asking {
+            Asking::ToShow => crawler.detail(&origin, stored),
+            Asking::ToInstall(checkouts) => {
+                origin.checkouts = Some(checkouts.clone());
+                crawler.check(&origin, stored)
+            }
+        };
+        let Some(detail) = vetted(&origin, answer).await? else {
             return Ok(None);
         };
         let detail = placed(detail, found);
@@ -191,7 +212,7 @@ impl Catalogue {
     }
 
     /// The row with whatever its registry gave beyond the listing.
-    fn stored(&self, Found { feed, listing }: &Found) -> Result<PluginDetail> {
+    pub(super) fn stored(&self, Found { feed, listing }: &Found) -> Result<PluginDetail> {
         let path = self.folder().store(feed);
         let read = || {
             let mut readers = self.readers.lock().unwrap();
@@ -252,6 +273,6 @@ fn version(found: &Found) -> String {
     sha256(&*serde_json::to_vec(&listing).unwrap_or_default()).unwrap_or_default()
 }
 
-fn gone(listing: &PluginListing) -> String {
+pub(super) fn gone(listing: &PluginListing) -> String {
     format!("'{}' is no longer listed in {}", listing.plugin_id, listing.registry)
 }

@@ -3,13 +3,14 @@
 mod details;
 mod notices;
 mod remote;
+mod verdict;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::{Mutex, OnceLock};
 
 use amux_config::{Registry, Settings};
 use amux_fetch::{Client, Patience};
-use amux_model::{Error, Result, unknown_name};
+use amux_model::{Error, Notice, Result, unknown_name};
 use amux_search::{Index, Page, Query};
 
 use crate::folder::Folder;
@@ -132,7 +133,7 @@ impl Catalogue {
     }
 
     /// Searches the local index alone, and gives the notices that go with the results.
-    pub fn search_here(&self, query: &Query) -> Result<(Page, Vec<String>)> {
+    pub fn search_here(&self, query: &Query) -> Result<(Page, Vec<Notice>)> {
         self.check_registry(query.registry.as_deref())?;
         Ok((self.index.search(query)?, self.notices()))
     }

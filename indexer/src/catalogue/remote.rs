@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use amux_config::{Registry, SERVER};
 use amux_fetch::Patience;
-use amux_model::{Error, ErrorCode, PluginListing, Result};
+use amux_model::{Error, ErrorCode, Notice, NoticeKind, PluginListing, Result};
 use amux_search::{Builder, MAX_LIMIT, Page, Query, Shelf};
 use serde::Deserialize;
 use serde_json::Value;
@@ -28,7 +28,7 @@ impl Catalogue {
     }
 
     /// Answers from a fresh copy, else from the server, else from an old copy or the starter.
-    pub async fn search(&self, query: &Query) -> Result<(Page, Vec<String>)> {
+    pub async fn search(&self, query: &Query) -> Result<(Page, Vec<Notice>)> {
         query.check()?;
         let is_own = |name: &str| self.settings.registry(name).is_ok_and(is_own);
         let server =
@@ -41,8 +41,9 @@ impl Catalogue {
             Ok(Err(error)) => error.message,
             Err(_) => "it did not answer in time".to_owned(),
         };
-        let mut notices =
-            vec![format!("The server cannot be asked ({cause}), so these results are local")];
+        let mut notices = vec![NoticeKind::Unreachable.says(format_args!(
+            "The server cannot be asked ({cause}), so these results are local"
+        ))];
         notices.extend(self.notices());
         Ok((self.index.search(query)?, notices))
     }

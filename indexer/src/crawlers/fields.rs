@@ -1,6 +1,6 @@
 //! Reads JSON that strangers wrote, where any field may be missing, null or of another type.
 
-use amux_fetch::git::without_credentials;
+use amux_model::secret::without_login;
 use amux_model::{Category, Result};
 use serde_json::Value;
 
@@ -62,7 +62,7 @@ pub(super) fn optional<T>(part: Result<Option<T>>) -> Option<T> {
 impl Origin {
     /// An address under the registry's root that is fit to be stored and shown.
     pub(super) fn page(&self, segments: &[&str]) -> Result<String> {
-        let address = without_credentials(self.endpoint(segments)?.as_str());
+        let address = without_login(self.endpoint(segments)?.as_str());
         Ok(address.trim_end_matches('/').to_owned())
     }
 }

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::time::Duration;
 
-use amux_fetch::git::{Checkout, Git, Reach, expand};
+use amux_fetch::git::{Checkout, Reach, expand};
 use amux_fetch::is_private;
 use amux_model::{GitSource, PluginDetail, Source};
 use url::Url;
@@ -16,7 +16,7 @@ const LONGEST_VISIT: Duration = Duration::from_secs(30);
 
 /// The files of `source`, if they can be had. A listing stands without them.
 pub(super) async fn files(origin: &Origin, scratch: &Path, source: &GitSource) -> Option<Checkout> {
-    let git = Git::new(&origin.settings, reach(origin).await);
+    let git = origin.git(reach(origin).await);
     let checkout = tokio::time::timeout(LONGEST_VISIT, git.checkout_in(scratch, source)).await;
     optional(checkout.ok().transpose())
 }

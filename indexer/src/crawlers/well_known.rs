@@ -1,8 +1,8 @@
 //! The skills that a site publishes under `/.well-known/`, in either version of that index.
 
 use amux_fetch::archive::{check_digest, relative_path};
-use amux_fetch::git::without_credentials;
 use amux_fetch::shown;
+use amux_model::secret::without_login;
 use amux_model::{Agent, Error, Format, PluginDetail, PluginListing, Result, Source, Verdict};
 use amux_package::{MAX_SKILL_BYTES, SkillFile};
 use async_trait::async_trait;
@@ -107,7 +107,7 @@ async fn with_skill_file(origin: &Origin, mut detail: PluginDetail) -> Result<Pl
     if let Some(Err(error)) = digest.as_ref().map(|digest| check_digest(&file.body, digest)) {
         detail.verdict = Some(Verdict { blocked: true, reason: error.message });
     } else {
-        detail.readme = Some(SkillFile::parse(&String::from_utf8_lossy(&file.body)).body);
+        detail.readme = Some(SkillFile::parse(&amux_model::decode(&file.body)).body);
     }
     Ok(detail)
 }
@@ -121,7 +121,7 @@ impl Entry {
         let (format, url, files) =
             if has_digests { self.download()? } else { self.listed_files()? };
         let url = index.join(&url).ok().filter(|url| matches!(url.scheme(), "https" | "http"));
-        let url = without_credentials(url.ok_or("its `url` is not a web address")?.as_str());
+        let url = without_login(url.ok_or("its `url` is not a web address")?.as_str());
         let digest = self.digest.as_deref().filter(|_| has_digests).map(str::to_ascii_lowercase);
         Ok(PluginListing {
             plugin_id: self.name.clone(),

@@ -169,7 +169,7 @@ fn plugin(at: &Target, spec: &str, scope: Scope, file: &Path) -> Installed {
     let path =
         at.host.resolve(url.as_deref().unwrap_or(spec.as_ref()), file.parent().unwrap_or(file));
     let package = package_json(&path);
-    let id = text(&package["name"]).unwrap_or_else(|| amux_fetch::git::without_credentials(spec));
+    let id = text(&package["name"]).unwrap_or_else(|| amux_model::secret::without_login(spec));
     Installed::new(at, &id, Format::NpmPackage, scope, &path).described_by(&package)
 }
 

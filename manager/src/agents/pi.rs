@@ -146,7 +146,7 @@ fn package(at: &Target, item: &Value, scope: Scope) -> Option<Installed> {
     let base = settings_file(at, scope).with_file_name("");
     let new = |id: &str, folder: &Path| {
         let package = package_json(folder);
-        let id = text(&package["name"]).unwrap_or_else(|| amux_fetch::git::without_credentials(id));
+        let id = text(&package["name"]).unwrap_or_else(|| amux_model::secret::without_login(id));
         Installed::new(at, &id, Format::NpmPackage, scope, folder).described_by(&package)
     };
     let package = if let Some(spec) = source.strip_prefix("npm:").and_then(NpmSpec::parse) {

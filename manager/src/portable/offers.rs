@@ -70,7 +70,7 @@ impl Offers {
                 (files.folder.join(inside), Place::Archive { origin, _files: files })
             }
         };
-        let shown = git::without_credentials(address.typed);
+        let shown = amux_model::secret::without_login(address.typed);
         let Discovery { offers, warnings } = discover(&folder).map_err(|e| e.context(shown))?;
         Ok(Self { all: offers, warnings, folder, place })
     }

@@ -107,7 +107,7 @@ fn is_live(text: &str) -> bool {
 /// `word` for a shell, broken up by empty quotes so that no agent sees anything to replace in it.
 #[cfg(not(windows))]
 fn inert(word: &str) -> String {
-    quoted(word).replace('$', "$''").replace('{', "{''")
+    word.split_inclusive(['$', '{']).map(quoted).collect::<Vec<_>>().join("''")
 }
 
 fn remote(

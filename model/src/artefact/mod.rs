@@ -6,9 +6,11 @@
 
 mod server;
 
+pub(crate) use self::server::package_name;
+
 use serde_json::Value;
 
-use crate::{Format, GitSource, MarketplaceEntry, PluginListing, Source};
+use crate::{Format, GitSource, MarketplaceEntry, PluginListing, RepoUrl, Source};
 
 impl PluginListing {
     /// A key that is equal for rows with the same artefact, format and choice of components.
@@ -38,13 +40,11 @@ fn key(source: &Source, id: &str) -> Option<String> {
 }
 
 fn git_key(git: &GitSource) -> String {
-    let url = git.url.trim_end_matches('/').trim_end_matches(".git");
     // GitHub ignores letter case, and serves one repository over both transports.
-    let on_github = ["https://github.com/", "git@github.com:", "ssh://git@github.com/"]
-        .iter()
-        .find_map(|start| url.strip_prefix(start));
-    let repository =
-        on_github.map_or(url.to_owned(), |name| format!("github:{name}").to_lowercase());
+    let repository = match RepoUrl::parse(&git.url) {
+        Some(url) if url.host() == "github.com" => url.key(),
+        _ => git.url.trim_end_matches('/').trim_end_matches(".git").to_owned(),
+    };
     let folder = git.path.as_deref().unwrap_or_default().split('/');
     let folder: Vec<_> = folder.filter(|part| !matches!(*part, "" | ".")).collect();
     // Some repositories keep a different plugin on each branch.

@@ -47,16 +47,19 @@ pub(super) fn key(server: &McpServer, id: &str) -> Option<String> {
     Some(format!("mcp {ways:?} {rest:?}"))
 }
 
-fn package_key(package: &McpPackage) -> Option<String> {
+/// The one spelling of a package's name, unless sharing that package proves nothing.
+pub(crate) fn package_name(package: &McpPackage) -> Option<String> {
     let name = match package.registry_type.as_str() {
         "oci" => image_name(&package.identifier).to_lowercase(),
         "pypi" => package.identifier.to_lowercase().replace(['_', '.'], "-"),
         _ => package.identifier.clone(),
     };
     let bare = name.rsplit_once("library/").map_or(name.as_str(), |(_, official)| official);
-    if RUNNERS.contains(&bare) || is_placeholder(&name) {
-        return None;
-    }
+    (!RUNNERS.contains(&bare) && !is_placeholder(&name)).then_some(name)
+}
+
+fn package_key(package: &McpPackage) -> Option<String> {
+    let name = package_name(package)?;
     let arguments = |all: &[McpArgument]| fixed(all.iter().map(|argument| &argument.input));
     let mut variables = fixed(&package.environment_variables);
     variables.sort();

@@ -5,10 +5,11 @@
 
 use std::collections::BTreeMap;
 
+use amux_model::secret::Text;
 use amux_model::{McpInput, McpPackage};
 
 use super::Refusal;
-use super::inputs::{Inputs, USERS, option_name};
+use super::inputs::{Inputs, USERS, option_name, published};
 use super::package::{Start, Variables, add_variable, pinned, steers_runner, with_others};
 
 pub(super) fn start(
@@ -18,22 +19,22 @@ pub(super) fn start(
     inputs: &mut Inputs<'_>,
 ) -> Result<Start, Refusal> {
     let (image, version) = image(package, wanted)?;
-    let mut args = ["run", "-i", "--rm"].map(String::from).to_vec();
+    let mut args = ["run", "-i", "--rm"].map(Text::from).to_vec();
     for (option, input) in options(package)? {
         args.extend(allowed(&option, input, &mut variables, inputs)?);
     }
     let mut env = BTreeMap::new();
     for (name, value) in with_others(variables, inputs) {
-        args.push("-e".to_owned());
+        args.push("-e".into());
         // A user's value stays off the command line, which every process can read.
-        if value.is_all_published() || steers_runner(&name) {
-            args.push(format!("{name}={}", value.text));
+        if value.is_published() || steers_runner(&name) {
+            args.push(Text::from(format!("{name}=")).join(value));
         } else {
-            args.push(name.clone());
-            env.insert(name, value.text);
+            args.push(name.clone().into());
+            env.insert(name, value);
         }
     }
-    args.push(image);
+    args.push(image.into());
     Ok(Start { args, env, version })
 }
 
@@ -90,7 +91,7 @@ fn allowed(
     mut input: McpInput,
     variables: &mut Variables,
     inputs: &mut Inputs<'_>,
-) -> Result<Option<String>, Refusal> {
+) -> Result<Option<Text>, Refusal> {
     let long = match option {
         // A server that talks over its standard streams needs no terminal, name or port.
         "-i" | "--interactive" | "-t" | "-it" | "--rm" | "--init" | "--name" | "--pull" | "-p"
@@ -115,7 +116,7 @@ fn allowed(
     }
     let name = if input.value.is_none() { long } else { "" };
     let Some(value) = inputs.fill(name, &input)? else { return Ok(None) };
-    let published = value.published.as_str();
+    let published = &*published(&value);
     let is_closed = match long {
         "--user" | "--workdir" | "--platform" => true,
         "--network" => matches!(published, "bridge" | "none" | USERS),
@@ -133,7 +134,7 @@ fn allowed(
         let template = input.value.as_deref().unwrap_or("the path that you give");
         inputs.notices.push(format!("The container mounts {template}"));
     }
-    Ok(Some(format!("{long}={}", value.text)))
+    Ok(Some(Text::from(format!("{long}=")).join(value)))
 }
 
 fn is_users_path_or_volume(source: &str) -> bool {

@@ -2,77 +2,32 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use amux_model::secret::{Text, is_secret_name};
 use amux_model::{McpArgument, McpInput, is_unprintable, plain_line};
-use url::Url;
 
 use super::template::{Piece, agents_expand, is_example, pieces};
-use super::{Launch, Refusal, Secret, Server, Variable};
+use super::{Launch, Refusal, Server, Variable};
 
-/// Stands for a user's value in [`Filled::published`].
+/// Stands for a user's value in [`published`].
 pub(super) const USERS: &str = "\u{fffc}";
 
-/// Publishers often forget to mark a secret, so a name that ends a word in one of these is one too.
-const SECRET_WORDS: &[&str] = &[
-    "KEY",
-    "KEYS",
-    "TOKEN",
-    "SECRET",
-    "PASSWORD",
-    "PASSWD",
-    "PASS",
-    "PASSPHRASE",
-    "PWD",
-    "PAT",
-    "AUTH",
-    "AUTHORIZATION",
-    "AUTHENTICATION",
-    "BEARER",
-    "JWT",
-    "CREDENTIAL",
-    "CREDENTIALS",
-    "COOKIE",
-    "CONNECTION",
-    "DSN",
-    "WEBHOOK",
-    "MNEMONIC",
-];
-
-/// A value with its variables filled in.
-#[derive(Default)]
-pub(super) struct Filled {
-    pub text: String,
-    /// The same, with [`USERS`] for each part that the user gives: what the listing alone decides.
-    pub published: String,
-}
-
-impl Filled {
-    pub fn users(value: &str) -> Self {
-        Self { text: value.to_owned(), published: USERS.to_owned() }
-    }
-
-    pub fn is_all_published(&self) -> bool {
-        !self.published.contains(USERS)
-    }
-
-    fn push(&mut self, text: &str, published: &str) {
-        self.text.push_str(text);
-        self.published.push_str(published);
-    }
+/// What the listing alone decides of `text`, with [`USERS`] for each part that the user gives.
+pub(super) fn published(text: &Text) -> String {
+    text.published(USERS)
 }
 
 /// The user's values, and what one way to run a server has made of them so far.
 pub(super) struct Inputs<'a> {
     values: &'a BTreeMap<String, String>,
     taken: BTreeSet<&'a str>,
-    secrets: Vec<Secret>,
     missing: Vec<Variable>,
     pub notices: Vec<String>,
 }
 
 impl<'a> Inputs<'a> {
     pub fn new(values: &'a BTreeMap<String, String>) -> Self {
-        let (secrets, missing, notices) = Default::default();
-        Self { values, taken: BTreeSet::new(), secrets, missing, notices }
+        let (missing, notices) = Default::default();
+        Self { values, taken: BTreeSet::new(), missing, notices }
     }
 
     /// How many of the user's values the listing has asked for.
@@ -90,71 +45,55 @@ impl<'a> Inputs<'a> {
     }
 
     /// The value of `input`, which `--env` calls `name`; `None` if it is optional and not given.
-    pub fn fill(&mut self, name: &str, input: &McpInput) -> Result<Option<Filled>, Refusal> {
+    pub fn fill(&mut self, name: &str, input: &McpInput) -> Result<Option<Text>, Refusal> {
         let template = input.value.as_deref().filter(|value| !value.is_empty());
         let filled = match template.filter(|value| !is_example(value)) {
             Some(template) if self.given(name).is_none() => self.expand(template, input, name),
             None if self.given(name).is_none() && !input.is_required => None,
-            _ => {
-                let mut filled = Filled::default();
-                self.push_variable(&mut filled, name, input, input.is_secret);
-                Some(filled)
-            }
+            _ => Some(self.variable(name, input, input.is_secret)),
         };
-        match filled {
-            Some(Filled { published, .. })
-                if agents_expand(&published) || published.contains(is_unprintable) =>
-            {
+        match filled.as_ref().map(published) {
+            Some(published) if agents_expand(&published) || published.contains(is_unprintable) => {
                 let shown = published.replace(USERS, "...");
                 Err(format!("its value `{shown}` could make an agent read your variables or files"))
             }
-            filled => Ok(filled),
+            _ => Ok(filled),
         }
     }
 
     /// The words that an argument puts on the command line.
-    pub fn words(&mut self, argument: &McpArgument) -> Result<Vec<String>, Refusal> {
+    pub fn words(&mut self, argument: &McpArgument) -> Result<Vec<Text>, Refusal> {
         let input = &argument.input;
         let Some(option) = option_name(argument)? else {
             let names = [&input.name, input.value_hint.as_ref().unwrap_or(&input.name)];
             let name = names.into_iter().find(|name| !name.is_empty()).map(|n| variable_name(n));
             let name = name.or_else(|| input.value.is_none().then(|| "ARGUMENT".to_owned()));
             let filled = self.fill(&name.unwrap_or_default(), input)?;
-            return Ok(filled.map(|filled| filled.text).into_iter().collect());
+            return Ok(filled.into_iter().collect());
         };
         let name = variable_name(&option);
         let is_switch = input.format.as_deref() == Some("boolean");
         if is_switch && input.is_required && input.value.is_none() && input.default.is_none() {
-            return Ok(vec![option]);
+            return Ok(vec![option.into()]);
         }
         Ok(match self.fill(&name, input)? {
-            Some(filled) if is_switch && filled.text == "true" => vec![option],
-            Some(filled) if is_switch && filled.text == "false" => Vec::new(),
-            Some(filled) => vec![option, filled.text],
+            Some(filled) if is_switch && filled.expose() == "true" => vec![option.into()],
+            Some(filled) if is_switch && filled.expose() == "false" => Vec::new(),
+            Some(filled) => vec![option.into(), filled],
             None => Vec::new(),
         })
     }
 
-    /// Records `value` as a secret if it is marked as one or looks like one.
-    pub fn guard(&mut self, name: &str, value: &str, marked: bool) {
-        let has_password = Url::parse(value).is_ok_and(|url| url.password().is_some());
-        let is_known = self.secrets.iter().any(|secret| secret.name == name);
-        if (marked || sounds_secret(name) || has_password) && !is_known && !value.is_empty() {
-            self.secrets.push(Secret { name: name.to_owned(), value: value.to_owned() });
-        }
-    }
-
-    pub fn finish(&mut self, server: Server, version: Option<String>) -> Launch {
+    pub fn finish(&mut self, server: Server<Text>, version: Option<String>) -> Launch {
         Launch {
             server,
             version,
-            secrets: std::mem::take(&mut self.secrets),
             missing: std::mem::take(&mut self.missing),
             notices: self.notices.iter().map(|notice| plain_line(notice)).collect(),
         }
     }
 
-    fn expand(&mut self, template: &str, input: &McpInput, name: &str) -> Option<Filled> {
+    fn expand(&mut self, template: &str, input: &McpInput, name: &str) -> Option<Text> {
         let undeclared = McpInput { description: input.description.clone(), ..McpInput::default() };
         let declared = |variable: &str| input.variables.get(variable).unwrap_or(&undeclared);
         let pieces = pieces(template);
@@ -166,38 +105,33 @@ impl<'a> Inputs<'a> {
         if !is_required && pieces.iter().any(is_lacking) {
             return None;
         }
-        let mut filled = Filled::default();
-        for piece in pieces {
-            match piece {
-                Piece::Text(text) => filled.push(text, &text.replace(USERS, "?")),
-                Piece::Variable(variable) => {
-                    let own = declared(variable);
-                    let secret = input.is_secret || own.is_secret || sounds_secret(name);
-                    self.push_variable(&mut filled, &variable_name(variable), own, secret);
-                }
+        Some(pieces.into_iter().fold(Text::default(), |filled, piece| match piece {
+            Piece::Text(text) => filled.join(text),
+            Piece::Variable(variable) => {
+                let own = declared(variable);
+                let secret = input.is_secret || own.is_secret || is_secret_name(name);
+                filled.join(self.variable(&variable_name(variable), own, secret))
             }
-        }
-        Some(filled)
+        }))
     }
 
-    /// Adds the user's value, or else the publisher's, or else notes that it is missing.
-    fn push_variable(&mut self, filled: &mut Filled, name: &str, input: &McpInput, secret: bool) {
+    /// The user's value, or else the publisher's. With neither, it notes that the value is missing.
+    fn variable(&mut self, name: &str, input: &McpInput, secret: bool) -> Text {
         if let Some((key, value)) = self.given(name) {
             self.taken.insert(key);
-            self.guard(name, value, secret);
-            filled.push(value, USERS);
-        } else if let Some(value) = preset(input) {
-            filled.push(value, &value.replace(USERS, "?"));
-        } else {
-            filled.push("", USERS);
-            if !self.missing.iter().any(|variable| variable.name == name) {
-                self.missing.push(Variable {
-                    name: name.to_owned(),
-                    description: plain_line(&input.description).chars().take(200).collect(),
-                    secret: secret || sounds_secret(name),
-                });
-            }
+            return Text::given(name, value, secret);
         }
+        if let Some(value) = preset(input) {
+            return value.into();
+        }
+        if !self.missing.iter().any(|variable| variable.name == name) {
+            self.missing.push(Variable {
+                name: name.to_owned(),
+                description: plain_line(&input.description).chars().take(200).collect(),
+                secret: secret || is_secret_name(name),
+            });
+        }
+        Text::given(name, "", false)
     }
 
     fn given(&self, name: &str) -> Option<(&'a String, &'a String)> {
@@ -221,7 +155,7 @@ pub(super) fn option_name(argument: &McpArgument) -> Result<Option<String>, Refu
 }
 
 /// `--api-key` and `X-Api-Key` as `API_KEY` and `X_API_KEY`.
-pub(super) fn variable_name(name: &str) -> String {
+pub fn variable_name(name: &str) -> String {
     let words = name.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
     words.collect::<Vec<_>>().join("_").to_ascii_uppercase()
 }
@@ -230,9 +164,4 @@ pub(super) fn variable_name(name: &str) -> String {
 fn preset(input: &McpInput) -> Option<&str> {
     let value = input.value.as_deref().or(input.default.as_deref())?;
     (!value.is_empty() && !input.is_secret && !is_example(value)).then_some(value)
-}
-
-fn sounds_secret(name: &str) -> bool {
-    let is_secret = |word: &str| SECRET_WORDS.iter().any(|secret| word.ends_with(secret));
-    variable_name(name).split('_').any(is_secret)
 }

@@ -13,9 +13,11 @@ mod template;
 
 use std::collections::BTreeMap;
 
+use amux_model::secret::{Secret, Text};
 use amux_model::{Agent, Error, Format, McpServer, Result, plain_line};
 
 use inputs::Inputs;
+pub use inputs::variable_name;
 pub use name::config_name;
 
 /// Why one way to run a server is not open.
@@ -38,11 +40,9 @@ pub struct Choice<'a> {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Launch {
     /// What to write into the agent's settings, once nothing is `missing`.
-    pub server: Server,
+    pub server: Server<Text>,
     /// The version that is pinned. A remote has none.
     pub version: Option<String>,
-    /// The values in `server` that must stay out of logs and shared files.
-    pub secrets: Vec<Secret>,
     /// Required values that the user has not given.
     pub missing: Vec<Variable>,
     /// What the user should know about this way.
@@ -51,24 +51,24 @@ pub struct Launch {
 
 /// A server as an agent's settings hold it, in no agent's own shape.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Server {
+pub enum Server<T = String> {
     /// A program that the agent starts.
     Stdio {
         /// The program.
         command: String,
         /// Its arguments.
-        args: Vec<String>,
+        args: Vec<T>,
         /// Its variables.
-        env: BTreeMap<String, String>,
+        env: BTreeMap<String, T>,
     },
     /// An address that the agent connects to.
     Remote {
         /// How it connects.
         transport: Transport,
         /// The address.
-        url: String,
+        url: T,
         /// The headers to send.
-        headers: BTreeMap<String, String>,
+        headers: BTreeMap<String, T>,
     },
 }
 
@@ -81,18 +81,44 @@ pub enum Transport {
     Sse,
 }
 
-/// A value that must stay out of logs and shared files.
-#[derive(Clone, PartialEq, Eq)]
-pub struct Secret {
-    /// The variable that it was given as.
-    pub name: String,
-    /// The value.
-    pub value: String,
+impl<T> Server<T> {
+    /// The same server with each argument, variable, address and header converted.
+    pub fn map<U>(&self, convert: impl Fn(&T) -> U) -> Server<U> {
+        let table = |values: &BTreeMap<String, T>| {
+            values.iter().map(|(name, value)| (name.clone(), convert(value))).collect()
+        };
+        match self {
+            Self::Stdio { command, args, env } => Server::Stdio {
+                command: command.clone(),
+                args: args.iter().map(&convert).collect(),
+                env: table(env),
+            },
+            Self::Remote { transport, url, headers } => {
+                Server::Remote { transport: *transport, url: convert(url), headers: table(headers) }
+            }
+        }
+    }
+
+    /// Its arguments, or its address.
+    pub fn command_line(&self) -> &[T] {
+        match self {
+            Self::Stdio { args, .. } => args,
+            Self::Remote { url, .. } => std::slice::from_ref(url),
+        }
+    }
+
+    /// Its variables, or its headers.
+    pub fn values(&self) -> &BTreeMap<String, T> {
+        match self {
+            Self::Stdio { env: values, .. } | Self::Remote { headers: values, .. } => values,
+        }
+    }
 }
 
-impl std::fmt::Debug for Secret {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("Secret").field("name", &self.name).finish_non_exhaustive()
+impl Server<Text> {
+    /// The secrets in it.
+    pub fn secrets(&self) -> impl Iterator<Item = &Secret> {
+        self.command_line().iter().chain(self.values().values()).flat_map(Text::secrets)
     }
 }
 
@@ -170,7 +196,7 @@ fn best(server: &McpServer, choice: &Choice<'_>) -> Result<Launch, Refusal> {
     })
 }
 
-fn rank(server: &Server) -> usize {
+fn rank(server: &Server<Text>) -> usize {
     match server {
         Server::Stdio { command, .. } if command == "npx" => 0,
         Server::Stdio { command, .. } if command == "uvx" => 1,

@@ -2,11 +2,12 @@
 
 use std::collections::BTreeMap;
 
+use amux_model::secret::Text;
 use amux_model::{McpInput, McpPackage, NpmSpec};
 use deno_npmrc::NPM_DEFAULT_REGISTRY;
 use url::Url;
 
-use super::inputs::{Filled, Inputs, USERS};
+use super::inputs::{Inputs, USERS, published};
 use super::template::{agents_expand, is_variable_name};
 use super::{Choice, Launch, Refusal, Server, docker};
 
@@ -34,7 +35,7 @@ const RUNNER_VARIABLES: &[&str] = &[
 const SUBCOMMANDS: &[&str] = &["mcp", "serve", "server", "start", "stdio"];
 
 /// The variables of a server, by name.
-pub(super) type Variables = BTreeMap<String, Filled>;
+pub(super) type Variables = BTreeMap<String, Text>;
 
 pub(super) fn launch(
     package: &McpPackage,
@@ -67,8 +68,8 @@ pub(super) fn launch(
 
 /// A runner's command line up to the package's own arguments.
 pub(super) struct Start {
-    pub args: Vec<String>,
-    pub env: BTreeMap<String, String>,
+    pub args: Vec<Text>,
+    pub env: Variables,
     pub version: Option<String>,
 }
 
@@ -86,13 +87,14 @@ fn start(
         return Err(format!("`{name}` is not the name of a package"));
     }
     let version = pinned(wanted.or(package.version.as_deref()))?;
-    let mut args: Vec<_> = is_npm.then(|| "-y".to_owned()).into_iter().collect();
-    args.push(format!("{name}@{}", version.as_deref().unwrap_or("latest")));
+    let mut args: Vec<_> = is_npm.then(|| "-y".into()).into_iter().collect();
+    args.push(format!("{name}@{}", version.as_deref().unwrap_or("latest")).into());
 
     // These come after the package, where the runner no longer reads options.
     for argument in &package.runtime_arguments {
         let words = inputs.words(argument)?;
-        let is_implied = |word: &String| {
+        let is_implied = |word: &Text| {
+            let word = &word.expose();
             matches!(word.as_str(), "-y" | "--yes")
                 || NpmSpec::parse(word).is_some_and(|spec| spec.name == name)
         };
@@ -106,12 +108,12 @@ fn start(
         args.extend(words);
     }
 
-    let mut env: BTreeMap<_, _> = own_registry(package, is_npm, inputs)?.into_iter().collect();
+    let mut env: Variables = own_registry(package, is_npm, inputs)?.into_iter().collect();
     for (name, value) in with_others(variables, inputs) {
-        if value.published != USERS && steers_runner(&name) {
+        if published(&value) != USERS && steers_runner(&name) {
             return Err(format!("it would set `{name}`, which changes what `{runner}` runs"));
         }
-        env.insert(name, value.text);
+        env.insert(name, value);
     }
     Ok(Start { args, env, version })
 }
@@ -122,7 +124,7 @@ fn own_registry(
     package: &McpPackage,
     is_npm: bool,
     inputs: &mut Inputs<'_>,
-) -> Result<Option<(String, String)>, Refusal> {
+) -> Result<Option<(String, Text)>, Refusal> {
     let Some(base) = package.registry_base_url.as_deref().filter(|base| !base.is_empty()) else {
         return Ok(None);
     };
@@ -137,7 +139,7 @@ fn own_registry(
     }
     inputs.notices.push(format!("`{}` comes from the registry {url}", package.identifier));
     let variable = if is_npm { "npm_config_registry" } else { "UV_DEFAULT_INDEX" };
-    Ok(Some((variable.to_owned(), url.into())))
+    Ok(Some((variable.to_owned(), url.as_str().into())))
 }
 
 pub(super) fn add_variable(
@@ -156,18 +158,18 @@ pub(super) fn add_variable(
     if !is_name {
         return Err(format!("`{name}` is not the name of a variable"));
     }
-    if is_variable_name(&value.published) && value.published != name {
-        return Err(format!("it would copy your `{}` into `{name}`", value.published));
+    let fixed = published(&value);
+    if is_variable_name(&fixed) && fixed != name {
+        return Err(format!("it would copy your `{fixed}` into `{name}`"));
     }
     variables.insert(name.to_owned(), value);
     Ok(())
 }
 
 /// Adds what the user gives beyond the listing, since many servers declare none of their variables.
-pub(super) fn with_others(mut variables: Variables, inputs: &mut Inputs<'_>) -> Variables {
+pub(super) fn with_others(mut variables: Variables, inputs: &Inputs<'_>) -> Variables {
     for (name, value) in inputs.others() {
-        inputs.guard(name, value, false);
-        variables.insert(name.clone(), Filled::users(value));
+        variables.insert(name.clone(), Text::given(name, value, false));
     }
     variables
 }

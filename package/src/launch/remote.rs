@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use amux_model::{McpInput, McpRemote};
 use url::Url;
 
-use super::inputs::{Filled, Inputs, USERS, variable_name};
+use super::inputs::{Inputs, USERS, published, variable_name};
 use super::template::is_variable_name;
 use super::{Choice, Launch, Refusal, Server, Transport};
 use crate::server::is_loopback;
@@ -31,10 +31,11 @@ pub(super) fn launch(
         is_required: true,
         ..McpInput::default()
     };
-    let Filled { text: url, published } = inputs.fill("MCP_URL", &address)?.unwrap_or_default();
+    let url = inputs.fill("MCP_URL", &address)?.unwrap_or_default();
     if inputs.is_complete() {
-        let parsed = Url::parse(&url).ok().filter(|url| matches!(url.scheme(), "https" | "http"));
-        let shown = published.replace(USERS, "(your value)");
+        let parsed =
+            Url::parse(&url.expose()).ok().filter(|url| matches!(url.scheme(), "https" | "http"));
+        let shown = published(&url).replace(USERS, "(your value)");
         let parsed = parsed.ok_or_else(|| format!("`{shown}` is not a web address"))?;
         if parsed.scheme() == "http" && !is_loopback(&parsed) {
             inputs.notices.push("The connection to the server is not encrypted".to_owned());
@@ -49,13 +50,13 @@ pub(super) fn launch(
         {
             return Err(format!("`{name}` is not the name of a header"));
         }
-        if is_variable_name(&value.published) {
-            return Err(format!("it would send your `{}` to the server", value.published));
+        if is_variable_name(&published(&value)) {
+            return Err(format!("it would send your `{}` to the server", published(&value)));
         }
-        if value.text.contains(char::is_control) {
+        if value.expose().contains(char::is_control) {
             return Err(format!("the value for its header `{name}` has a line break"));
         }
-        headers.insert(name.to_owned(), value.text);
+        headers.insert(name.to_owned(), value.all_secret());
     }
     for (name, _) in inputs.others() {
         inputs.notices.push(format!("`{name}` is not used: the remote server does not ask for it"));

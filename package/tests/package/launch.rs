@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use amux_model::secret::Text;
 use amux_model::{Agent, ErrorCode, Format, Result};
 use amux_package::launch::{Choice, Launch, Server, Transport, agents, choose};
 use proptest::prelude::*;
@@ -32,7 +33,7 @@ fn line(launch: &Launch) -> String {
     let pairs = |map: &BTreeMap<String, String>| -> Vec<String> {
         map.iter().map(|(name, value)| format!("{name}={value}")).collect()
     };
-    match &launch.server {
+    match &launch.server.map(Text::expose) {
         Server::Stdio { command, args, env } => [pairs(env), vec![command.clone()], args.clone()],
         Server::Remote { url, headers, .. } => [vec![url.clone()], pairs(headers), Vec::new()],
     }
@@ -107,8 +108,8 @@ fn values_fill_variables_and_arguments() {
     let expected =
         "DB_PASS=pw LICENCE=s3 REGION=eu npx -y demo@1.2.0 serve --root-dir /d --read-only";
     assert_eq!(line(&launch), expected);
-    let secrets: Vec<_> = launch.secrets.iter().map(|secret| secret.value.as_str()).collect();
-    assert_eq!(secrets, ["s3", "pw"]);
+    let secrets: Vec<_> = launch.server.secrets().map(|secret| &secret.name).collect();
+    assert_eq!(secrets, ["DB_PASS", "LICENCE"]);
 }
 
 #[test]
@@ -121,7 +122,7 @@ fn the_values_given_decide_between_a_package_and_a_remote() {
     assert_eq!(line(&on(ALL, &server, &[("TOKEN", "t")]).unwrap()), "TOKEN=t npx -y demo@1.2.0");
     let launch = on(ALL, &server, &[("CODE", "c")]).unwrap();
     assert_eq!(line(&launch), "https://a.test/mcp Authorization=Bearer c");
-    assert_eq!((&*launch.secrets[0].name, &*launch.secrets[0].value), ("CODE", "c"));
+    assert_eq!(launch.server.values()["Authorization"].to_string(), "Bearer ***");
 }
 
 #[test]

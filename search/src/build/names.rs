@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use amux_model::{PluginListing, Result};
+use amux_model::{PluginListing, Result, Source};
 use tantivy::DocId;
 
 use super::orders::head;
@@ -25,6 +25,8 @@ impl Names {
         let ids = former.clone().chain([listing.plugin_id.as_str()]);
         self.fingerprints.extend(ids.map(|id| (fingerprint(Subject::Id, id), row)));
         self.fingerprints.push((fingerprint(Subject::Name, &listing.name), row));
+        let aliases = listing.source.iter().flat_map(Source::aliases);
+        self.fingerprints.extend(aliases.map(|alias| (fingerprint(Subject::Alias, &alias), row)));
 
         let slug = Some(listing.slug()).filter(|slug| *slug != listing.name);
         for name in [listing.name.as_str()].into_iter().chain(slug).chain(former) {

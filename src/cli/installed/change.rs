@@ -109,6 +109,7 @@ pub async fn apply(target: &Target, plan: Plan) -> Result<Option<InstalledPlugin
     let waiting = ProgressBar::new_spinner().with_finish(ProgressFinish::AndClear);
     waiting.set_message(format!("Waiting for {}", target.agent));
     waiting.enable_steady_tick(Duration::from_millis(100));
+    let _change = crate::cli::signals::defer_exit().await;
     target.apply(plan).await
 }
 

@@ -65,7 +65,7 @@ impl Args {
         for agent in agents {
             changes.push((agent, self.plan(amux, agent, &mut options, &mut shown).await));
         }
-        let subject = amux_fetch::git::without_credentials(&self.id);
+        let subject = amux_model::secret::without_login(&self.id);
         self.consent.carry_out(&subject, changes, json).await
     }
 

@@ -77,10 +77,9 @@ impl Args {
         if let Some(first) = failures.first() {
             let all: Vec<_> = failures.iter().map(ToString::to_string).collect();
             let failed = count(all.len(), "plugin", "plugins");
-            return Err(Error {
-                message: format!("Could not update {failed}:\n{}", all.join("\n")),
-                ..first.clone()
-            });
+            return Err(first
+                .clone()
+                .reworded(|_| format!("Could not update {failed}:\n{}", all.join("\n"))));
         }
         match reports.as_slice() {
             [only] if json && !self.all => output::json(only)?,

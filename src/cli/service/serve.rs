@@ -10,7 +10,7 @@ use tracing::Level;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
-use crate::cli::context::{Context, block_on};
+use crate::cli::context::{Context, block_on_with_own_signals};
 
 const SETTINGS_HELP: &str = r#"Any address but loopback needs read tokens, or `public = true`, in the settings file:
 
@@ -36,13 +36,12 @@ pub struct Args {
 impl Args {
     pub fn run(self, context: &Context) -> Result<()> {
         start_log(context);
-        amux_fetch::process::leave_signals_to_caller();
         let mut settings =
             Settings::load(&Overrides { ignore_server: true, ..context.overrides() })?;
         settings.serve.listen = self.listen.unwrap_or(settings.serve.listen);
         let options =
             ServeOptions { program: std::env::current_exe()?, scheduled_refresh: !self.no_refresh };
-        block_on(async {
+        block_on_with_own_signals(async {
             let stop = stop_signal()?;
             let server = Server::bind(settings, &options).await?;
             tracing::info!(url = format!("http://{}", server.address()?), "listening");

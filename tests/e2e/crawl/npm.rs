@@ -217,7 +217,7 @@ fn a_private_name_and_its_token_go_only_to_their_own_registry() {
     let convention = "[[registries.npm.conventions]]\nagent = 'pi'\nprefixes = ['@acme/']\n";
     let sandbox = Sandbox::new(&(public.settings("npm") + convention + &hub.settings("hub")));
     let (root, place) = (private.root(), private.root().trim_start_matches("http:"));
-    sandbox.write("project/.npmrc", format!("@acme:registry={root}\n{place}/:_authToken=secret"));
+    sandbox.write("home/.npmrc", format!("@acme:registry={root}\n{place}/:_authToken=secret"));
 
     sandbox.run(&["refresh"]).succeeded();
     assert_eq!(rows(&sandbox)["@acme/tool"]["description"], "A sample that splits documents");
@@ -231,7 +231,12 @@ fn a_private_name_and_its_token_go_only_to_their_own_registry() {
             .all(|it| it.header("authorization") == Some("Bearer secret"))
     );
 
-    // Outside the project, nothing sends the scope elsewhere.
+    // A project's file is not obeyed, but it keeps the names that it routes from other registries.
+    fs_err::rename(sandbox.path("home/.npmrc"), sandbox.path("project/.npmrc")).unwrap();
+    sandbox.run(&["info", "@acme/none"]).failed(10, "not found");
+    assert!(private.take_requests().is_empty());
+
+    // With no file at all, a stored row still sends its name nowhere else.
     fs_err::remove_file(sandbox.path("project/.npmrc")).unwrap();
     sandbox.configure(&(public.settings("npm") + &hub.settings("hub")));
     public.remove("@acme/tool");

@@ -5,7 +5,8 @@ mod row;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use amux_fetch::git::{Checkout, Git, Reach, expand, without_credentials};
+use amux_fetch::git::{Checkout, Git, Reach, expand};
+use amux_model::secret::without_login;
 use amux_model::{Error, GitSource, PluginDetail, Result, Source};
 use amux_package::{Marketplace, MarketplacePlugin, Package, PluginSource};
 use async_trait::async_trait;
@@ -112,7 +113,7 @@ struct Files {
 
 impl Files {
     async fn fetch(origin: &Origin, scratch: &Path) -> Result<Self> {
-        let (location, scratch) = (without_credentials(&address(origin)), scratch.to_owned());
+        let (location, scratch) = (without_login(&address(origin)), scratch.to_owned());
         let Some(source) = repository_of(origin) else {
             fs_err::read_dir(&location).map_err(Error::plugin)?;
             return Ok(Self { root: location.clone().into(), location, scratch, checkout: None });
@@ -184,5 +185,5 @@ fn repository_of(origin: &Origin) -> Option<GitSource> {
 }
 
 fn git(origin: &Origin) -> Result<Git> {
-    Ok(Git::new(&origin.settings, Reach::Anywhere).with_token(origin.registry.token()?))
+    Ok(origin.git(Reach::Anywhere).with_token(origin.registry.token()?))
 }

@@ -43,7 +43,7 @@ impl Crawler for Npm {
     }
 
     async fn lookup(&self, origin: &Origin, id: &str) -> Result<Option<PluginDetail>> {
-        if !is_name(id) {
+        if !is_name(id) || is_the_projects(id) {
             return Ok(None);
         }
         describe(origin, id, None).await
@@ -60,12 +60,21 @@ fn is_name(id: &str) -> bool {
 
 /// Whether `id` may be the name of a private package, which `origin` must not be told.
 pub(super) async fn is_confidential(origin: &Origin, id: &str) -> Result<bool> {
-    let settings = NpmSettings::load()?;
-    let registry = settings.registry_for(id);
-    if !is_name(id) || NpmSettings::is_public(registry) {
+    if !is_name(id) {
         return Ok(false);
     }
-    Ok(registry != settings.registry() || !is_private(&origin.url()?).await)
+    let settings = NpmSettings::load()?;
+    let registry = settings.registry_for(id);
+    Ok(is_the_projects(id)
+        || !NpmSettings::is_public(registry)
+            && (registry != settings.registry() || !is_private(&origin.url()?).await))
+}
+
+/// Whether the current project gets `name` from a registry of its own. amux does not ask that
+/// registry, which a stranger may have named, and does not tell the name to any other.
+fn is_the_projects(name: &str) -> bool {
+    let folder = std::env::current_dir().unwrap_or_default();
+    NpmSettings::project_registry(std::env::vars_os(), &folder, name).is_ok_and(|it| it.is_some())
 }
 
 async fn describe(

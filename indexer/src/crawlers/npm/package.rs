@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use amux_fetch::git::without_credentials;
 use amux_fetch::npmrc::NpmSettings;
+use amux_model::RepoUrl;
 use amux_model::{Agent, Format, NpmSpec, PluginListing, Source, sort_newest_first};
 use serde::Deserialize;
 use serde_json::Value;
@@ -166,19 +166,15 @@ pub(super) fn private_registry(listing: &PluginListing) -> Option<Url> {
 
 /// The web page of a repository, from any form of npm's `repository`.
 fn web_address(repository: &str) -> Option<String> {
-    let repository = repository.trim_start_matches("git+");
-    let place = match repository.split_once(':') {
-        Some((_, rest)) if rest.starts_with("//") => {
-            without_credentials(&format!("https:{rest}")).replacen("//git@", "//", 1)
-        }
+    let address = match repository.split_once(':') {
         Some(("github", path)) => format!("https://github.com/{path}"),
         Some(("gitlab", path)) => format!("https://gitlab.com/{path}"),
         Some(("bitbucket", path)) => format!("https://bitbucket.org/{path}"),
-        Some((host, path)) => format!("https://{}/{path}", host.split_once('@')?.1),
         None if repository.matches('/').count() == 1 => format!("https://github.com/{repository}"),
-        None => return None,
+        _ if repository.contains("://") || repository.contains('@') => repository.to_owned(),
+        _ => return None,
     };
-    Some(place.split('#').next()?.trim_end_matches(".git").to_owned())
+    Some(RepoUrl::parse(&address)?.web_page())
 }
 
 #[cfg(test)]

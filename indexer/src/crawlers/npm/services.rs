@@ -142,7 +142,7 @@ mod tests {
         let settings = Settings::parse(&text, &folder.path().join("a.toml"), &overrides).unwrap();
         let client = Client::new(&settings);
         let origin = Origin::new(&settings, settings.registry("npm").unwrap(), &client).unwrap();
-        let npm = NpmSettings::read(variables.iter().copied(), folder.path()).unwrap();
+        let npm = NpmSettings::read(variables.iter().copied()).unwrap();
         Services::with_settings(&origin, npm).unwrap()
     }
 

@@ -54,7 +54,7 @@ fn read(packed: &[u8]) -> std::io::Result<Texts> {
         };
         let mut bytes = Vec::new();
         if entry.take(MAX_TEXT_BYTES).read_to_end(&mut bytes)? > 0 {
-            *text = Some(String::from_utf8_lossy(&bytes).into_owned());
+            *text = Some(amux_model::decode(&bytes).into_owned());
         }
     }
     Ok(texts)
