@@ -23,14 +23,14 @@
 //! # }
 //! ```
 
-mod choice;
-mod library;
-mod upgrade;
-
 pub use amux_config::{Overrides, Settings};
-pub use amux_fetch::process::interrupt_children as interrupt_commands;
-pub use amux_manager::{Freshness, Host, InstallOptions, Installed, Plan, Selector, Target};
+pub use amux_core::*;
+pub use amux_manager::apply::interrupt as interrupt_commands;
+pub use amux_manager::plan::{ConsentReason, Plan};
+pub use amux_manager::resolve::{Action, Freshness, InstallOptions, Resolved};
+pub use amux_manager::state::{Goal, Selector, State};
+pub use amux_manager::{Address, Host, Listed, Offers, Origin, Provenance, Step};
 pub use amux_model::*;
+pub use amux_package::Offer;
+pub use amux_package::launch::Variable;
 pub use amux_search::{Query, Sort};
-pub use choice::Choice;
-pub use library::Amux;

@@ -54,7 +54,7 @@ libfuzzer_sys::fuzz_target!(|input: &str| {
         if file == "output" {
             target.version().await;
         }
-        for found in target.list().await.unwrap_or_default() {
+        for found in amux_manager::state::list(&target).await.unwrap_or_default() {
             serde_json::to_string(&found.plugin).unwrap();
         }
     });

@@ -79,7 +79,7 @@ impl Crawl {
         match outcome {
             Outcome::Complete => meta.health.partial = None,
             Outcome::Partial(reason) => {
-                (meta.health.partial, work.file, meta.file) = (Some(reason), None, None)
+                (meta.health.partial, work.file, meta.file) = (Some(reason), None, None);
             }
             Outcome::Unchanged => {}
         }

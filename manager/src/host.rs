@@ -8,6 +8,8 @@ use amux_config::Settings;
 use amux_fetch::process::Command;
 use amux_model::{Error, Result, Scope};
 
+use crate::files::real_path;
+
 /// Where agents are looked for, and where they keep their files.
 #[derive(Clone, Debug)]
 pub struct Host {
@@ -30,11 +32,6 @@ impl Host {
             variables: std::env::vars_os().collect(),
             settings,
         })
-    }
-
-    /// The agents that are on this machine. This runs none of them.
-    pub fn agents(&self) -> Vec<amux_model::Agent> {
-        crate::Target::detect(self).iter().map(|target| target.agent).collect()
     }
 
     pub(crate) fn variable(&self, name: &str) -> Option<&OsStr> {
@@ -71,19 +68,47 @@ impl Host {
         which::which_in(program, self.variable("PATH"), &self.project).ok()
     }
 
-    /// `program`, to run in the project with this home and environment. They need not be this
+    /// `program`, to run in `folder` with this home and environment. They need not be this
     /// process's, and an agent must change the very files that amux reads.
-    pub(crate) fn command(&self, program: &Path) -> Command {
-        let command = Command::new(program).current_dir(&self.project);
+    pub(crate) fn command(&self, program: &Path, folder: &Path) -> Command {
+        let command = Command::new(program).current_dir(folder);
         let bare = std::env::vars_os().fold(command, |command, (name, _)| command.env_remove(name));
         let command = self.variables.iter().fold(bare, |command, (k, v)| command.env(k, v));
         command.env(if cfg!(windows) { "USERPROFILE" } else { "HOME" }, &self.home)
     }
 
-    /// The top of the git repository that the project is in, or else the project.
+    /// Whether the current folder can be a project. In the home folder, a project's files would be
+    /// the user's own.
+    pub(crate) fn has_project(&self) -> bool {
+        real_path(&self.project) != real_path(&self.home)
+    }
+
+    /// The top of the git repository that the project is in. A home folder that is kept in git
+    /// does not make one project of all that is in it.
+    pub(crate) fn git_top(&self) -> Option<&Path> {
+        let home = real_path(&self.home);
+        let mut folders = self.project.ancestors().take_while(|it| *it != home && *it != self.home);
+        folders.find(|folder| folder.join(".git").exists())
+    }
+
+    /// The top of the project's git repository, or else the project.
     pub(crate) fn repository(&self) -> &Path {
-        let top = self.project.ancestors().find(|folder| folder.join(".git").exists());
-        top.unwrap_or(&self.project)
+        self.git_top().unwrap_or(&self.project)
+    }
+
+    /// Whether `path`, as it is written, is one of the project's files and not one of the user's.
+    pub(crate) fn is_projects(&self, path: &Path) -> bool {
+        is_within(path, self.repository(), &self.home)
+    }
+
+    /// Whether `path` is in the project once its links are followed.
+    pub(crate) fn is_really_in_project(&self, path: &Path) -> bool {
+        self.holds(&real_path(path))
+    }
+
+    /// Whether the project holds `real`, a path with no link on the way to it.
+    pub(crate) fn holds(&self, real: &Path) -> bool {
+        is_within(real, &real_path(self.repository()), &real_path(&self.home))
     }
 
     /// `paths` in the project.
@@ -97,4 +122,10 @@ impl Host {
         let folders = self.project.ancestors().take_while(|folder| folder.starts_with(top));
         folders.flat_map(|folder| paths.iter().map(|p| (Scope::Project, folder.join(p)))).collect()
     }
+}
+
+/// Whether `path` is in the project at `top`. Even a project that is around the home folder does
+/// not own that.
+fn is_within(path: &Path, top: &Path, home: &Path) -> bool {
+    path.starts_with(top) && !(home.starts_with(top) && path.starts_with(home))
 }

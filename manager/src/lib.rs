@@ -1,57 +1,34 @@
-//! Lists, installs, updates and removes plugins through each agent.
+//! Reads and changes what each agent has installed.
 //!
-//! Nothing here keeps a record of installs. A [`Target`] is one agent on this machine, and reads
-//! that agent's own state on every call. A change is first a [`Plan`], which can be shown, and
-//! [`Target::apply`] then makes it under the agent's lock, reads the state back, and undoes the
-//! steps if that state is not the one asked for.
+//! Only the agent says what is installed: a [`Target`] is one agent on this machine, and [`state`]
+//! reads that agent's own files on every call. Every change takes one path, whose stages are the
+//! modules here. Each uses only those above it.
 //!
-//! ```no_run
-//! use amux_manager::{Host, InstallOptions, Origin, Target};
-//! use amux_model::{Agent, Result};
+//! | Module | Its job |
+//! |---|---|
+//! | `host`, `files`, `document` | The machine, folders, and settings files |
+//! | `source` | Where plugins come from, and fetching them once |
+//! | `target`, `agents` | What amux must know of an agent, and each agent's answers |
+//! | [`state`] | What the agent has now |
+//! | [`resolve`] | What a source is to this agent, and what it will run |
+//! | [`plan`] | The steps, with the rules that hold for every change |
+//! | [`apply`] | Taking them whole or not at all, and reading the outcome back |
 //!
-//! async fn add_skill(host: &Host) -> Result<()> {
-//!     let claude = Target::open(host, Agent::Claude).await?;
-//!     let skill = Origin::Path("/srv/skills/pdf".into());
-//!     let plan = claude.plan_install(&skill, None, &InstallOptions::default()).await?;
-//!     claude.apply(plan).await?;
-//!     Ok(())
-//! }
-//! ```
+//! This crate knows no registry's verdict and asks for no consent. `amux-core` does both between
+//! the stages, so programs should use that.
 
-mod adapter;
 mod agents;
-mod apply;
-mod clawhub;
+pub mod apply;
 mod document;
-mod download;
 mod files;
 mod host;
-mod id;
-mod install;
-mod installed;
-mod marketplace;
-mod npm;
-mod options;
-mod origin;
-mod plan;
-pub mod portable;
-mod receipt;
-mod resolve;
-mod run;
-mod screen;
-mod servers;
-mod skills;
+pub mod plan;
+pub mod resolve;
+mod source;
+pub mod state;
 mod target;
-mod uninstall;
-mod update;
 
 pub use document::Edit;
 pub use host::Host;
-pub use installed::Installed;
-pub use options::InstallOptions;
-pub use origin::{Listed, Origin};
-pub use plan::{Goal, Plan, State, Step};
-pub use receipt::Receipt;
-pub use run::Run;
-pub use target::{Selector, Target};
-pub use update::Freshness;
+pub use source::{Address, Fetcher, Listed, Offers, Origin, Provenance};
+pub use target::{Installed, Run, Step, Target};

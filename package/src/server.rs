@@ -11,6 +11,7 @@ use url::{Host, Url};
 pub const ROOT: &str = "${PLUGIN_ROOT}";
 /// What stands for the folder where the package keeps its data.
 pub const DATA: &str = "${PLUGIN_DATA}";
+const SCRIPT_ENDINGS: &[&str] = &[".js", ".mjs", ".cjs", ".ts", ".py", ".sh"];
 
 /// An MCP server that a package declares.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -64,14 +65,18 @@ pub struct Endpoint {
 }
 
 impl Server {
-    /// Checks that a program which the package in `root` should bring is there.
+    /// Checks that a program or a script which the package in `root` should bring is there.
     pub fn check_program(&self, root: &Path) -> Result<(), String> {
-        let Transport::Stdio(Program { command, .. }) = &self.transport else { return Ok(()) };
-        match command.strip_prefix("./").or(command.strip_prefix("${PLUGIN_ROOT}/")) {
-            Some(inside) if !root.join(inside).exists() => {
-                Err(format!("{inside} is not in the package"))
-            }
-            _ => Ok(()),
+        let Transport::Stdio(Program { command, args, .. }) = &self.transport else {
+            return Ok(());
+        };
+        let in_root = |word| str::strip_prefix(word, ROOT)?.strip_prefix('/');
+        let is_script = |path: &&str| SCRIPT_ENDINGS.iter().any(|ending| path.ends_with(ending));
+        let scripts = args.iter().filter_map(|arg| in_root(arg)).filter(is_script);
+        let mut needed = command.strip_prefix("./").or(in_root(command)).into_iter().chain(scripts);
+        match needed.find(|inside| !root.join(inside).exists()) {
+            Some(missing) => Err(format!("{missing} is not in the package")),
+            None => Ok(()),
         }
     }
 }

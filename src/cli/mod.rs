@@ -7,6 +7,7 @@ mod find;
 mod installed;
 mod output;
 mod packages;
+mod prompt;
 mod service;
 mod signals;
 mod table;

@@ -117,7 +117,7 @@ fn fail_to_add(world: &World, source: &str) {
         fs_err::remove_file(&link).and_then(|()| fs_err::os::unix::fs::symlink(to, &link)).unwrap();
     };
     point_at(&faulty);
-    world.amux(&["add", source]).failed(10, "No room");
+    world.amux(&["add", "-y", source]).failed(10, "No room");
     point_at(&real);
     assert_settings_kept(world);
     for folder in ["amux-packages", "amux-data"] {
@@ -132,7 +132,7 @@ fn life(world: &World) {
     if matches!(world.agent, "codex" | "gemini" | "copilot" | "omp" | "openclaw") {
         fail_to_add(world, &source);
     }
-    let added = world.amux(&["add", &source, "--json"]).succeeded().json();
+    let added = world.amux(&["add", "-y", &source, "--json"]).succeeded().json();
     assert_eq!((&added["pluginId"], &added["format"]), (&json!(ID), &json!("agent-plugin")));
     assert_eq!(rows(world), std::slice::from_ref(&added));
     let (skills, servers) = (own_word::skills(world), own_word::servers(world));
@@ -167,7 +167,7 @@ fn life(world: &World) {
 fn in_a_project(world: &World, users: &Value, users_source: &str) {
     world.folder("ours", &package("2.0.0", "narwhal"));
     let source = world.folder("ours", &package("2.0.0", "okapi"));
-    let added = world.amux(&["add", &source, "--scope", "project", "--json"]).succeeded();
+    let added = world.amux(&["add", "-y", &source, "--scope", "project", "--json"]).succeeded();
     let hides_servers = !matches!(world.agent, "cursor" | "vscode");
     assert_eq!(added.stderr.contains("may load both"), !hides_servers, "{added:#?}");
     assert_eq!(rows(world).len(), 2);
@@ -190,7 +190,7 @@ fn in_a_project(world: &World, users: &Value, users_source: &str) {
     assert_project_wins();
     // The same holds when the user's copy comes last.
     world.done("uninstall", &[ID, "--global"]);
-    world.amux(&["add", users_source]).succeeded();
+    world.amux(&["add", "-y", users_source]).succeeded();
     let data = assert_project_wins();
 
     world.done("uninstall", &[ID, "--purge"]);
@@ -209,7 +209,8 @@ fn from_claudes_layout(agent: &'static str) {
     let mut files = [package("1.0.0", "walrus"), fixtures::bundle(ID, "1.0.0")].concat();
     files.retain(|(path, _)| path.contains('/'));
     files.push((".mcp.json".to_owned(), json!({"mcpServers": {"sonar": sonar}}).to_string()));
-    let added = world.amux(&["add", &world.folder("tide", &files), "--json"]).succeeded().json();
+    let added =
+        world.amux(&["add", "-y", &world.folder("tide", &files), "--json"]).succeeded().json();
     own_word::start_servers(&world, "tide-pool--sonar", "server");
     let report: Value = serde_json::from_str(world.read("starts").lines().next().unwrap()).unwrap();
     assert_eq!((&report["root"], &report["greeting"]), (&added["path"], &json!("ahoy")));

@@ -1,7 +1,9 @@
 //! Scripts that stand in for agents, the files that they leave, and a terminal.
 #![cfg(unix)]
 
+use std::collections::BTreeMap;
 use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
@@ -32,4 +34,17 @@ pub fn through(sandbox: &Sandbox, program: &str, args: &[&str]) -> std::process:
 
 pub fn read_json(sandbox: &Sandbox, path: &str) -> Value {
     serde_json::from_str(&fs_err::read_to_string(sandbox.path(path)).unwrap()).unwrap()
+}
+
+/// Every file and link under `folder`, with its content or target.
+pub fn snapshot(folder: &Path) -> BTreeMap<PathBuf, String> {
+    let mut files = BTreeMap::new();
+    for path in fs_err::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()) {
+        match fs_err::read_link(&path) {
+            Ok(to) => drop(files.insert(path, to.display().to_string())),
+            Err(_) if path.is_dir() => files.extend(snapshot(&path)),
+            Err(_) => drop(files.insert(path.clone(), fs_err::read_to_string(path).unwrap())),
+        }
+    }
+    files
 }

@@ -1,126 +1,202 @@
 //! Claude Code. Its plugins come from marketplaces, or lie among its skills.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use amux_model::Scope::{Project, User};
-use amux_model::{Agent, Format, Result};
+use amux_model::{Format, Result, Scope};
 use async_trait::async_trait;
-use serde_json::Value;
+use serde::Deserialize;
 
-use super::{
-    entry, first_install, location, marketplace_of, names_where, prepare_marketplace, strings,
+use super::common::{
+    MarketplaceRecord, Names, Switch, first_install, marketplace_plugin, switch_by,
+    with_marketplace,
 };
-use crate::adapter::{Adapter, Facts, Native, Off, Wish};
-use crate::document::{self, items, members};
-use crate::installed::{Kind, text};
-use crate::servers::ServerFile;
-use crate::{Host, Installed, Run, Step, Target, files};
+use crate::host::Host;
+use crate::target::{
+    About, Adapter, Bundling, Dialect, Disabled, Facts, InstallParams, Installed, Installer, Kind,
+    Manifest, Marketplaces, Native, Packaging, Route, Run, ServerNames, ServerTable, Skills, Step,
+    Target,
+};
+use crate::{document, files};
 
 const MANIFEST: &str = ".claude-plugin/plugin.json";
 
 pub(super) struct Claude;
 
+/// A `settings.json`, or a project's entry in `.claude.json`.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Settings {
+    enabled_plugins: BTreeMap<String, Switch>,
+    skill_overrides: BTreeMap<String, String>,
+    disabled_mcp_servers: Names,
+    disabled_mcpjson_servers: Names,
+}
+
+/// `.claude.json`.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct State {
+    projects: BTreeMap<String, Settings>,
+}
+
+/// `installed_plugins.json`.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Installs {
+    plugins: BTreeMap<String, Vec<Record>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Record {
+    scope: Option<String>,
+    project_path: Option<PathBuf>,
+    install_path: PathBuf,
+    version: Option<String>,
+    installed_at: Option<String>,
+}
+
 #[async_trait]
 impl Adapter for Claude {
-    fn agent(&self) -> Agent {
-        Agent::Claude
-    }
-
     fn facts(&self, host: &Host) -> Facts {
         let root = host.folder("CLAUDE_CONFIG_DIR", ".claude");
         let shared = host.in_repository(&[".mcp.json"]).into_iter();
-        let shared = shared.map(|(scope, file)| ServerFile::new(scope, file, &["mcpServers"]));
-        let user = ServerFile::new(User, state_file(host), &["mcpServers"]);
+        let shared = shared.map(|(scope, file)| ServerTable::new(scope, file, &["mcpServers"]));
+        let user = ServerTable::new(User, state_file(host), &["mcpServers"]);
         let local = ["projects", &project_key(host), "mcpServers"];
-        let local = ServerFile::new(Project, state_file(host), &local);
+        let local = ServerTable::new(Project, state_file(host), &local);
+        let skills = [vec![(User, root.join("skills"))], host.in_repository(&[".claude/skills"])];
         Facts {
             command: "claude",
-            skills: [vec![(User, root.join("skills"))], host.in_repository(&[".claude/skills"])]
-                .concat(),
+            required_subcommand: None,
+            is_editor: false,
+            skills: Skills { refine: Some(leave_out_plugins), ..Skills::flat(skills.concat()) },
             servers: shared.chain([user, local]).collect(),
-            marketplaces: &[".claude-plugin/marketplace.json"],
-            project_formats: &[Format::AgentPlugin],
+            dialect: Dialect::typed(),
+            script_folders: Vec::new(),
+            installer: Installer {
+                marketplaces: Some(Marketplaces {
+                    manifests: &[".claude-plugin/marketplace.json"],
+                    locate: marketplace,
+                    accepts: |_, _| true,
+                }),
+                project_formats: &[Format::AgentPlugin],
+                bookkeeping: &[".in_use", ".orphaned_at"],
+                ..Installer::LOCAL
+            },
+            project_default: None,
+            drops_comments_in: Vec::new(),
+            locks: vec![state_file(host)],
             root,
-            ..Facts::default()
         }
     }
 
-    async fn plugins(&self, at: &Target) -> Result<Vec<Installed>> {
-        let settings = settings(at).map(|file| document::read(&file)).into_iter();
-        let settings = settings.collect::<Result<Vec<_>>>()?;
+    fn packaging(&self, scope: Scope) -> Packaging {
+        // Among its skills, the user's plugin would hide the project's. An installed one wins.
+        let route = if scope == User { Route::AmongSkills } else { Route::Marketplace };
+        Packaging::Bundle(Bundling {
+            rival_manifests: &[],
+            server_names: ServerNames::Kept,
+            // It hands this folder to the package's hooks, which may fill it for its servers.
+            data_folder: Some(match scope {
+                User => |name, _| format!("plugins/data/{name}-skills-dir"),
+                Project => |name, marketplace| format!("plugins/data/{name}-{marketplace}"),
+            }),
+            ..Bundling::by(route)
+        })
+    }
+
+    async fn plugins(&self, target: &Target) -> Result<Vec<Installed>> {
+        let settings = settings(target)?;
         let switch =
-            |id: &str| settings.iter().rev().find_map(|s| s["enabledPlugins"][id].as_bool());
+            |id: &str| settings.iter().rev().find_map(|it| it.enabled_plugins.get(id)?.get());
         let mut found = Vec::new();
-        for (id, record) in records(at)? {
-            let scope = if record["projectPath"].is_null() { User } else { Project };
-            let folder = Path::new(record["installPath"].as_str().unwrap_or_default());
-            let plugin = entry(at, &id, scope, folder).described_by(&record);
-            found.push(plugin.since(&record["installedAt"]).enabled(switch(&id) == Some(true)));
+        for (id, install) in installs(target)? {
+            let scope = if install.project_path.is_some() { Project } else { User };
+            let plugin = marketplace_plugin(target, &id, scope, &install.install_path)
+                .at_version(install.version.as_deref())
+                .since(install.installed_at.as_deref());
+            found.push(plugin.enabled(switch(&id) == Some(true)));
         }
-        for (scope, skills) in &at.facts.skills {
+        for (scope, skills) in &target.facts.skills.folders {
             for folder in files::children(skills) {
-                let manifest = document::peek(&folder.join(MANIFEST));
-                let Some(name) = text(&manifest["name"]) else { continue };
+                let about: About =
+                    document::read_manifest(&folder.join(MANIFEST)).unwrap_or_default();
+                let Some(name) = &about.name else { continue };
                 let id = format!("{name}@skills-dir");
-                let plugin = Installed::new(at, &id, Format::AgentPlugin, *scope, &folder);
-                let plugin = plugin.described_by(&manifest).enabled(switch(&id) != Some(false));
+                let plugin = Installed::new(target, &id, Format::AgentPlugin, *scope, &folder);
+                let plugin = plugin.described_by(&about).enabled(switch(&id) != Some(false));
                 if found.iter().all(|other: &Installed| other.path() != folder) {
-                    found.push(plugin.held_as(Kind::Files).called(&name));
+                    found.push(plugin.held_as(Kind::Files).called(name));
                 }
             }
         }
         Ok(found)
     }
 
-    fn install(&self, at: &Target, native: &Native, wish: &Wish) -> Result<Vec<Step>> {
-        let Native::Marketplace { plugin, marketplace, location } = native else {
-            return Err(native.refused(at));
-        };
-        let (id, scope) = (format!("{plugin}@{marketplace}"), wish.scope.as_str());
-        let run = |verb| at.run(["plugin", verb, &id, "--scope", scope]);
-        let install = match wish.replaces {
-            Some(old) => command(at, "update", old)?.into(),
-            None => first_install(run("install"), run("uninstall").arg("--keep-data"), wish),
-        };
-        let prepare = prepare_marketplace(at, marketplace, location.as_deref(), "update");
-        Ok(prepare.into_iter().chain([install]).collect())
-    }
-
-    fn uninstall(&self, at: &Target, plugin: &Installed, purge: bool) -> Result<Vec<Step>> {
-        Ok(vec![command(at, "uninstall", plugin)?.args((!purge).then_some("--keep-data")).into()])
-    }
-
-    fn update(&self, at: &Target, plugin: &Installed) -> Result<Vec<Step>> {
-        let prepare = prepare_marketplace(at, marketplace_of(&plugin.handle), None, "update");
-        Ok(prepare.into_iter().chain([command(at, "update", plugin)?.into()]).collect())
-    }
-
-    fn switch(&self, at: &Target, plugin: &Installed, enabled: bool) -> Vec<Step> {
-        let verb = if enabled { "enable" } else { "disable" };
-        command(at, verb, plugin).into_iter().map(Step::Run).collect()
-    }
-
-    fn turned_off(&self, at: &Target) -> Off {
-        let state = document::peek(&state_file(&at.host));
-        let project = &state["projects"][project_key(&at.host)];
-        let settings = settings(at).map(|file| document::peek(&file));
-        let mut off = Off::default();
-        for place in settings.iter().chain([project]) {
-            off.skills.extend(names_where(&place["skillOverrides"], |state| state == "off"));
-            off.servers.extend(strings(&place["disabledMcpServers"]));
-            off.servers.extend(strings(&place["disabledMcpjsonServers"]));
+    fn disabled(&self, target: &Target) -> Result<Disabled> {
+        let mut state: State = document::read(&state_file(&target.host))?;
+        let project = state.projects.remove(&project_key(&target.host));
+        let mut disabled = Disabled::default();
+        for place in settings(target)?.into_iter().chain(project) {
+            let skills = place.skill_overrides.into_iter().filter(|(_, state)| state == "off");
+            disabled.skills.extend(skills.map(|(name, _)| name));
+            disabled.servers.extend(place.disabled_mcp_servers.0);
+            disabled.servers.extend(place.disabled_mcpjson_servers.0);
         }
-        off
+        Ok(disabled)
     }
 
-    fn annotate_skills(&self, _at: &Target, skills: &mut Vec<Installed>) {
-        skills.retain(|skill| !skill.path().join(MANIFEST).exists());
+    fn recognise(&self, _folder: &Path) -> Option<Manifest> {
+        None
     }
 
-    fn marketplace(&self, at: &Target, name: &str) -> Option<String> {
-        let known = document::peek(&at.facts.root.join("plugins/known_marketplaces.json"));
-        location(&known[name]["source"])
+    fn install(
+        &self,
+        target: &Target,
+        native: &Native,
+        params: &InstallParams,
+    ) -> Result<Vec<Step>> {
+        let Native::Marketplace { plugin, marketplace, location } = native else {
+            return Err(native.refused(target));
+        };
+        let (id, scope) = (format!("{plugin}@{marketplace}"), params.scope.as_str());
+        let run = |verb| target.run(["plugin", verb, &id, "--scope", scope]);
+        let install = match params.replaces {
+            Some(old) => command(target, old)?("update"),
+            None => first_install(run("install"), run("uninstall").arg("--keep-data"), params),
+        };
+        with_marketplace(target, &id, location.as_deref(), "update", install)
     }
+
+    fn uninstall(&self, target: &Target, plugin: &Installed, purge: bool) -> Result<Vec<Step>> {
+        Ok(vec![
+            command(target, plugin)?("uninstall").args((!purge).then_some("--keep-data")).into(),
+        ])
+    }
+
+    fn update(&self, target: &Target, plugin: &Installed) -> Result<Vec<Step>> {
+        with_marketplace(target, &plugin.handle, None, "update", command(target, plugin)?("update"))
+    }
+
+    fn switch(&self, target: &Target, plugin: &Installed, enabled: bool) -> Result<Vec<Step>> {
+        Ok(switch_by(enabled, command(target, plugin)?))
+    }
+}
+
+/// A folder among its skills that has a manifest is a plugin.
+#[expect(clippy::unnecessary_wraps, reason = "other agents' refinements read files")]
+fn leave_out_plugins(_target: &Target, skills: &mut Vec<Installed>) -> Result<()> {
+    skills.retain(|skill| !skill.path().join(MANIFEST).exists());
+    Ok(())
+}
+
+fn marketplace(target: &Target, name: &str) -> Result<Option<String>> {
+    let file = target.facts.root.join("plugins/known_marketplaces.json");
+    let mut known: BTreeMap<String, MarketplaceRecord> = document::read(&file)?;
+    Ok(known.remove(name).and_then(MarketplaceRecord::location))
 }
 
 /// The file with the user's servers, which lies beside the settings folder unless that is moved.
@@ -135,28 +211,30 @@ fn project_key(host: &Host) -> String {
 }
 
 /// The settings files, of which each overrides those before it.
-fn settings(at: &Target) -> [PathBuf; 3] {
-    let project = at.host.project.join(".claude");
-    let user = at.facts.root.join("settings.json");
-    [user, project.join("settings.json"), project.join("settings.local.json")]
+fn settings(target: &Target) -> Result<Vec<Settings>> {
+    let project = target.host.project.join(".claude");
+    let user = target.facts.root.join("settings.json");
+    let files = [user, project.join("settings.json"), project.join("settings.local.json")];
+    files.iter().map(|file| document::read(file)).collect()
 }
 
 /// The installs that count in this project.
-fn records(at: &Target) -> Result<Vec<(String, Value)>> {
-    let state = document::read(&at.facts.root.join("plugins/installed_plugins.json"))?;
-    let all = members(&state["plugins"]).flat_map(|(id, list)| items(list).map(move |r| (id, r)));
-    let counts = |record: &Value| {
-        record["projectPath"].as_str().is_none_or(|project| Path::new(project) == at.host.project)
-    };
-    Ok(all.filter(|(_, record)| counts(record)).map(|(id, r)| (id.clone(), r.clone())).collect())
+fn installs(target: &Target) -> Result<Vec<(String, Record)>> {
+    let Installs { plugins } =
+        document::read(&target.facts.root.join("plugins/installed_plugins.json"))?;
+    let all =
+        plugins.into_iter().flat_map(|(id, all)| all.into_iter().map(move |it| (id.clone(), it)));
+    Ok(all
+        .filter(|(_, it)| it.project_path.as_ref().is_none_or(|path| *path == target.host.project))
+        .collect())
 }
 
-/// A command about `plugin`, in its own scope. Claude Code has two scopes for a project.
-fn command(at: &Target, verb: &str, plugin: &Installed) -> Result<Run> {
-    let is_it = |(id, record): &(String, Value)| {
-        *id == plugin.handle && record["projectPath"].is_null() == (plugin.plugin.scope == User)
+/// Makes commands about `plugin` in its own scope. Claude Code has two scopes for a project.
+fn command(target: &Target, plugin: &Installed) -> Result<impl Fn(&str) -> Run> {
+    let is_it = |(id, install): &(String, Record)| {
+        *id == plugin.handle && install.project_path.is_none() == (plugin.plugin.scope == User)
     };
-    let scope = records(at)?.into_iter().find(is_it).and_then(|(_, record)| text(&record["scope"]));
-    let scope = scope.as_deref().unwrap_or(plugin.plugin.scope.as_str());
-    Ok(at.run(["plugin", verb, &plugin.handle, "--scope", scope]))
+    let scope = installs(target)?.into_iter().find(is_it).and_then(|(_, install)| install.scope);
+    let scope = scope.unwrap_or_else(|| plugin.plugin.scope.to_string());
+    Ok(move |verb: &str| target.run(["plugin", verb, &plugin.handle, "--scope", &scope]))
 }

@@ -1,26 +1,66 @@
 //! Codex CLI. Its plugins come from marketplaces, and all its state is in `config.toml`.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use amux_model::Scope::User;
-use amux_model::{Agent, Format, Result};
+use amux_model::{Format, Result, Scope};
+use amux_package::Layout;
 use async_trait::async_trait;
+use serde::Deserialize;
+use serde_json::json;
 
-use super::{entry, first_install, marketplace_of, prepare_marketplace};
-use crate::adapter::{Adapter, Facts, Native, Off, Wish};
-use crate::document::{self, Edit, items, members};
-use crate::installed::text;
-use crate::servers::{Dialect, ServerFile};
-use crate::{Host, Installed, Step, Target, files};
+use super::common::{Toggle, first_install, location, marketplace_plugin, with_marketplace};
+use crate::document::{self, Edit};
+use crate::files;
+use crate::host::Host;
+use crate::target::{
+    Adapter, Bundling, Dialect, Disabled, Facts, InstallParams, Installed, Installer, Manifest,
+    Marketplaces, Native, Override, Packaging, Route, ServerNames, ServerTable, Skills, Step,
+    Target, Unbundling,
+};
 
 pub(super) struct Codex;
 
+/// `config.toml`.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Config {
+    plugins: BTreeMap<String, Toggle>,
+    marketplaces: BTreeMap<String, KnownMarketplace>,
+    projects: BTreeMap<PathBuf, ProjectSettings>,
+    skills: SkillSettings,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct KnownMarketplace {
+    source: Option<String>,
+    r#ref: Option<String>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct ProjectSettings {
+    trust_level: String,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct SkillSettings {
+    config: Vec<SkillSwitch>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct SkillSwitch {
+    path: Option<String>,
+    name: Option<String>,
+    enabled: Option<bool>,
+}
+
 #[async_trait]
 impl Adapter for Codex {
-    fn agent(&self) -> Agent {
-        Agent::Codex
-    }
-
     fn facts(&self, host: &Host) -> Facts {
         let root = host.folder("CODEX_HOME", ".codex");
         let skills = vec![(User, root.join("skills")), (User, host.home.join(".agents/skills"))];
@@ -28,102 +68,128 @@ impl Adapter for Codex {
         let configs = user.into_iter().chain(host.in_repository(&[".codex/config.toml"]));
         Facts {
             command: "codex",
-            gate: Some("plugin"),
-            skills: [skills, host.in_repository(&[".codex/skills", ".agents/skills"])].concat(),
-            nests_skills: true,
+            required_subcommand: Some("plugin"),
+            is_editor: false,
+            skills: Skills::nested(
+                [skills, host.in_repository(&[".codex/skills", ".agents/skills"])].concat(),
+            ),
             servers: configs
-                .map(|(scope, f)| ServerFile::new(scope, f, &["mcp_servers"]))
+                .map(|(scope, file)| ServerTable::new(scope, file, &["mcp_servers"]))
                 .collect(),
             dialect: Dialect { headers: "http_headers", variable: None, ..Dialect::untyped() },
-            marketplaces: &[
-                ".agents/plugins/marketplace.json",
-                ".claude-plugin/marketplace.json",
-                ".cursor-plugin/marketplace.json",
-            ],
+            script_folders: Vec::new(),
+            installer: Installer {
+                marketplaces: Some(Marketplaces {
+                    manifests: &[
+                        ".agents/plugins/marketplace.json",
+                        ".claude-plugin/marketplace.json",
+                        ".cursor-plugin/marketplace.json",
+                    ],
+                    locate: marketplace,
+                    accepts: |_, _| true,
+                }),
+                ..Installer::LOCAL
+            },
+            project_default: None,
+            drops_comments_in: Vec::new(),
+            locks: Vec::new(),
             root,
-            ..Facts::default()
         }
     }
 
-    async fn plugins(&self, at: &Target) -> Result<Vec<Installed>> {
-        let config = document::read(&config_file(at))?;
-        let plugins = members(&config["plugins"]).filter_map(|(id, settings)| {
+    fn packaging(&self, scope: Scope) -> Packaging {
+        match scope {
+            User => Packaging::Bundle(Bundling {
+                server_names: ServerNames::PrefixedUnless(Layout::Codex),
+                always_own_dialect: true,
+                ..Bundling::by(Route::Marketplace)
+            }),
+            Scope::Project => Packaging::Unbundled(Unbundling {
+                overrides: |target, name, _| {
+                    let file = target.host.project.join(".codex/config.toml");
+                    let keys = ["plugins", &Override::users_id(name)];
+                    Ok(vec![Override::new(file, &keys, json!({"enabled": false}))])
+                },
+                ..Unbundling::PREFIXED
+            }),
+        }
+    }
+
+    async fn plugins(&self, target: &Target) -> Result<Vec<Installed>> {
+        let plugins = config(target)?.plugins.into_iter().filter_map(|(id, toggle)| {
             let (name, marketplace) = id.split_once('@')?;
-            let versions =
-                files::children(&at.facts.root.join("plugins/cache").join(marketplace).join(name));
-            let folder = versions.into_iter().max_by_key(|folder| files::created_at(folder))?;
+            let cache = target.facts.root.join("plugins/cache").join(marketplace).join(name);
+            let folder =
+                files::children(&cache).into_iter().max_by_key(|it| files::created_at(it))?;
             let version = Some(files::name_of(&folder)).filter(|version| version != "local");
-            let plugin =
-                entry(at, id, User, &folder).described_by(&serde_json::json!({"version": version}));
-            Some(plugin.enabled(settings["enabled"] != false))
+            let plugin = marketplace_plugin(target, &id, User, &folder);
+            Some(plugin.at_version(version.as_deref()).enabled(toggle.is_on()))
         });
         Ok(plugins.collect())
     }
 
-    fn install(&self, at: &Target, native: &Native, wish: &Wish) -> Result<Vec<Step>> {
+    fn disabled(&self, target: &Target) -> Result<Disabled> {
+        let Config { skills, projects, .. } = config(target)?;
+        let off = skills.config.into_iter().filter(|skill| skill.enabled == Some(false));
+        let folder_of = |skill: String| {
+            skill.trim_end_matches("SKILL.md").trim_end_matches(['/', '\\']).to_owned()
+        };
+        let skills = off.filter_map(|skill| skill.path.or(skill.name)).map(folder_of).collect();
+        let is_trusted = target.host.in_repository(&[""]).iter().any(|(_, folder)| {
+            projects.get(folder).is_some_and(|project| project.trust_level == "trusted")
+        });
+        let untrusted: &[Format] = if is_trusted { &[] } else { &[Format::McpServer] };
+        Ok(Disabled { skills, servers: Vec::new(), untrusted })
+    }
+
+    fn recognise(&self, _folder: &Path) -> Option<Manifest> {
+        None
+    }
+
+    fn install(
+        &self,
+        target: &Target,
+        native: &Native,
+        params: &InstallParams,
+    ) -> Result<Vec<Step>> {
         let Native::Marketplace { plugin, marketplace, location } = native else {
-            return Err(native.refused(at));
+            return Err(native.refused(target));
         };
         let id = format!("{plugin}@{marketplace}");
-        // Codex does not make a home that `CODEX_HOME` names.
-        let mut steps = Vec::from_iter(
-            (!at.facts.root.exists()).then(|| Step::MakeFolder(at.facts.root.clone())),
-        );
-        steps.extend(prepare_marketplace(at, marketplace, location.as_deref(), "upgrade"));
-        steps.push(first_install(
-            at.run(["plugin", "add", &id]),
-            at.run(["plugin", "remove", &id]),
-            wish,
-        ));
-        Ok(steps)
+        let run = |verb| target.run(["plugin", verb, &id]);
+        let add = first_install(run("add"), run("remove"), params);
+        with_marketplace(target, &id, location.as_deref(), "upgrade", add)
     }
 
-    fn uninstall(&self, at: &Target, plugin: &Installed, _purge: bool) -> Result<Vec<Step>> {
-        Ok(vec![at.run(["plugin", "remove", &plugin.handle]).into()])
+    fn uninstall(&self, target: &Target, plugin: &Installed, _purge: bool) -> Result<Vec<Step>> {
+        Ok(vec![target.run(["plugin", "remove", &plugin.handle]).into()])
     }
 
-    fn update(&self, at: &Target, plugin: &Installed) -> Result<Vec<Step>> {
-        let mut steps = Vec::from_iter(prepare_marketplace(
-            at,
-            marketplace_of(&plugin.handle),
-            None,
-            "upgrade",
-        ));
-        steps.push(at.run(["plugin", "add", &plugin.handle]).into());
+    fn update(&self, target: &Target, plugin: &Installed) -> Result<Vec<Step>> {
+        let add = target.run(["plugin", "add", &plugin.handle]);
+        let mut steps = with_marketplace(target, &plugin.handle, None, "upgrade", add)?;
         // Adding enables it.
         if !plugin.plugin.enabled {
-            steps.extend(self.switch(at, plugin, false));
+            steps.extend(self.switch(target, plugin, false)?);
         }
         Ok(steps)
     }
 
-    fn switch(&self, at: &Target, plugin: &Installed, enabled: bool) -> Vec<Step> {
+    fn switch(&self, target: &Target, plugin: &Installed, enabled: bool) -> Result<Vec<Step>> {
         let keys = ["plugins", &plugin.handle, "enabled"];
-        vec![Edit::set(&config_file(at), &keys, enabled.into()).into()]
-    }
-
-    fn turned_off(&self, at: &Target) -> Off {
-        let config = document::peek(&config_file(at));
-        let off = items(&config["skills"]["config"]).filter(|skill| skill["enabled"] == false);
-        let off = off.filter_map(|skill| text(&skill["path"]).or_else(|| text(&skill["name"])));
-        let folder_of = |skill: String| {
-            skill.trim_end_matches("SKILL.md").trim_end_matches(['/', '\\']).to_owned()
-        };
-        let is_trusted = |(_, folder): (_, PathBuf)| {
-            members(&config["projects"])
-                .any(|(path, p)| Path::new(path) == folder && p["trust_level"] == "trusted")
-        };
-        let is_trusted = at.host.in_repository(&[""]).into_iter().any(is_trusted);
-        let untrusted: &[Format] = if is_trusted { &[] } else { &[Format::McpServer] };
-        Off { skills: off.map(folder_of).collect(), untrusted, ..Off::default() }
-    }
-
-    fn marketplace(&self, at: &Target, name: &str) -> Option<String> {
-        let known = &document::peek(&config_file(at))["marketplaces"][name];
-        super::location(&serde_json::json!({"url": known["source"], "ref": known["ref"]}))
+        Ok(vec![Edit::set(&config_file(target), &keys, enabled.into()).into()])
     }
 }
 
-fn config_file(at: &Target) -> PathBuf {
-    at.facts.root.join("config.toml")
+fn marketplace(target: &Target, name: &str) -> Result<Option<String>> {
+    let known = config(target)?.marketplaces.remove(name).unwrap_or_default();
+    Ok(known.source.map(|source| location(&source, known.r#ref.as_deref())))
+}
+
+fn config(target: &Target) -> Result<Config> {
+    document::read(&config_file(target))
+}
+
+fn config_file(target: &Target) -> PathBuf {
+    target.facts.root.join("config.toml")
 }

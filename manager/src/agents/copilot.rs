@@ -1,21 +1,27 @@
 //! GitHub Copilot CLI. It copies plugins from git marketplaces, and loads those of a folder in place.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use amux_model::Scope::{Project, User};
-use amux_model::{Agent, Format, Result, Source};
+use amux_model::{Format, Result, Scope, Source};
 use amux_package::{Marketplace, MarketplacePlugin, PluginSource};
 use async_trait::async_trait;
+use serde::Deserialize;
 use serde_json::json;
 
-use super::{
-    entry, first_install, folders, location, marketplace_of, prepare_marketplace, strings,
+use super::common::{
+    MarketplaceRecord, Names, Switch, first_install, marketplace_plugin, switch_by,
+    with_marketplace,
 };
-use crate::adapter::{Adapter, Facts, Native, Off, Wish};
-use crate::document::{self, Edit, items, members};
-use crate::installed::{Upstream, text};
-use crate::servers::{Dialect, ServerFile};
-use crate::{Host, Installed, Step, Target};
+use crate::document::{self, Edit};
+use crate::host::Host;
+use crate::source::versioned;
+use crate::target::{
+    About, Adapter, Bundling, Dialect, Disabled, Facts, InstallParams, Installed, Installer,
+    Manifest, Marketplaces, Native, Override, Packaging, Route, ServerTable, Skills, Step, Target,
+    Unbundling, Upstream,
+};
 
 const OWN_MANIFEST: &str = ".github/plugin/marketplace.json";
 /// It knows this marketplace without being told, and refuses to be told.
@@ -23,151 +29,227 @@ const BUILT_IN: (&str, &str) = ("awesome-copilot", "github/awesome-copilot");
 
 pub(super) struct Copilot;
 
+/// `settings.json`.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Settings {
+    enabled_plugins: BTreeMap<String, Switch>,
+    extra_known_marketplaces: BTreeMap<String, MarketplaceRecord>,
+    skill_directories: Names,
+    disabled_skills: Names,
+    disabled_mcp_servers: Names,
+}
+
+/// `config.json`.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct State {
+    installed_plugins: Vec<Install>,
+    trusted_folders: Names,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Install {
+    #[serde(flatten)]
+    about: About,
+    marketplace: String,
+    cache_path: PathBuf,
+    installed_at: Option<String>,
+    enabled: Option<bool>,
+}
+
 #[async_trait]
 impl Adapter for Copilot {
-    fn agent(&self) -> Agent {
-        Agent::Copilot
-    }
-
     fn facts(&self, host: &Host) -> Facts {
         let root = host.folder("COPILOT_HOME", ".copilot");
         let mut skills = vec![(User, root.join("skills"))];
         if host.variable("COPILOT_HOME").is_none() {
             skills.push((User, host.home.join(".agents/skills")));
         }
-        let project_skills =
-            host.in_repository(&[".github/skills", ".agents/skills", ".claude/skills"]);
-        let settings = document::peek(&root.join("settings.json"));
+        skills.extend(host.in_repository(&[".github/skills", ".agents/skills", ".claude/skills"]));
+        // A broken file is reported as soon as anything is listed.
+        let settings: Settings = document::read(&root.join("settings.json")).unwrap_or_default();
         let all_tools = |kind| json!({"type": kind, "tools": ["*"]});
         Facts {
             command: "copilot",
-            gate: Some("plugin"),
-            skills: [skills, project_skills].concat(),
-            lent_skills: folders(host, &root, &settings["skillDirectories"]),
+            required_subcommand: Some("plugin"),
+            is_editor: false,
+            skills: Skills {
+                external: settings.skill_directories.folders(host, &root),
+                ..Skills::flat(skills)
+            },
             servers: vec![
-                ServerFile::new(User, root.join("mcp-config.json"), &["mcpServers"]),
-                ServerFile::new(Project, host.project.join(".github/mcp.json"), &["mcpServers"]),
-                ServerFile::new(Project, host.project.join(".mcp.json"), &["mcpServers"]),
+                ServerTable::new(User, root.join("mcp-config.json"), &["mcpServers"]),
+                ServerTable::new(Project, host.project.join(".github/mcp.json"), &["mcpServers"]),
+                ServerTable::new(Project, host.project.join(".mcp.json"), &["mcpServers"]),
             ],
             dialect: Dialect {
                 stdio: all_tools("local"),
                 http: all_tools("http"),
                 sse: Some(all_tools("sse")),
-                ..Dialect::default()
+                ..Dialect::typed()
             },
-            marketplaces: &[
-                OWN_MANIFEST,
-                ".plugin/marketplace.json",
-                ".claude-plugin/marketplace.json",
-            ],
-            rewrites: vec![root.join("settings.json")],
+            script_folders: Vec::new(),
+            installer: Installer {
+                marketplaces: Some(Marketplaces {
+                    manifests: &[
+                        OWN_MANIFEST,
+                        ".plugin/marketplace.json",
+                        ".claude-plugin/marketplace.json",
+                    ],
+                    locate: marketplace,
+                    accepts,
+                }),
+                ..Installer::LOCAL
+            },
+            project_default: None,
+            drops_comments_in: vec![root.join("settings.json")],
+            locks: Vec::new(),
             root,
-            ..Facts::default()
         }
     }
 
-    async fn plugins(&self, at: &Target) -> Result<Vec<Installed>> {
-        let state = document::read(&at.facts.root.join("config.json"))?;
-        let switches = &document::read(&settings_file(at))?["enabledPlugins"];
+    fn packaging(&self, scope: Scope) -> Packaging {
+        match scope {
+            User => Packaging::Bundle(Bundling::by(Route::Marketplace)),
+            Project => Packaging::Unbundled(Unbundling {
+                overrides: |target, name, _| {
+                    let keys = ["enabledPlugins", &Override::users_id(name)];
+                    let off = |file| Override::new(file, &keys, false.into());
+                    Ok(project_settings(target).map(off).into_iter().collect())
+                },
+                loads_both: |target, _| project_settings(target).is_none(),
+                ..Unbundling::PREFIXED
+            }),
+        }
+    }
+
+    async fn plugins(&self, target: &Target) -> Result<Vec<Installed>> {
+        let switches = settings(target)?.enabled_plugins;
         let mut found = Vec::new();
-        for record in items(&state["installedPlugins"]) {
-            let Some(name) = text(&record["name"]) else { continue };
-            let marketplace = text(&record["marketplace"]);
-            let id = crate::adapter::versioned(&name, marketplace.as_deref());
-            let folder = Path::new(record["cache_path"].as_str().unwrap_or_default());
-            let plugin =
-                entry(at, &id, User, folder).described_by(record).since(&record["installed_at"]);
-            let plugin =
-                plugin.enabled(switches[&id].as_bool().unwrap_or(record["enabled"] != false));
+        for install in state(target)?.installed_plugins {
+            let Some(name) = &install.about.name else { continue };
+            let marketplace = Some(install.marketplace.as_str()).filter(|it| !it.is_empty());
+            let id = versioned(name, marketplace);
+            let is_on = switches.get(&id).and_then(Switch::get).or(install.enabled);
+            let plugin = marketplace_plugin(target, &id, User, &install.cache_path)
+                .described_by(&install.about)
+                .since(install.installed_at.as_deref())
+                .enabled(is_on != Some(false));
             found.push(if marketplace.is_some() {
                 plugin
             } else {
-                plugin.updated(Upstream::Agent(None))
+                plugin.with_upstream(Upstream::Hidden)
             });
         }
         // To uninstall a plugin that is loaded in place is to disable it.
-        let in_place = members(switches).filter(|(_, is_on)| **is_on == true);
-        let in_place =
-            in_place.filter_map(|(id, _)| Some(entry(at, id, User, &live_folder(at, id)?)));
-        let in_place: Vec<_> =
-            in_place.filter(|live| found.iter().all(|f| f.handle != live.handle)).collect();
-        found.extend(in_place.into_iter().map(|live| live.updated(Upstream::Local)));
+        for (id, _) in switches.iter().filter(|(_, switch)| switch.get() == Some(true)) {
+            if found.iter().all(|plugin| plugin.handle != *id)
+                && let Some(folder) = folder_in_place(target, id)?
+            {
+                found.push(
+                    marketplace_plugin(target, id, User, &folder).with_upstream(Upstream::Local),
+                );
+            }
+        }
         Ok(found)
     }
 
-    fn install(&self, at: &Target, native: &Native, wish: &Wish) -> Result<Vec<Step>> {
-        let Native::Marketplace { plugin, marketplace, location } = native else {
-            return Err(native.refused(at));
-        };
-        let id = format!("{plugin}@{marketplace}");
-        let verb = if wish.replaces.is_some() { "update" } else { "install" };
-        let install = first_install(
-            at.run(["plugin", verb, &id]),
-            at.run(["plugin", "uninstall", &id]),
-            wish,
-        );
-        let prepare = prepare_marketplace(at, marketplace, location.as_deref(), "update");
-        Ok(prepare.into_iter().chain([install]).collect())
+    fn disabled(&self, target: &Target) -> Result<Disabled> {
+        let (settings, trusted) = (settings(target)?, state(target)?.trusted_folders.0);
+        let is_trusted = target.host.variable("COPILOT_ALLOW_ALL").is_some_and(|all| all == "true")
+            || trusted.iter().any(|folder| target.host.project.starts_with(folder));
+        let untrusted: &[Format] = if is_trusted { &[] } else { &[Format::McpServer] };
+        Ok(Disabled {
+            skills: settings.disabled_skills.0,
+            servers: settings.disabled_mcp_servers.0,
+            untrusted,
+        })
     }
 
-    fn uninstall(&self, at: &Target, plugin: &Installed, _purge: bool) -> Result<Vec<Step>> {
-        Ok(vec![if live_folder(at, &plugin.handle).as_deref() == Some(plugin.path()) {
-            Edit::remove(&settings_file(at), &["enabledPlugins", &plugin.handle]).into()
+    fn recognise(&self, _folder: &Path) -> Option<Manifest> {
+        None
+    }
+
+    fn install(
+        &self,
+        target: &Target,
+        native: &Native,
+        params: &InstallParams,
+    ) -> Result<Vec<Step>> {
+        let Native::Marketplace { plugin, marketplace, location } = native else {
+            return Err(native.refused(target));
+        };
+        let id = format!("{plugin}@{marketplace}");
+        let run = |verb| target.run(["plugin", verb, &id]);
+        let verb = if params.replaces.is_some() { "update" } else { "install" };
+        let install = first_install(run(verb), run("uninstall"), params);
+        with_marketplace(target, &id, location.as_deref(), "update", install)
+    }
+
+    fn uninstall(&self, target: &Target, plugin: &Installed, _purge: bool) -> Result<Vec<Step>> {
+        let is_in_place =
+            folder_in_place(target, &plugin.handle)?.as_deref() == Some(plugin.path());
+        Ok(vec![if is_in_place {
+            Edit::remove(&settings_file(target), &["enabledPlugins", &plugin.handle]).into()
         } else {
-            at.run(["plugin", "uninstall", &plugin.handle]).into()
+            target.run(["plugin", "uninstall", &plugin.handle]).into()
         }])
     }
 
-    fn update(&self, at: &Target, plugin: &Installed) -> Result<Vec<Step>> {
-        let prepare = prepare_marketplace(at, marketplace_of(&plugin.handle), None, "update");
-        Ok(prepare
-            .into_iter()
-            .chain([at.run(["plugin", "update", &plugin.handle]).into()])
-            .collect())
+    fn update(&self, target: &Target, plugin: &Installed) -> Result<Vec<Step>> {
+        let update = target.run(["plugin", "update", &plugin.handle]);
+        with_marketplace(target, &plugin.handle, None, "update", update)
     }
 
-    fn switch(&self, at: &Target, plugin: &Installed, enabled: bool) -> Vec<Step> {
-        vec![at.run(["plugin", if enabled { "enable" } else { "disable" }, &plugin.handle]).into()]
-    }
-
-    fn turned_off(&self, at: &Target) -> Off {
-        let settings = document::peek(&settings_file(at));
-        let names = |key| strings(&settings[key]).collect();
-        let state = document::peek(&at.facts.root.join("config.json"));
-        let is_trusted = at.host.variable("COPILOT_ALLOW_ALL").is_some_and(|all| all == "true")
-            || strings(&state["trustedFolders"]).any(|folder| at.host.project.starts_with(folder));
-        let untrusted: &[Format] = if is_trusted { &[] } else { &[Format::McpServer] };
-        Off { skills: names("disabledSkills"), servers: names("disabledMcpServers"), untrusted }
-    }
-
-    fn marketplace(&self, at: &Target, name: &str) -> Option<String> {
-        let known = &document::peek(&settings_file(at))["extraKnownMarketplaces"][name];
-        location(&known["source"])
-            .or((name == BUILT_IN.0).then(|| amux_fetch::git::expand(BUILT_IN.1)))
-    }
-
-    /// One entry from npm makes it refuse the whole marketplace.
-    fn accepts(&self, marketplace: &Marketplace, _entry: &MarketplacePlugin) -> bool {
-        let is_in_git = |entry: &MarketplacePlugin| {
-            matches!(entry.source, PluginSource::Folder(_) | PluginSource::Remote(Source::Git(_)))
-        };
-        marketplace.manifest == OWN_MANIFEST
-            || (marketplace.skipped.is_empty() && marketplace.plugins.iter().all(is_in_git))
+    fn switch(&self, target: &Target, plugin: &Installed, enabled: bool) -> Result<Vec<Step>> {
+        Ok(switch_by(enabled, |verb| target.run(["plugin", verb, &plugin.handle])))
     }
 }
 
-fn settings_file(at: &Target) -> PathBuf {
-    at.facts.root.join("settings.json")
+fn marketplace(target: &Target, name: &str) -> Result<Option<String>> {
+    let known = settings(target)?.extra_known_marketplaces.remove(name);
+    let built_in = || (name == BUILT_IN.0).then(|| amux_fetch::git::expand(BUILT_IN.1));
+    Ok(known.and_then(MarketplaceRecord::location).or_else(built_in))
+}
+
+/// One entry from npm makes it refuse the whole marketplace.
+fn accepts(marketplace: &Marketplace, _entry: &MarketplacePlugin) -> bool {
+    let is_in_git = |entry: &MarketplacePlugin| {
+        matches!(entry.source, PluginSource::Folder(_) | PluginSource::Remote(Source::Git(_)))
+    };
+    marketplace.manifest == OWN_MANIFEST
+        || (marketplace.skipped.is_empty() && marketplace.plugins.iter().all(is_in_git))
+}
+
+fn state(target: &Target) -> Result<State> {
+    document::read(&target.facts.root.join("config.json"))
+}
+
+fn settings(target: &Target) -> Result<Settings> {
+    document::read(&settings_file(target))
+}
+
+fn settings_file(target: &Target) -> PathBuf {
+    target.facts.root.join("settings.json")
+}
+
+/// It reads a project's settings only at the top of a repository.
+fn project_settings(target: &Target) -> Option<PathBuf> {
+    let project = &target.host.project;
+    project.join(".git").exists().then(|| project.join(".github/copilot/settings.local.json"))
 }
 
 /// The folder of the plugin `id`, if its marketplace is a folder.
-fn live_folder(at: &Target, id: &str) -> Option<PathBuf> {
-    let (name, marketplace) = id.split_once('@')?;
-    let root = PathBuf::from(Copilot.marketplace(at, marketplace)?);
-    let entries = Marketplace::read_all(&root).flatten().flat_map(|found| found.plugins);
-    let mut folders = entries.filter(|entry| root.is_absolute() && entry.name == name);
-    match folders.next()?.source {
-        PluginSource::Folder(folder) => Some(root.join(folder)),
-        PluginSource::Remote(_) => None,
-    }
+fn folder_in_place(target: &Target, id: &str) -> Result<Option<PathBuf>> {
+    let (name, listed_in) = id.split_once('@').unwrap_or((id, ""));
+    let root = marketplace(target, listed_in)?.map(PathBuf::from).filter(|root| root.is_absolute());
+    Ok(root.and_then(|root| {
+        let mut entries = Marketplace::read_all(&root).flatten().flat_map(|found| found.plugins);
+        match entries.find(|entry| entry.name == name)?.source {
+            PluginSource::Folder(folder) => Some(root.join(folder)),
+            PluginSource::Remote(_) => None,
+        }
+    }))
 }

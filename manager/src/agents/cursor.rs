@@ -1,118 +1,176 @@
 //! Cursor. It has an editor's extensions, and agent plugins that it loads from a folder.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use amux_model::Scope::{Project, User};
-use amux_model::{Agent, Format, Result, Source};
+use amux_model::{Format, Result, Scope, Source};
 use async_trait::async_trait;
+use serde::Deserialize;
 use serde_json::json;
 
-use super::{bundle_manifest, first_install, package_json};
-use crate::adapter::{Adapter, Facts, Manifest, Native, Wish, versioned};
-use crate::document::{self, items};
-use crate::installed::{Kind, Upstream, text};
-use crate::servers::{Dialect, ServerFile};
-use crate::{Host, Installed, Origin, Step, Target, files};
+use super::common::{PackageJson, bundle_manifest, code, first_install};
+use crate::host::Host;
+use crate::source::{Origin, versioned};
+use crate::target::{
+    Adapter, Bundling, Dialect, Disabled, Facts, InstallParams, Installed, Installer, Kind,
+    Manifest, Native, Packaging, Route, ServerTable, Skills, Step, Target, Unbundling, Upstream,
+};
+use crate::{document, files};
+
+const LOCAL_PLUGINS: &str = "plugins/local";
 
 pub(super) struct Cursor;
 
+/// One row of `extensions.json`.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Extension {
+    identifier: Identifier,
+    version: Option<String>,
+    relative_location: Option<String>,
+    location: Location,
+    metadata: Metadata,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Identifier {
+    id: String,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Location {
+    path: String,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Metadata {
+    source: String,
+}
+
 #[async_trait]
 impl Adapter for Cursor {
-    fn agent(&self) -> Agent {
-        Agent::Cursor
-    }
-
     fn facts(&self, host: &Host) -> Facts {
         let root = host.home.join(".cursor");
         let folders = [".cursor/skills", ".agents/skills", ".claude/skills", ".codex/skills"];
         let skills = folders.map(|folder| (User, host.home.join(folder))).to_vec();
         Facts {
             command: "cursor",
+            required_subcommand: None,
             is_editor: true,
-            skills: [skills, host.in_project(&folders)].concat(),
+            skills: Skills::flat([skills, host.in_project(&folders)].concat()),
             servers: vec![
-                ServerFile::new(User, root.join("mcp.json"), &["mcpServers"]),
-                ServerFile::new(Project, host.project.join(".cursor/mcp.json"), &["mcpServers"]),
+                ServerTable::new(User, root.join("mcp.json"), &["mcpServers"]),
+                ServerTable::new(Project, host.project.join(".cursor/mcp.json"), &["mcpServers"]),
             ],
             dialect: Dialect {
                 sse: Some(json!({})),
                 variable: Some("${env:NAME}"),
                 ..Dialect::untyped()
             },
+            script_folders: Vec::new(),
+            installer: Installer::LOCAL,
+            project_default: None,
+            drops_comments_in: Vec::new(),
+            locks: Vec::new(),
             root,
-            ..Facts::default()
         }
     }
 
-    async fn plugins(&self, at: &Target) -> Result<Vec<Installed>> {
-        let mut found = extensions(at).await?;
-        for folder in files::children(&at.facts.root.join("plugins/local")) {
-            let manifest = bundle_manifest(&folder);
-            if let Some(name) = text(&manifest["name"]) {
-                let plugin = Installed::new(at, &name, Format::AgentPlugin, User, &folder);
-                found.push(plugin.described_by(&manifest).held_as(Kind::Files));
+    fn packaging(&self, scope: Scope) -> Packaging {
+        match scope {
+            User => Packaging::Bundle(Bundling::by(Route::Found(LOCAL_PLUGINS))),
+            // No project setting is known that turns a local plugin off.
+            Project => {
+                Packaging::Unbundled(Unbundling { loads_both: |_, _| true, ..Unbundling::PREFIXED })
+            }
+        }
+    }
+
+    async fn plugins(&self, target: &Target) -> Result<Vec<Installed>> {
+        let mut found = extensions(target).await?;
+        for folder in files::children(&target.facts.root.join(LOCAL_PLUGINS)) {
+            let about = bundle_manifest(&folder).unwrap_or_default();
+            if let Some(name) = &about.name {
+                let plugin = Installed::new(target, name, Format::AgentPlugin, User, &folder);
+                found.push(plugin.described_by(&about).held_as(Kind::Files));
             }
         }
         Ok(found)
     }
 
-    fn install(&self, at: &Target, native: &Native, wish: &Wish) -> Result<Vec<Step>> {
-        let install = at.run(["--install-extension"]);
-        let install = match native {
-            Native::Id { id, version } => install.arg(versioned(id, version.as_deref())),
-            Native::Folder(file) => install.arg(file),
-            _ => return Err(native.refused(at)),
-        };
-        // Without `--force`, going back to an older version does nothing.
-        Ok(vec![first_install(
-            install.arg("--force"),
-            at.run(["--uninstall-extension", wish.name]),
-            wish,
-        )])
-    }
-
-    fn uninstall(&self, at: &Target, plugin: &Installed, _purge: bool) -> Result<Vec<Step>> {
-        Ok(vec![at.run(["--uninstall-extension", &plugin.handle]).into()])
-    }
-
-    fn update(&self, at: &Target, plugin: &Installed) -> Result<Vec<Step>> {
-        Ok(vec![at.run(["--install-extension", &plugin.handle, "--force"]).into()])
+    fn disabled(&self, _target: &Target) -> Result<Disabled> {
+        Ok(Disabled::default())
     }
 
     fn recognise(&self, folder: &Path) -> Option<Manifest> {
-        let mut manifests =
-            [folder.join("extension"), folder.to_owned()].into_iter().map(|f| package_json(&f));
-        let manifest = manifests.find(|manifest| manifest["engines"]["vscode"].is_string())?;
-        let name = format!("{}.{}", text(&manifest["publisher"])?, text(&manifest["name"])?);
-        Some(Manifest { name, version: text(&manifest["version"]), format: Format::ExtensionTs })
+        let mut packages = [&folder.join("extension"), folder].map(PackageJson::of).into_iter();
+        let package = packages.find(|package| package.field("engines")["vscode"].is_string())?;
+        let name =
+            format!("{}.{}", package.field("publisher").as_str()?, package.about.name.as_ref()?);
+        Some(code(name, package.about.version, Format::ExtensionTs))
+    }
+
+    fn install(
+        &self,
+        target: &Target,
+        native: &Native,
+        params: &InstallParams,
+    ) -> Result<Vec<Step>> {
+        let install = target.run(["--install-extension"]);
+        let install = match native {
+            Native::Id { id, version } => install.arg(versioned(id, version.as_deref())),
+            Native::Folder(file) => install.arg(file),
+            _ => return Err(native.refused(target)),
+        };
+        // Without `--force`, going back to an older version does nothing.
+        let uninstall = target.run(["--uninstall-extension", params.name]);
+        Ok(vec![first_install(install.arg("--force"), uninstall, params).into()])
+    }
+
+    fn uninstall(&self, target: &Target, plugin: &Installed, _purge: bool) -> Result<Vec<Step>> {
+        Ok(vec![target.run(["--uninstall-extension", &plugin.handle]).into()])
+    }
+
+    fn update(&self, target: &Target, plugin: &Installed) -> Result<Vec<Step>> {
+        Ok(vec![target.run(["--install-extension", &plugin.handle, "--force"]).into()])
+    }
+
+    fn switch(&self, _target: &Target, _plugin: &Installed, _enabled: bool) -> Result<Vec<Step>> {
+        Ok(Vec::new())
     }
 }
 
-async fn extensions(at: &Target) -> Result<Vec<Installed>> {
-    let folder = at.facts.root.join("extensions");
-    let extension = |id: &str, folder: &Path, is_from_file: bool| {
-        let source = Origin::Source(Source::Extension { id: id.to_owned() });
-        let upstream = if is_from_file { Upstream::Local } else { Upstream::Agent(Some(source)) };
-        Installed::new(at, id, Format::ExtensionTs, User, folder).updated(upstream)
+async fn extensions(target: &Target) -> Result<Vec<Installed>> {
+    let folder = target.facts.root.join("extensions");
+    let extension = |id: &str, folder: &Path| {
+        let origin = Origin::Source(Source::Extension { id: id.to_owned() });
+        Installed::new(target, id, Format::ExtensionTs, User, folder)
+            .with_upstream(Upstream::Known(origin))
     };
-    let records = document::read(&folder.join("extensions.json"))?;
-    if records.is_null() && at.executable.is_some() {
-        let listed = at.ask(&["--list-extensions", "--show-versions"]).await?.stdout;
+    let rows: Option<Vec<Extension>> = document::read(&folder.join("extensions.json"))?;
+    if rows.is_none() && target.executable.is_some() {
+        let listed = target.ask(&["--list-extensions", "--show-versions"]).await?.stdout;
         let lines = listed.lines().map(str::trim).filter(|line| !line.contains(' '));
-        let found = lines.filter_map(|line| line.split_once('@'));
-        let found = found.map(|(id, version)| {
-            extension(id, &folder, false).described_by(&json!({"version": version}))
+        let found = lines.filter_map(|line| line.split_once('@')).map(|(id, version)| {
+            extension(id, &folder.join(format!("{id}-{version}"))).at_version(Some(version))
         });
         return Ok(found.collect());
     }
-    let obsolete = document::peek(&folder.join(".obsolete"));
-    let found = items(&records).filter_map(|record| {
-        let place = text(&record["relativeLocation"]).or_else(|| text(&record["location"]["path"]));
-        let own = folder.join(place.unwrap_or_default());
-        let is_from_file = record["metadata"]["source"] == "vsix";
-        let found = extension(&text(&record["identifier"]["id"])?, &own, is_from_file);
-        let found = found.described_by(&package_json(&own)).described_by(record);
-        (obsolete[files::name_of(&own)] != true).then_some(found)
+    let obsolete: BTreeMap<String, bool> = document::read(&folder.join(".obsolete"))?;
+    let found = rows.into_iter().flatten().filter_map(|row| {
+        let own = folder.join(row.relative_location.unwrap_or(row.location.path));
+        let found = extension(&row.identifier.id, &own)
+            .described_by(&PackageJson::of(&own).about)
+            .at_version(row.version.as_deref());
+        let is_there =
+            !row.identifier.id.is_empty() && obsolete.get(&files::name_of(&own)) != Some(&true);
+        is_there.then(|| {
+            if row.metadata.source == "vsix" { found.with_upstream(Upstream::Local) } else { found }
+        })
     });
     Ok(found.collect())
 }

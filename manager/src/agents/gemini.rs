@@ -1,190 +1,265 @@
 //! Gemini CLI. Its plugins are extensions, from a folder or a git repository.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use amux_model::Scope::{Project, User};
-use amux_model::{Agent, Format, GitSource, Result};
+use amux_model::{Format, GitSource, Result, Scope};
+use amux_package::Layout;
 use async_trait::async_trait;
-use serde_json::{Value, json};
+use serde::Deserialize;
+use serde_json::json;
 
-use super::{first_install, from_git, manifest, names_where, strings};
-use crate::adapter::{Adapter, Facts, Manifest, Native, Off, Wish};
-use crate::document::{self, members};
-use crate::installed::{Upstream, text};
-use crate::servers::{Dialect, ServerFile};
-use crate::{Host, Installed, Origin, Receipt, Run, Step, Target, files};
+use super::common::{Names, Toggle, first_install, switch_by, switched_off};
+use crate::host::Host;
+use crate::source::{Origin, Receipt};
+use crate::target::{
+    About, Adapter, Bundling, Dialect, Disabled, Facts, FolderRule, InstallParams, Installed,
+    Installer, Manifest, Native, Packaging, Route, Run, ServerNames, ServerTable, SkillNames,
+    Skills, Step, Target, Unbundling, Upstream,
+};
+use crate::{document, files};
 
 const MANIFEST: &str = "gemini-extension.json";
 const RECORD: &str = ".gemini-extension-install.json";
+/// Where it keeps the values that the user has given an extension.
+const EXTENSION_SETTINGS: &str = ".env";
 const TRUST: &str = "GEMINI_CLI_TRUST_WORKSPACE";
 
 pub(super) struct Gemini;
 
+/// `settings.json`.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Settings {
+    skills: SkillSettings,
+    mcp: ServerSettings,
+    security: Security,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct SkillSettings {
+    disabled: Names,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct ServerSettings {
+    excluded: Names,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Security {
+    folder_trust: Toggle,
+}
+
+/// An extension's [`RECORD`].
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Install {
+    r#type: String,
+    source: String,
+    r#ref: Option<String>,
+}
+
+/// An extension's entry in `extension-enablement.json`.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Enablement {
+    overrides: Names,
+}
+
 #[async_trait]
 impl Adapter for Gemini {
-    fn agent(&self) -> Agent {
-        Agent::Gemini
-    }
-
     fn facts(&self, host: &Host) -> Facts {
         let home = host.folder("GEMINI_CLI_HOME", "");
         let root = home.join(".gemini");
         let skills = vec![(User, root.join("skills")), (User, home.join(".agents/skills"))];
         Facts {
             command: "gemini",
-            gate: Some("extensions"),
-            skills: [skills, host.in_project(&[".gemini/skills", ".agents/skills"])].concat(),
+            required_subcommand: Some("extensions"),
+            is_editor: false,
+            skills: Skills::flat(
+                [skills, host.in_project(&[".gemini/skills", ".agents/skills"])].concat(),
+            ),
             servers: vec![
-                ServerFile::new(User, root.join("settings.json"), &["mcpServers"]),
-                ServerFile::new(
+                ServerTable::new(User, root.join("settings.json"), &["mcpServers"]),
+                ServerTable::new(
                     Project,
                     host.project.join(".gemini/settings.json"),
                     &["mcpServers"],
                 ),
             ],
-            dialect: Dialect { stdio: json!({}), ..Dialect::default() },
-            clones: true,
+            dialect: Dialect { stdio: json!({}), ..Dialect::typed() },
+            script_folders: Vec::new(),
+            installer: Installer {
+                clones: true,
+                takes_from_add: FolderRule::None,
+                bookkeeping: &[RECORD],
+                ..Installer::LOCAL
+            },
+            project_default: None,
+            drops_comments_in: Vec::new(),
+            locks: Vec::new(),
             root,
-            ..Facts::default()
         }
     }
 
-    async fn plugins(&self, at: &Target) -> Result<Vec<Installed>> {
-        let extensions = at.facts.root.join("extensions");
-        let rules = document::peek(&extensions.join("extension-enablement.json"));
+    fn packaging(&self, scope: Scope) -> Packaging {
+        match scope {
+            User => Packaging::Bundle(Bundling {
+                rival_manifests: &[],
+                server_names: ServerNames::PrefixedUnless(Layout::Gemini),
+                ..Bundling::by(Route::Installer)
+            }),
+            Project => Packaging::Unbundled(Unbundling {
+                skill_names: SkillNames::Bare,
+                // The servers of its own extensions keep their names, which no project's can have.
+                loads_both: |_, package| !package.servers.is_empty() && package.has(Layout::Gemini),
+                ..Unbundling::PREFIXED
+            }),
+        }
+    }
+
+    async fn plugins(&self, target: &Target) -> Result<Vec<Installed>> {
+        let extensions = target.facts.root.join("extensions");
+        let rules: BTreeMap<String, Enablement> =
+            document::read(&extensions.join("extension-enablement.json"))?;
         let found = files::children(&extensions).into_iter().filter_map(|folder| {
-            let record = document::peek(&folder.join(RECORD));
-            let source = text(&record["source"]).unwrap_or_default();
-            let content = if record["type"] == "link" { Path::new(&source) } else { &folder };
-            let manifest = document::peek(&content.join(MANIFEST));
-            let name = text(&manifest["name"])?;
-            let upstream = match record["type"].as_str() {
-                Some("git" | "github-release") => from_git(GitSource {
+            let Install { r#type, source, r#ref } = install_of(&folder);
+            let content = if r#type == "link" { Path::new(&source) } else { &folder };
+            let about: About = document::read_manifest(&content.join(MANIFEST))?;
+            let name = about.name.as_ref()?;
+            let upstream = match r#type.as_str() {
+                "git" | "github-release" => Upstream::git(GitSource {
                     url: source,
-                    reference: text(&record["ref"]),
+                    reference: r#ref,
                     ..GitSource::default()
                 }),
-                Some("local")
-                    if Path::new(&source).exists() && Receipt::read(&folder).is_none() =>
-                {
-                    Upstream::Agent(Some(Origin::Path(source.into())))
+                "local" if Receipt::of_copy(&folder).is_none() => {
+                    Upstream::Known(Origin::Path(source.into()))
                 }
                 _ => Upstream::Local,
             };
-            let extension = Installed::new(at, &name, Format::AgentPlugin, User, &folder);
-            let is_on = is_enabled(&rules[&name]["overrides"], &at.host.project);
-            Some(extension.described_by(&manifest).enabled(is_on).updated(upstream))
+            let is_on =
+                rules.get(name).is_none_or(|it| is_enabled(&it.overrides.0, &target.host.project));
+            let extension = Installed::new(target, name, Format::AgentPlugin, User, &folder);
+            Some(extension.described_by(&about).enabled(is_on).with_upstream(upstream))
         });
         Ok(found.collect())
     }
 
-    fn install(&self, at: &Target, native: &Native, wish: &Wish) -> Result<Vec<Step>> {
-        let install = match native {
-            Native::Folder(folder) => installer(at, folder, None),
-            Native::Git(git) => {
-                installer(at, &git.url, git.commit.clone().or(git.reference.clone()))
-            }
-            _ => return Err(native.refused(at)),
-        };
-        let uninstall = extensions(at, ["uninstall", wish.name]);
-        let mut steps = vec![Step::MakeFolder(empty_folder(at))];
-        match wish.replaces {
-            Some(old) => steps.extend(replace(old, install)),
-            None => steps.push(first_install(install, uninstall, wish)),
+    fn disabled(&self, target: &Target) -> Result<Disabled> {
+        let switches = document::read(&target.facts.root.join("mcp-server-enablement.json"))?;
+        let mut disabled = Disabled { servers: switched_off(switches), ..Disabled::default() };
+        for table in &target.facts.servers {
+            let settings: Settings = document::read(&table.file)?;
+            disabled.skills.extend(settings.skills.disabled.0);
+            disabled.servers.extend(settings.mcp.excluded.0);
         }
-        Ok(steps)
-    }
-
-    fn uninstall(&self, at: &Target, plugin: &Installed, _purge: bool) -> Result<Vec<Step>> {
-        Ok(vec![
-            Step::MakeFolder(empty_folder(at)),
-            extensions(at, ["uninstall", &plugin.handle]).into(),
-        ])
-    }
-
-    /// Its own `update` stops to ask whenever a skill or a server has changed, and then exits with 0.
-    fn update(&self, at: &Target, plugin: &Installed) -> Result<Vec<Step>> {
-        let mut steps = vec![Step::MakeFolder(empty_folder(at))];
-        steps.extend(replace(plugin, reinstaller(at, plugin)));
-        Ok(steps)
-    }
-
-    fn switch(&self, at: &Target, plugin: &Installed, enabled: bool) -> Vec<Step> {
-        let run = extensions(at, [if enabled { "enable" } else { "disable" }, &plugin.handle]);
-        vec![Step::MakeFolder(empty_folder(at)), run.into()]
-    }
-
-    fn turned_off(&self, at: &Target) -> Off {
-        let switches = document::peek(&at.facts.root.join("mcp-server-enablement.json"));
-        let mut off =
-            Off { servers: names_where(&switches, |s| s["enabled"] == false), ..Off::default() };
-        for table in &at.facts.servers {
-            let settings = document::peek(&table.file);
-            off.skills.extend(strings(&settings["skills"]["disabled"]));
-            off.servers.extend(strings(&settings["mcp"]["excluded"]));
+        if !is_trusted(target)? {
+            disabled.untrusted = &[Format::SkillDirectory, Format::McpServer];
         }
-        if !is_trusted(at) {
-            off.untrusted = &[Format::SkillDirectory, Format::McpServer];
-        }
-        off
+        Ok(disabled)
     }
 
     fn recognise(&self, folder: &Path) -> Option<Manifest> {
-        manifest(&document::peek(&folder.join(MANIFEST)), Format::AgentPlugin)
+        let About { name, version, .. } = document::read_manifest(&folder.join(MANIFEST))?;
+        Some(Manifest {
+            name: name?,
+            version,
+            format: Format::AgentPlugin,
+            is_code: false,
+            needs: Vec::new(),
+        })
+    }
+
+    fn install(
+        &self,
+        target: &Target,
+        native: &Native,
+        params: &InstallParams,
+    ) -> Result<Vec<Step>> {
+        let install = match native {
+            Native::Folder(folder) => installer(target, &folder.to_string_lossy(), None),
+            Native::Git(git) => {
+                installer(target, &git.url, git.commit.clone().or(git.reference.clone()))
+            }
+            _ => return Err(native.refused(target)),
+        };
+        Ok(match params.replaces {
+            Some(old) => replace(old, install),
+            None => vec![
+                first_install(install, extensions(target, "uninstall", params.name), params).into(),
+            ],
+        })
+    }
+
+    fn uninstall(&self, target: &Target, plugin: &Installed, _purge: bool) -> Result<Vec<Step>> {
+        Ok(vec![extensions(target, "uninstall", &plugin.handle).into()])
+    }
+
+    /// Its own `update` stops to ask whenever a skill or a server has changed, and then exits with 0.
+    fn update(&self, target: &Target, plugin: &Installed) -> Result<Vec<Step>> {
+        let install = install_of(plugin.path());
+        Ok(replace(plugin, installer(target, &install.source, install.r#ref)))
+    }
+
+    fn switch(&self, target: &Target, plugin: &Installed, enabled: bool) -> Result<Vec<Step>> {
+        Ok(switch_by(enabled, |verb| extensions(target, verb, &plugin.handle)))
     }
 }
 
+fn install_of(folder: &Path) -> Install {
+    document::read_manifest(&folder.join(RECORD)).unwrap_or_default()
+}
+
 /// Without the variable, a folder raises a prompt, and `--consent` trusts the current folder for
-/// good. With it, the current folder is trusted for this call, so that must be an empty one.
-fn extensions(at: &Target, args: [&str; 2]) -> Run {
-    at.run(["extensions"]).args(args).env(TRUST, "true").in_folder(&empty_folder(at))
+/// good. With it, the current folder is trusted for this call, so that must be amux's own.
+fn extensions(target: &Target, verb: &str, subject: &str) -> Run {
+    target.run(["extensions", verb, subject]).env(TRUST, "true").in_folder(&target.state_folder())
 }
 
-fn empty_folder(at: &Target) -> PathBuf {
-    at.host.settings.data_dir.join("agents/empty")
-}
-
-fn installer(at: &Target, source: impl AsRef<Path>, reference: Option<String>) -> Run {
-    let install = extensions(at, ["install", &source.as_ref().to_string_lossy()]);
-    install.args(reference.map(|r| format!("--ref={r}"))).args(["--consent", "--skip-settings"])
-}
-
-/// The command that installs `plugin` from where it came.
-fn reinstaller(at: &Target, plugin: &Installed) -> Run {
-    let record = document::peek(&plugin.path().join(RECORD));
-    installer(at, text(&record["source"]).unwrap_or_default(), text(&record["ref"]))
+fn installer(target: &Target, source: &str, reference: Option<String>) -> Run {
+    let install = extensions(target, "install", source);
+    install.args(reference.map(|it| format!("--ref={it}"))).args(["--consent", "--skip-settings"])
 }
 
 /// Gemini installs nothing over an extension, and its uninstall forgets the extension's settings.
-/// Taking the folder away keeps those, and lets a failed install be undone.
+/// Taking the folder away keeps those, and putting it back undoes the install.
 fn replace(old: &Installed, install: Run) -> Vec<Step> {
-    let (from, to) = (files::aside(old.path()).join(".env"), old.path().join(".env"));
-    let settings = to.exists().then_some(Step::Backup { from, to });
-    [Step::Remove(old.path().to_owned()), install.into()].into_iter().chain(settings).collect()
+    let folder = old.path().to_owned();
+    let mut steps = vec![Step::Remove(folder.clone()), install.needing_no_undo().into()];
+    if folder.join(EXTENSION_SETTINGS).exists() {
+        steps.push(Step::CarryOver { folder, files: vec![EXTENSION_SETTINGS.to_owned()] });
+    }
+    steps
 }
 
 /// The last rule that covers the folder decides. `!` disables, and `*` takes in the folders below.
-fn is_enabled(rules: &Value, folder: &Path) -> bool {
+fn is_enabled(rules: &[String], folder: &Path) -> bool {
     let folder = format!("/{}/", folder.to_string_lossy().replace('\\', "/").trim_matches('/'));
-    let covers = |rule: &String| match rule.trim_start_matches('!').strip_suffix('*') {
+    let covers = |rule: &&String| match rule.trim_start_matches('!').strip_suffix('*') {
         Some(above) => folder.starts_with(above),
         None => folder == rule.trim_start_matches('!'),
     };
-    strings(rules).filter(covers).last().is_none_or(|rule| !rule.starts_with('!'))
+    rules.iter().rfind(covers).is_none_or(|rule| !rule.starts_with('!'))
 }
 
-fn is_trusted(at: &Target) -> bool {
-    let settings = document::peek(&at.facts.root.join("settings.json"));
-    let rules = document::peek(&at.facts.root.join("trustedFolders.json"));
-    let covering = members(&rules).filter(|(path, rule)| {
-        let path = Path::new(path);
-        at.host
+fn is_trusted(target: &Target) -> Result<bool> {
+    let settings: Settings = document::read(&target.facts.root.join("settings.json"))?;
+    let rules: BTreeMap<PathBuf, String> =
+        document::read(&target.facts.root.join("trustedFolders.json"))?;
+    let covering = rules.iter().filter(|(path, rule)| {
+        target
+            .host
             .project
             .starts_with(path.parent().filter(|_| *rule == "TRUST_PARENT").unwrap_or(path))
     });
-    settings["security"]["folderTrust"]["enabled"] == false
-        || at.host.variable(TRUST).is_some_and(|value| value == "true")
-        || covering
-            .max_by_key(|(path, _)| path.len())
-            .is_some_and(|(_, rule)| rule != "DO_NOT_TRUST")
+    let nearest = covering.max_by_key(|(path, _)| path.as_os_str().len());
+    Ok(!settings.security.folder_trust.is_on()
+        || target.host.variable(TRUST).is_some_and(|value| value == "true")
+        || nearest.is_some_and(|(_, rule)| rule != "DO_NOT_TRUST"))
 }

@@ -3,104 +3,173 @@
 //! amux puts plugins in the folders that Grok documents for that, because `grok plugin update`
 //! leaves a plugin that was installed from a folder as it is.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use amux_model::{Agent, Format, Result, Scope};
+use amux_model::Scope::{Project, User};
+use amux_model::{Error, Format, Result, Scope};
 use async_trait::async_trait;
-use serde_json::{Value, json};
+use serde::Deserialize;
+use serde_json::json;
 
-use crate::adapter::{Adapter, Facts, Native, Wish};
-use crate::document::{self, Edit, items};
-use crate::installed::Upstream;
-use crate::servers::{Dialect, ServerFile};
-use crate::{Host, Installed, Step, Target, files, portable};
+use super::common::{Names, plugin_in};
+use crate::document::{self, Edit};
+use crate::files;
+use crate::host::Host;
+use crate::target::{
+    About, Adapter, Bundling, Dialect, Disabled, Facts, InstallParams, Installed, Installer,
+    Manifest, Native, Override, Packaging, Route, ServerTable, Skills, Step, Target, Unbundling,
+    Upstream,
+};
 
 const ENABLED: [&str; 2] = ["plugins", "enabled"];
 
 pub(super) struct Grok;
 
+/// `config.toml`.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Config {
+    plugins: PluginLists,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct PluginLists {
+    enabled: Names,
+    disabled: Names,
+}
+
+/// One row of `grok plugin list --json`.
+#[derive(Deserialize)]
+struct Row {
+    #[serde(flatten)]
+    about: About,
+    path: Option<PathBuf>,
+}
+
 #[async_trait]
 impl Adapter for Grok {
-    fn agent(&self) -> Agent {
-        Agent::Grok
-    }
-
     fn facts(&self, host: &Host) -> Facts {
         let root = host.folder("GROK_HOME", ".grok");
-        let project = host.project.join(".grok");
-        let servers = |scope, folder: &PathBuf| {
-            ServerFile::new(scope, folder.join("config.toml"), &["mcp_servers"])
-        };
+        let folders = [(User, root.clone()), (Project, host.project.join(".grok"))];
         Facts {
             command: "grok",
             // Another program of this name has no plugins.
-            gate: Some("plugin"),
-            skills: vec![
-                (Scope::User, root.join("skills")),
-                (Scope::Project, project.join("skills")),
-            ],
-            servers: vec![servers(Scope::User, &root), servers(Scope::Project, &project)],
+            required_subcommand: Some("plugin"),
+            is_editor: false,
+            skills: Skills::flat(
+                folders.iter().map(|(scope, it)| (*scope, it.join("skills"))).collect(),
+            ),
+            servers: folders
+                .map(|(scope, it)| {
+                    ServerTable::new(scope, it.join("config.toml"), &["mcp_servers"])
+                })
+                .into(),
             dialect: Dialect { sse: Some(json!({"type": "sse"})), ..Dialect::untyped() },
+            script_folders: Vec::new(),
+            installer: Installer::LOCAL,
+            project_default: None,
+            drops_comments_in: Vec::new(),
+            locks: Vec::new(),
             root,
-            ..Facts::default()
         }
     }
 
-    async fn plugins(&self, at: &Target) -> Result<Vec<Installed>> {
-        let listed = at.ask(&["plugin", "list", "--json"]).await?.stdout;
-        let listed: Value = serde_json::from_str(&listed).map_err(amux_model::Error::plugin)?;
-        let installed = items(&listed).filter_map(|row| {
-            let (name, path) = (row["name"].as_str()?, row["path"].as_str()?);
-            let plugin = Installed::new(at, name, Format::AgentPlugin, Scope::User, path.as_ref());
-            Some(plugin.described_by(row).updated(Upstream::Agent(None)))
+    fn packaging(&self, scope: Scope) -> Packaging {
+        match scope {
+            User => Packaging::Bundle(Bundling::by(Route::Registered("plugins"))),
+            Project => Packaging::Unbundled(Unbundling {
+                // A project's plugin hides its namesake, even if it is empty.
+                overrides: |target, name, _| {
+                    let file =
+                        target.host.project.join(format!(".grok/plugins/{name}--amux/plugin.json"));
+                    Ok(vec![Override {
+                        owns_folder: true,
+                        ..Override::new(file, &["name"], name.into())
+                    }])
+                },
+                ..Unbundling::PREFIXED
+            }),
+        }
+    }
+
+    async fn plugins(&self, target: &Target) -> Result<Vec<Installed>> {
+        let listed = target.ask(&["plugin", "list", "--json"]).await?.stdout;
+        let rows: Vec<Row> = serde_json::from_str(&listed).map_err(|cause| {
+            Error::plugin(format!("grok printed no list of plugins: {cause}")).with_source(cause)
+        })?;
+        let installed = rows.iter().filter_map(|Row { about, path }| {
+            let plugin = Installed::new(
+                target,
+                about.name.as_ref()?,
+                Format::AgentPlugin,
+                User,
+                path.as_ref()?,
+            );
+            Some(plugin.described_by(about).with_upstream(Upstream::Hidden))
         });
-        let placed = files::children(&at.facts.root.join("plugins")).into_iter();
-        let placed = placed.filter_map(|folder| portable::read_folder(at, &folder, Scope::User));
-        let settings = document::read(&settings(at))?;
-        let is_in = |list: &str, name: &str| {
-            let ids = items(&settings["plugins"][list]).filter_map(Value::as_str);
-            ids.into_iter().any(|id| id.rsplit('/').next() == Some(name))
-        };
+        let placed = files::children(&target.facts.root.join("plugins")).into_iter();
+        let placed = placed.filter_map(|folder| plugin_in(target, &folder));
+        let Config { plugins: lists } = document::read(&config_file(target))?;
+        let is_in =
+            |list: &Names, name: &str| list.0.iter().any(|id| id.rsplit('/').next() == Some(name));
         let all = installed.chain(placed).map(|plugin| {
-            let is_on = is_in("enabled", &plugin.handle) && !is_in("disabled", &plugin.handle);
+            let is_on =
+                is_in(&lists.enabled, &plugin.handle) && !is_in(&lists.disabled, &plugin.handle);
             plugin.enabled(is_on)
         });
         Ok(all.collect())
     }
 
-    fn install(&self, at: &Target, native: &Native, wish: &Wish) -> Result<Vec<Step>> {
+    fn disabled(&self, _target: &Target) -> Result<Disabled> {
+        Ok(Disabled::default())
+    }
+
+    fn recognise(&self, _folder: &Path) -> Option<Manifest> {
+        None
+    }
+
+    fn install(
+        &self,
+        target: &Target,
+        native: &Native,
+        params: &InstallParams,
+    ) -> Result<Vec<Step>> {
         match native {
-            Native::Folder(_) if wish.replaces.is_some() => Ok(Vec::new()),
-            Native::Folder(_) => Ok(enable(at, wish.name)),
-            other => Err(other.refused(at)),
+            Native::Folder(_) if params.replaces.is_some() => Ok(Vec::new()),
+            Native::Folder(_) => Ok(enable(target, params.name)),
+            other => Err(other.refused(target)),
         }
     }
 
-    fn uninstall(&self, at: &Target, plugin: &Installed, _purge: bool) -> Result<Vec<Step>> {
+    fn uninstall(&self, target: &Target, plugin: &Installed, _purge: bool) -> Result<Vec<Step>> {
         let removal = if plugin.upstream == Upstream::Local {
             Step::Remove(plugin.path().to_owned())
         } else {
-            at.run(["plugin", "uninstall", "--keep-data", "--", &plugin.handle]).into()
+            target.run(["plugin", "uninstall", "--keep-data", "--", &plugin.handle]).into()
         };
-        Ok(vec![removal, Edit::remove_item(&settings(at), &ENABLED, json!(plugin.handle)).into()])
+        Ok(vec![
+            removal,
+            Edit::remove_item(&config_file(target), &ENABLED, json!(plugin.handle)).into(),
+        ])
     }
 
-    fn update(&self, at: &Target, plugin: &Installed) -> Result<Vec<Step>> {
-        Ok(vec![at.run(["plugin", "update", "--", &plugin.handle]).into()])
+    fn update(&self, target: &Target, plugin: &Installed) -> Result<Vec<Step>> {
+        Ok(vec![target.run(["plugin", "update", "--", &plugin.handle]).into()])
     }
 
-    fn switch(&self, at: &Target, plugin: &Installed, enabled: bool) -> Vec<Step> {
-        if enabled { enable(at, &plugin.handle) } else { Vec::new() }
+    fn switch(&self, target: &Target, plugin: &Installed, enabled: bool) -> Result<Vec<Step>> {
+        Ok(if enabled { enable(target, &plugin.handle) } else { Vec::new() })
     }
 }
 
-fn enable(at: &Target, name: &str) -> Vec<Step> {
+fn enable(target: &Target, name: &str) -> Vec<Step> {
     vec![
-        Edit::remove_item(&settings(at), &["plugins", "disabled"], json!(name)).into(),
-        Edit::append(&settings(at), &ENABLED, json!(name)).into(),
+        Edit::remove_item(&config_file(target), &["plugins", "disabled"], json!(name)).into(),
+        Edit::append(&config_file(target), &ENABLED, json!(name)).into(),
     ]
 }
 
-fn settings(at: &Target) -> PathBuf {
-    at.facts.root.join("config.toml")
+fn config_file(target: &Target) -> PathBuf {
+    target.facts.root.join("config.toml")
 }

@@ -2,152 +2,237 @@
 //!
 //! Its own commands prompt, cannot pin a commit and drop comments, so amux uses the files.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use amux_model::Scope::User;
-use amux_model::{Agent, Format, GitSource, Result};
+use amux_model::{Format, GitSource, Result, Scope, Source};
 use async_trait::async_trait;
+use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{folders, from_git, manifest, strings};
-use crate::adapter::{Adapter, Facts, Manifest, Native, Off, Wish};
-use crate::document::{self, Edit, members};
-use crate::installed::{Kind, Upstream, text};
-use crate::servers::{Dialect, ServerFile};
-use crate::{Host, Installed, Step, Target, files};
+use super::common::{Names, code};
+use crate::document::{self, Edit, items};
+use crate::files;
+use crate::host::Host;
+use crate::source::Origin;
+use crate::target::{
+    About, Adapter, Dialect, Disabled, Facts, InstallParams, Installed, Installer, Kind, Manifest,
+    Native, Packaging, ServerTable, Skills, Step, Target, Unbundling, Upstream,
+};
 
 pub(super) struct Hermes;
 
+/// `config.yaml`.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Config {
+    plugins: PluginLists,
+    skills: SkillSettings,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct PluginLists {
+    enabled: Names,
+    disabled: Names,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct SkillSettings {
+    disabled: Names,
+    external_dirs: Names,
+}
+
+/// A skill's entry in `.usage.json`.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Usage {
+    created_by: String,
+    agent_created: bool,
+}
+
+/// The hub's `lock.json`.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct HubLock {
+    installed: BTreeMap<String, HubSkill>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct HubSkill {
+    install_path: Option<PathBuf>,
+    identifier: Option<String>,
+}
+
+/// `plugin.yaml`.
+#[derive(Deserialize)]
+struct PluginYaml {
+    #[serde(flatten)]
+    about: About,
+    /// Names, or tables with a `name`.
+    #[serde(default)]
+    requires_env: Value,
+}
+
 #[async_trait]
 impl Adapter for Hermes {
-    fn agent(&self) -> Agent {
-        Agent::Hermes
-    }
-
     fn facts(&self, host: &Host) -> Facts {
         let root = host.folder("HERMES_HOME", ".hermes");
-        let config = root.join("config.yaml");
+        let file = root.join("config.yaml");
+        // A broken file is reported as soon as anything is listed.
+        let config: Config = document::read(&file).unwrap_or_default();
         Facts {
             command: "hermes",
-            skills: vec![(User, root.join("skills"))],
-            lent_skills: folders(host, &root, &document::peek(&config)["skills"]["external_dirs"]),
-            nests_skills: true,
-            has_hub: true,
-            servers: vec![ServerFile::new(User, config.clone(), &["mcp_servers"])],
+            required_subcommand: None,
+            is_editor: false,
+            skills: Skills {
+                folders: vec![(User, root.join("skills"))],
+                external: config.skills.external_dirs.folders(host, &root),
+                is_nested: true,
+                single_files: Some(root.join("skills/auto")),
+                refine: Some(mark_own_and_hub_skills),
+            },
+            servers: vec![ServerTable::new(User, file.clone(), &["mcp_servers"])],
             dialect: Dialect { sse: Some(json!({"transport": "sse"})), ..Dialect::untyped() },
-            copies_to: Some(root.join("plugins")),
-            rewrites: vec![config],
+            script_folders: Vec::new(),
+            installer: Installer {
+                has_hub: true,
+                copies_to: Some(root.join("plugins")),
+                ..Installer::LOCAL
+            },
+            project_default: None,
+            drops_comments_in: vec![file],
+            locks: Vec::new(),
             root,
-            ..Facts::default()
         }
     }
 
-    async fn plugins(&self, at: &Target) -> Result<Vec<Installed>> {
-        let switches = &document::read(&config_file(at))?["plugins"];
-        let lists = |list: &str, key: &str| strings(&switches[list]).any(|name| name == key);
+    fn packaging(&self, _scope: Scope) -> Packaging {
+        Packaging::Unbundled(Unbundling::PREFIXED)
+    }
+
+    async fn plugins(&self, target: &Target) -> Result<Vec<Installed>> {
+        let lists = config(target)?.plugins;
         let mut found = Vec::new();
-        for top in files::children(&at.facts.root.join("plugins")) {
+        for top in files::children(&target.facts.root.join("plugins")) {
             // A folder without a manifest is a category.
-            let is_category = plugin_yaml(&top).is_null();
+            let is_category = plugin_yaml(&top).is_none();
             for folder in if is_category { files::children(&top) } else { vec![top.clone()] } {
-                let manifest = plugin_yaml(&folder);
+                let Some(PluginYaml { about, .. }) = plugin_yaml(&folder) else { continue };
                 let own = files::name_of(&folder);
-                let key = match text(&manifest["name"]) {
-                    _ if manifest.is_null() => continue,
-                    _ if is_category => format!("{}/{own}", files::name_of(&top)),
-                    name => name.unwrap_or(own),
+                let key = if is_category {
+                    format!("{}/{own}", files::name_of(&top))
+                } else {
+                    about.name.clone().unwrap_or(own)
                 };
-                let plugin = Installed::new(at, &key, Format::AgentPlugin, User, &folder)
-                    .described_by(&manifest);
-                let plugin = plugin.enabled(lists("enabled", &key) && !lists("disabled", &key));
-                found.push(plugin.updated(cloned_from(&folder).map_or(Upstream::Local, from_git)));
+                let plugin = Installed::new(target, &key, Format::AgentPlugin, User, &folder)
+                    .described_by(&about)
+                    .enabled(lists.enabled.has(&key) && !lists.disabled.has(&key));
+                found
+                    .push(plugin.with_upstream(
+                        cloned_from(&folder).map_or(Upstream::Local, Upstream::git),
+                    ));
             }
         }
         Ok(found)
     }
 
-    fn install(&self, at: &Target, native: &Native, wish: &Wish) -> Result<Vec<Step>> {
+    fn disabled(&self, target: &Target) -> Result<Disabled> {
+        Ok(Disabled { skills: config(target)?.skills.disabled.0, ..Disabled::default() })
+    }
+
+    fn recognise(&self, folder: &Path) -> Option<Manifest> {
+        let PluginYaml { about, requires_env } = plugin_yaml(folder)?;
+        let needs = items(&requires_env).filter_map(|it| it.get("name").unwrap_or(it).as_str());
+        let needs = needs.map(str::to_owned).collect();
+        Some(Manifest { needs, ..code(about.name?, about.version, Format::AgentPlugin) })
+    }
+
+    fn install(
+        &self,
+        target: &Target,
+        native: &Native,
+        params: &InstallParams,
+    ) -> Result<Vec<Step>> {
         match native {
-            Native::Folder(_) if wish.replaces.is_some() => Ok(Vec::new()),
-            Native::Folder(_) => Ok(enable(at, wish.name)),
-            Native::Id { id, .. } => Ok(vec![at.run(["skills", "install", id, "--yes"]).into()]),
-            _ => Err(native.refused(at)),
+            Native::Folder(_) if params.replaces.is_some() => Ok(Vec::new()),
+            Native::Folder(_) => enable(target, params.name),
+            Native::Id { id, .. } => {
+                Ok(vec![target.run(["skills", "install", id, "--yes"]).into()])
+            }
+            _ => Err(native.refused(target)),
         }
     }
 
-    fn uninstall(&self, at: &Target, plugin: &Installed, _purge: bool) -> Result<Vec<Step>> {
+    fn uninstall(&self, target: &Target, plugin: &Installed, _purge: bool) -> Result<Vec<Step>> {
         let mut steps = vec![Step::Remove(plugin.path().to_owned())];
-        if plugin.kind == Kind::Skill {
-            steps.push(Edit::remove(&hub_record(at), &["installed", &plugin.handle]).into());
+        if matches!(plugin.kind, Kind::Skill) {
+            steps.push(Edit::remove(&hub_lock(target), &["installed", &plugin.handle]).into());
         } else {
-            steps.extend(
-                ["enabled", "disabled"].iter().filter_map(|list| unlist(at, list, &plugin.handle)),
-            );
+            let lists = config(target)?.plugins;
+            steps.extend(unlist(target, "enabled", &lists.enabled, &plugin.handle));
+            steps.extend(unlist(target, "disabled", &lists.disabled, &plugin.handle));
         }
         Ok(steps)
     }
 
-    fn update(&self, at: &Target, plugin: &Installed) -> Result<Vec<Step>> {
+    fn update(&self, target: &Target, plugin: &Installed) -> Result<Vec<Step>> {
         Ok(vec![match plugin.kind {
-            Kind::Skill => at.run(["skills", "update", &plugin.handle]).into(),
-            _ => at.run(["plugins", "update", &files::name_of(plugin.path())]).into(),
+            Kind::Skill => target.run(["skills", "update", &plugin.handle]).into(),
+            _ => target.run(["plugins", "update", &files::name_of(plugin.path())]).into(),
         }])
     }
 
-    fn switch(&self, at: &Target, plugin: &Installed, enabled: bool) -> Vec<Step> {
-        if enabled && plugin.kind == Kind::Native { enable(at, &plugin.handle) } else { Vec::new() }
-    }
-
-    fn turned_off(&self, at: &Target) -> Off {
-        let skills = strings(&document::peek(&config_file(at))["skills"]["disabled"]).collect();
-        Off { skills, ..Off::default() }
-    }
-
-    fn annotate_skills(&self, at: &Target, skills: &mut Vec<Installed>) {
-        let folder = at.facts.root.join("skills");
-        let (usage, hub) =
-            (document::peek(&folder.join(".usage.json")), document::peek(&hub_record(at)));
-        for skill in skills {
-            let record = &usage[&skill.plugin.name];
-            let is_own_work = record["created_by"] == "agent" || record["agent_created"] == true;
-            if is_own_work || skill.path().starts_with(folder.join("auto")) {
-                skill.plugin.mark_auto_generated();
-            }
-            let is_here = |(_, record): &(&String, &Value)| {
-                text(&record["install_path"]).is_some_and(|path| folder.join(path) == skill.path())
-            };
-            if let Some((name, record)) = members(&hub["installed"]).find(is_here) {
-                skill.handle.clone_from(name);
-                skill.alias = text(&record["identifier"]);
-                skill.upstream = Upstream::Agent(None);
-            }
-        }
-    }
-
-    fn loose_skills(&self, at: &Target) -> Vec<PathBuf> {
-        let mut written = files::children(&at.facts.root.join("skills/auto"));
-        written.retain(|file| file.is_file());
-        written
-    }
-
-    fn recognise(&self, folder: &Path) -> Option<Manifest> {
-        manifest(&plugin_yaml(folder), Format::AgentPlugin)
+    fn switch(&self, target: &Target, plugin: &Installed, enabled: bool) -> Result<Vec<Step>> {
+        if enabled && plugin.is_whole() { enable(target, &plugin.handle) } else { Ok(Vec::new()) }
     }
 }
 
-fn config_file(at: &Target) -> PathBuf {
-    at.facts.root.join("config.yaml")
+fn mark_own_and_hub_skills(target: &Target, skills: &mut Vec<Installed>) -> Result<()> {
+    let folder = target.facts.root.join("skills");
+    let usage: BTreeMap<String, Usage> = document::read(&folder.join(".usage.json"))?;
+    let hub: HubLock = document::read(&hub_lock(target))?;
+    for skill in skills {
+        let usage = usage.get(&skill.plugin.name);
+        let is_own_work = usage.is_some_and(|it| it.created_by == "agent" || it.agent_created);
+        if is_own_work || skill.path().starts_with(folder.join("auto")) {
+            skill.plugin.mark_auto_generated();
+        }
+        let is_here = |(_, it): &(&String, &HubSkill)| {
+            it.install_path.as_ref().is_some_and(|path| folder.join(path) == skill.path())
+        };
+        if let Some((name, HubSkill { identifier, .. })) = hub.installed.iter().find(is_here) {
+            let origin = identifier
+                .clone()
+                .map(|identifier| Origin::Source(Source::HermesSkill { identifier }));
+            skill.handle.clone_from(name);
+            skill.alias.clone_from(identifier);
+            (skill.copy, skill.upstream) = (None, origin.map_or(Upstream::Hidden, Upstream::Known));
+        }
+    }
+    Ok(())
+}
+
+fn config(target: &Target) -> Result<Config> {
+    document::read(&config_file(target))
+}
+
+fn config_file(target: &Target) -> PathBuf {
+    target.facts.root.join("config.yaml")
 }
 
 /// Hermes refuses to install a skill that is still in this record.
-fn hub_record(at: &Target) -> PathBuf {
-    at.facts.root.join("skills/.hub/lock.json")
+fn hub_lock(target: &Target) -> PathBuf {
+    target.facts.root.join("skills/.hub/lock.json")
 }
 
-fn plugin_yaml(folder: &Path) -> Value {
-    let mut manifests =
-        ["plugin.yaml", "plugin.yml"].iter().map(|name| document::peek(&folder.join(name)));
-    manifests.find(Value::is_object).unwrap_or_default()
+fn plugin_yaml(folder: &Path) -> Option<PluginYaml> {
+    ["plugin.yaml", "plugin.yml"]
+        .iter()
+        .find_map(|name| document::read_manifest(&folder.join(name)))
 }
 
 fn cloned_from(folder: &Path) -> Option<GitSource> {
@@ -156,13 +241,13 @@ fn cloned_from(folder: &Path) -> Option<GitSource> {
     Some(GitSource { url: url.to_owned(), ..GitSource::default() })
 }
 
-fn enable(at: &Target, name: &str) -> Vec<Step> {
-    let list = Edit::append(&config_file(at), &["plugins", "enabled"], name.into());
-    unlist(at, "disabled", name).into_iter().chain([list.into()]).collect()
+fn enable(target: &Target, name: &str) -> Result<Vec<Step>> {
+    let list = Edit::append(&config_file(target), &["plugins", "enabled"], name.into());
+    let unlist = unlist(target, "disabled", &config(target)?.plugins.disabled, name);
+    Ok(unlist.into_iter().chain([list.into()]).collect())
 }
 
-fn unlist(at: &Target, list: &str, name: &str) -> Option<Step> {
-    let is_listed =
-        strings(&document::peek(&config_file(at))["plugins"][list]).any(|other| other == name);
-    is_listed.then(|| Edit::remove_item(&config_file(at), &["plugins", list], name.into()).into())
+fn unlist(target: &Target, key: &str, list: &Names, name: &str) -> Option<Step> {
+    list.has(name)
+        .then(|| Edit::remove_item(&config_file(target), &["plugins", key], name.into()).into())
 }

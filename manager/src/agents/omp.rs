@@ -1,30 +1,90 @@
 //! omp (oh-my-pi). Its plugins are npm packages, and entries of marketplaces.
 
-use std::path::Path;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
 
 use amux_model::Scope::{Project, User};
-use amux_model::{Agent, Format, Result, Source};
-use amux_package::{Marketplace, MarketplacePlugin, PluginSource};
+use amux_model::{Format, Result, Scope, Source};
+use amux_package::PluginSource;
 use async_trait::async_trait;
+use serde::Deserialize;
 
-use super::{
-    entry, first_install, from_git, git_spec, manifest, marketplace_of, package_json,
-    parse_git_spec, prepare_marketplace, strings, with_npm_settings,
+use super::common::{
+    Names, PackageJson, Toggle, first_install, git_spec, marketplace_plugin, parse_git_spec,
+    switch_by, with_marketplace, with_npm_settings,
 };
-use crate::adapter::{Adapter, Facts, Manifest, Native, Off, Wish, versioned};
-use crate::document::{self, items, members};
-use crate::installed::{Upstream, text};
-use crate::servers::ServerFile;
-use crate::{Host, Installed, Origin, Run, Step, Target};
+use crate::document;
+use crate::host::Host;
+use crate::source::{Origin, versioned};
+use crate::target::{
+    Adapter, Bundling, Dialect, Disabled, Facts, InstallParams, Installed, Installer, Manifest,
+    Marketplaces, Native, Packaging, Route, Run, ServerNames, ServerTable, SkillNames, Skills,
+    Step, Target, Unbundling, Upstream,
+};
 
 pub(super) struct Omp;
 
+/// `installed_plugins.json`.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Installs {
+    plugins: BTreeMap<String, Vec<Record>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Record {
+    install_path: PathBuf,
+    version: Option<String>,
+    installed_at: Option<String>,
+    enabled: Option<bool>,
+}
+
+/// The `package.json` that lists its npm plugins.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Packages {
+    dependencies: BTreeMap<String, String>,
+}
+
+/// `omp-plugins.lock.json`.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Lock {
+    plugins: BTreeMap<String, Toggle>,
+}
+
+/// `marketplaces.json`.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct KnownMarketplaces {
+    marketplaces: Vec<KnownMarketplace>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct KnownMarketplace {
+    name: String,
+    source_uri: Option<String>,
+}
+
+/// `config.yml` and `mcp.json`.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Settings {
+    disabled_servers: Names,
+    disabled_extensions: Names,
+    skills: SkillSettings,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct SkillSettings {
+    ignored_skills: Names,
+}
+
 #[async_trait]
 impl Adapter for Omp {
-    fn agent(&self) -> Agent {
-        Agent::Omp
-    }
-
     fn facts(&self, host: &Host) -> Facts {
         let root = host.home.join(host.variable("PI_CONFIG_DIR").unwrap_or(".omp".as_ref()));
         let agent = host.folder("PI_CODING_AGENT_DIR", &root.join("agent").to_string_lossy());
@@ -33,150 +93,177 @@ impl Adapter for Omp {
             [".omp/skills", ".agents/skills", ".claude/skills", ".codex/skills", ".github/skills"];
         Facts {
             command: "omp",
-            skills: [skills, host.in_project(&project_skills)].concat(),
+            required_subcommand: None,
+            is_editor: false,
+            skills: Skills::flat([skills, host.in_project(&project_skills)].concat()),
             servers: vec![
-                ServerFile::new(User, agent.join("mcp.json"), &["mcpServers"]),
-                ServerFile::new(Project, host.project.join(".omp/mcp.json"), &["mcpServers"]),
+                ServerTable::new(User, agent.join("mcp.json"), &["mcpServers"]),
+                ServerTable::new(Project, host.project.join(".omp/mcp.json"), &["mcpServers"]),
             ],
-            scripts: vec![
+            dialect: Dialect::typed(),
+            script_folders: vec![
                 (User, agent.join("extensions")),
                 (Project, host.project.join(".omp/extensions")),
             ],
-            marketplaces: &[".claude-plugin/marketplace.json"],
-            project_formats: &[Format::AgentPlugin],
-            clones: true,
+            installer: Installer {
+                marketplaces: Some(Marketplaces {
+                    manifests: &[".claude-plugin/marketplace.json"],
+                    locate: marketplace,
+                    accepts: |_, entry| {
+                        matches!(
+                            entry.source,
+                            PluginSource::Folder(_) | PluginSource::Remote(Source::Git(_))
+                        )
+                    },
+                }),
+                project_formats: &[Format::AgentPlugin],
+                clones: true,
+                ..Installer::LOCAL
+            },
+            project_default: None,
+            drops_comments_in: Vec::new(),
+            locks: Vec::new(),
             root,
-            ..Facts::default()
         }
     }
 
-    async fn plugins(&self, at: &Target) -> Result<Vec<Installed>> {
-        let plugins = at.facts.root.join("plugins");
+    fn packaging(&self, scope: Scope) -> Packaging {
+        match scope {
+            User => Packaging::Bundle(Bundling {
+                server_names: ServerNames::Kept,
+                ..Bundling::by(Route::Marketplace)
+            }),
+            Project => Packaging::Unbundled(Unbundling {
+                skill_names: SkillNames::Bare,
+                server_prefix: Some(""),
+                ..Unbundling::PREFIXED
+            }),
+        }
+    }
+
+    async fn plugins(&self, target: &Target) -> Result<Vec<Installed>> {
+        let plugins = target.facts.root.join("plugins");
+        let projects = Some(target.host.project.join(".omp/plugins")).filter(|it| *it != plugins);
         let mut found = Vec::new();
         for (scope, folder) in
-            [(User, plugins.clone()), (Project, at.host.project.join(".omp/plugins"))]
+            [(User, plugins.clone())].into_iter().chain(projects.map(|it| (Project, it)))
         {
-            if scope == Project && folder == plugins {
-                continue;
-            }
-            for (id, records) in
-                members(&document::read(&folder.join("installed_plugins.json"))?["plugins"])
-            {
-                found.extend(items(records).map(|record| {
-                    let folder = Path::new(record["installPath"].as_str().unwrap_or_default());
-                    let plugin = entry(at, id, scope, folder)
-                        .described_by(record)
-                        .since(&record["installedAt"]);
-                    plugin.enabled(record["enabled"] != false)
+            let installs: Installs = document::read(&folder.join("installed_plugins.json"))?;
+            for (id, installs) in installs.plugins {
+                found.extend(installs.iter().map(|install| {
+                    marketplace_plugin(target, &id, scope, &install.install_path)
+                        .at_version(install.version.as_deref())
+                        .since(install.installed_at.as_deref())
+                        .enabled(install.enabled != Some(false))
                 }));
             }
         }
-        let dependencies = &document::read(&plugins.join("package.json"))?["dependencies"];
-        let states = &document::read(&plugins.join("omp-plugins.lock.json"))?["plugins"];
-        let linked = members(states).filter(|(name, _)| dependencies[name].is_null());
-        for (name, _) in members(dependencies).chain(linked) {
+        let Packages { dependencies } = document::read(&plugins.join("package.json"))?;
+        let Lock { plugins: toggles } = document::read(&plugins.join("omp-plugins.lock.json"))?;
+        let linked = toggles.keys().filter(|name| !dependencies.contains_key(*name));
+        for name in dependencies.keys().chain(linked) {
             let folder = plugins.join("node_modules").join(name);
             // A marketplace's plugins are linked here too.
             let real = fs_err::canonicalize(&folder).ok();
-            let is_entry =
-                found.iter().any(|other| fs_err::canonicalize(other.path()).ok() == real);
-            if real.is_none() || is_entry {
+            if real.is_none() || found.iter().any(|it| fs_err::canonicalize(it.path()).ok() == real)
+            {
                 continue;
             }
-            let plugin = Installed::new(at, name, Format::NpmPackage, User, &folder);
-            let plugin = plugin
-                .described_by(&package_json(&folder))
-                .enabled(states[name]["enabled"] != false);
-            found.push(match text(&dependencies[name]) {
+            let upstream = match dependencies.get(name) {
                 Some(spec) if spec.starts_with("git") => {
-                    plugin.updated(from_git(parse_git_spec(spec.trim_start_matches("git+"), '#')))
+                    Upstream::git(parse_git_spec(spec.trim_start_matches("git+"), '#'))
                 }
-                Some(spec) if !spec.contains([':', '/']) => plugin.by_npm(name),
-                _ => plugin,
-            });
+                Some(spec) if !spec.contains([':', '/']) => Upstream::npm(name),
+                _ => Upstream::Local,
+            };
+            let plugin = Installed::new(target, name, Format::NpmPackage, User, &folder)
+                .described_by(&PackageJson::of(&folder).about)
+                .enabled(toggles.get(name).is_none_or(Toggle::is_on));
+            found.push(plugin.with_upstream(upstream));
         }
         Ok(found)
     }
 
-    fn install(&self, at: &Target, native: &Native, wish: &Wish) -> Result<Vec<Step>> {
+    fn disabled(&self, target: &Target) -> Result<Disabled> {
+        let mut disabled = Disabled::default();
+        for table in &target.facts.servers {
+            disabled.servers.extend(document::read::<Settings>(&table.file)?.disabled_servers.0);
+            let settings: Settings = document::read(&table.file.with_file_name("config.yml"))?;
+            disabled.skills.extend(settings.skills.ignored_skills.0);
+            let skills =
+                settings.disabled_extensions.0.iter().filter_map(|id| id.strip_prefix("skill:"));
+            disabled.skills.extend(skills.map(str::to_owned));
+        }
+        Ok(disabled)
+    }
+
+    fn recognise(&self, folder: &Path) -> Option<Manifest> {
+        let package = PackageJson::of(folder);
+        let is_own = package.field("omp").is_object() || package.field("pi").is_object();
+        package.into_manifest().filter(|_| is_own)
+    }
+
+    fn install(
+        &self,
+        target: &Target,
+        native: &Native,
+        params: &InstallParams,
+    ) -> Result<Vec<Step>> {
         let spec = match native {
             Native::Npm { package, version, .. } => versioned(package, version.as_deref()),
             Native::Git(source) => format!("git+{}", git_spec(source, '#')),
             Native::Folder(folder) => folder.to_string_lossy().into_owned(),
             Native::Marketplace { plugin, marketplace, location } => {
                 let id = format!("{plugin}@{marketplace}");
-                let run = |verb| at.run(["plugin", verb, &id, "--scope", wish.scope.as_str()]);
-                let verb = if wish.replaces.is_some() { "upgrade" } else { "install" };
-                let prepare = prepare_marketplace(at, marketplace, location.as_deref(), "update");
-                return Ok(prepare
-                    .into_iter()
-                    .chain([first_install(run(verb), run("uninstall"), wish)])
-                    .collect());
+                let run =
+                    |verb| target.run(["plugin", verb, &id, "--scope", params.scope.as_str()]);
+                let verb = if params.replaces.is_some() { "upgrade" } else { "install" };
+                let install = first_install(run(verb), run("uninstall"), params);
+                return with_marketplace(target, &id, location.as_deref(), "update", install);
             }
-            Native::Id { .. } => return Err(native.refused(at)),
+            Native::Id { .. } => return Err(native.refused(target)),
         };
         let install = with_npm_settings(
-            at.run(["plugin", "install", &spec]),
+            target.run(["plugin", "install", &spec]),
             Some(native),
-            wish.runs_scripts,
+            params.runs_scripts,
         );
-        Ok(vec![first_install(install, at.run(["plugin", "uninstall", wish.name]), wish)])
+        Ok(vec![
+            first_install(install, target.run(["plugin", "uninstall", params.name]), params).into(),
+        ])
     }
 
-    fn uninstall(&self, at: &Target, plugin: &Installed, _purge: bool) -> Result<Vec<Step>> {
-        Ok(vec![command(at, "uninstall", plugin).into()])
+    fn uninstall(&self, target: &Target, plugin: &Installed, _purge: bool) -> Result<Vec<Step>> {
+        Ok(vec![command(target, "uninstall", plugin).into()])
     }
 
-    fn update(&self, at: &Target, plugin: &Installed) -> Result<Vec<Step>> {
-        if let Upstream::Agent(Some(Origin::Source(Source::Git(source)))) = &plugin.upstream {
-            let wish = Wish {
+    fn update(&self, target: &Target, plugin: &Installed) -> Result<Vec<Step>> {
+        if let Upstream::Known(Origin::Source(Source::Git(source))) = &plugin.upstream {
+            let params = InstallParams {
                 name: &plugin.handle,
                 scope: User,
                 replaces: Some(plugin),
                 runs_scripts: false,
             };
-            return self.install(at, &Native::Git(source.clone()), &wish);
+            return self.install(target, &Native::Git(source.clone()), &params);
         }
-        let prepare = prepare_marketplace(at, marketplace_of(&plugin.handle), None, "update");
-        Ok(prepare.into_iter().chain([command(at, "upgrade", plugin).into()]).collect())
+        with_marketplace(target, &plugin.handle, None, "update", command(target, "upgrade", plugin))
     }
 
-    fn switch(&self, at: &Target, plugin: &Installed, enabled: bool) -> Vec<Step> {
-        vec![command(at, if enabled { "enable" } else { "disable" }, plugin).into()]
-    }
-
-    fn turned_off(&self, at: &Target) -> Off {
-        let mut off = Off::default();
-        for table in &at.facts.servers {
-            off.servers.extend(strings(&document::peek(&table.file)["disabledServers"]));
-            let settings = document::peek(&table.file.with_file_name("config.yml"));
-            off.skills.extend(strings(&settings["skills"]["ignoredSkills"]));
-            let disabled = strings(&settings["disabledExtensions"]);
-            off.skills
-                .extend(disabled.filter_map(|id| Some(id.strip_prefix("skill:")?.to_owned())));
-        }
-        off
-    }
-
-    fn recognise(&self, folder: &Path) -> Option<Manifest> {
-        let package = package_json(folder);
-        let is_own = package["omp"].is_object() || package["pi"].is_object();
-        manifest(&package, Format::NpmPackage).filter(|_| is_own)
-    }
-
-    fn marketplace(&self, at: &Target, name: &str) -> Option<String> {
-        let known = document::peek(&at.facts.root.join("marketplaces.json"));
-        text(&items(&known["marketplaces"]).find(|known| known["name"] == name)?["sourceUri"])
-    }
-
-    fn accepts(&self, _marketplace: &Marketplace, entry: &MarketplacePlugin) -> bool {
-        matches!(entry.source, PluginSource::Folder(_) | PluginSource::Remote(Source::Git(_)))
+    fn switch(&self, target: &Target, plugin: &Installed, enabled: bool) -> Result<Vec<Step>> {
+        Ok(switch_by(enabled, |verb| command(target, verb, plugin)))
     }
 }
 
+fn marketplace(target: &Target, name: &str) -> Result<Option<String>> {
+    let known: KnownMarketplaces = document::read(&target.facts.root.join("marketplaces.json"))?;
+    let known = known.marketplaces.into_iter().find(|known| known.name == name);
+    Ok(known.and_then(|known| known.source_uri).map(|uri| amux_fetch::git::expand(&uri)))
+}
+
 /// Only a marketplace's plugins have a scope.
-fn command(at: &Target, verb: &str, plugin: &Installed) -> Run {
+fn command(target: &Target, verb: &str, plugin: &Installed) -> Run {
     let scope = ["--scope", plugin.plugin.scope.as_str()];
     let scope = Some(scope).filter(|_| plugin.plugin.format == Format::AgentPlugin);
-    at.run(["plugin", verb, &plugin.handle]).args(scope.into_iter().flatten())
+    target.run(["plugin", verb, &plugin.handle]).args(scope.into_iter().flatten())
 }

@@ -2,30 +2,87 @@
 //!
 //! Its record of installs is a private database, so listing them takes its own command.
 
-use std::path::Path;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
 
 use amux_model::Scope::User;
-use amux_model::{Agent, Format, NpmSpec, Result};
+use amux_model::{Error, Format, NpmSpec, Result, Scope};
 use async_trait::async_trait;
-use serde_json::{Value, json};
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+use serde_json::json;
 
-use super::{
-    first_install, from_git, git_spec, names_where, package_json, parse_git_spec, with_npm_settings,
+use super::common::{
+    Names, PackageJson, Toggle, code, first_install, git_spec, parse_git_spec, switch_by,
+    switched_off, with_npm_settings,
 };
-use crate::adapter::{Adapter, Facts, Manifest, Native, Off, Wish, versioned};
-use crate::document::{self, items};
-use crate::installed::{Upstream, text};
-use crate::servers::{Dialect, ServerFile};
-use crate::{Host, Installed, Receipt, Step, Target, files};
+use crate::document::{self, Edit};
+use crate::files;
+use crate::host::Host;
+use crate::source::{Receipt, versioned};
+use crate::target::{
+    About, Adapter, Bundling, Dialect, Disabled, Facts, FolderRule, InstallParams, Installed,
+    Installer, Manifest, Native, Packaging, Route, ServerTable, Skills, Step, Target, Upstream,
+};
+
+const MANIFEST: &str = "openclaw.plugin.json";
 
 pub(super) struct OpenClaw;
 
+/// `openclaw.json`.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Config {
+    plugins: Option<IgnoredAny>,
+    skills: SkillSettings,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct SkillSettings {
+    entries: BTreeMap<String, Toggle>,
+}
+
+/// What `openclaw plugins list --json` prints.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Listing {
+    plugins: Vec<Row>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Row {
+    id: String,
+    #[serde(flatten)]
+    about: About,
+    origin: String,
+    format: String,
+    enabled: bool,
+    root_dir: PathBuf,
+    channel_ids: Names,
+    trust: Trust,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Trust {
+    install_source: Option<String>,
+    install_spec: String,
+}
+
+/// A plugin's [`MANIFEST`].
+#[derive(Deserialize)]
+struct PluginManifest {
+    id: String,
+    #[serde(flatten)]
+    about: About,
+    #[serde(default)]
+    channels: Names,
+}
+
 #[async_trait]
 impl Adapter for OpenClaw {
-    fn agent(&self) -> Agent {
-        Agent::OpenClaw
-    }
-
     fn facts(&self, host: &Host) -> Facts {
         let root = host.folder("OPENCLAW_STATE_DIR", ".openclaw");
         let config =
@@ -34,113 +91,133 @@ impl Adapter for OpenClaw {
             [root.join("skills"), root.join("workspace/skills"), host.home.join(".agents/skills")];
         Facts {
             command: "openclaw",
-            skills: skills.map(|folder| (User, folder)).to_vec(),
-            nests_skills: true,
-            servers: vec![ServerFile::new(User, config.clone(), &["mcp", "servers"])],
+            required_subcommand: None,
+            is_editor: false,
+            skills: Skills::nested(skills.map(|folder| (User, folder)).to_vec()),
+            servers: vec![ServerTable::new(User, config.clone(), &["mcp", "servers"])],
             dialect: Dialect {
                 http: json!({"transport": "streamable-http"}),
                 sse: Some(json!({"transport": "sse"})),
                 ..Dialect::untyped()
             },
-            clones: true,
-            names_by_manifest: true,
-            copies_to: Some(root.join("amux-copies")),
-            rewrites: vec![config],
+            script_folders: Vec::new(),
+            installer: Installer {
+                clones: true,
+                names_by_manifest: true,
+                copies_to: Some(root.join("amux-copies")),
+                takes_from_add: FolderRule::All,
+                ..Installer::LOCAL
+            },
+            project_default: None,
+            drops_comments_in: vec![config],
+            locks: Vec::new(),
             root,
-            ..Facts::default()
         }
     }
 
-    async fn plugins(&self, at: &Target) -> Result<Vec<Installed>> {
+    fn packaging(&self, _scope: Scope) -> Packaging {
+        Packaging::Bundle(Bundling {
+            // By its own manifest it would take the copy for code, and refuse it for having none.
+            rival_manifests: &["plugin.json", MANIFEST],
+            // Its uninstall leaves a note that the plugin is off.
+            after_uninstall: Some(|target, name| {
+                vec![Edit::remove(config_file(target), &["plugins", "entries", name]).into()]
+            }),
+            ..Bundling::by(Route::Installer)
+        })
+    }
+
+    async fn plugins(&self, target: &Target) -> Result<Vec<Installed>> {
         let homes = ["extensions", "npm", "git", "workspace/.openclaw/extensions"];
         let is_bare =
-            homes.iter().all(|home| files::children(&at.facts.root.join(home)).is_empty());
-        if is_bare && document::read(&at.facts.servers[0].file)?["plugins"].is_null() {
+            homes.iter().all(|home| files::children(&target.facts.root.join(home)).is_empty());
+        if is_bare && document::read::<Config>(config_file(target))?.plugins.is_none() {
             return Ok(Vec::new());
         }
-        let output = at.ask(&["plugins", "list", "--json"]).await?;
+        let printed = target.ask(&["plugins", "list", "--json"]).await?.stdout;
         // Warnings may come before the JSON.
-        let start =
-            if output.stdout.starts_with('{') { 0 } else { output.stdout.find("\n{").unwrap_or(0) };
-        let listed: Value = serde_json::from_str(&output.stdout[start..]).map_err(|cause| {
-            amux_model::Error::plugin(format!("openclaw printed no list of plugins: {cause}"))
-        })?;
-        let own = items(&listed["plugins"]).filter(|row| row["origin"] != "bundled");
-        Ok(own.filter_map(|row| plugin(at, row)).collect())
+        let start = if printed.starts_with('{') { 0 } else { printed.find("\n{").unwrap_or(0) };
+        let listing = serde_json::from_str(&printed[start..])
+            .map_err(Error::plugin)
+            .and_then(document::typed);
+        let Listing { plugins } =
+            listing.map_err(|error| error.context("openclaw printed no list of plugins"))?;
+        let own = plugins.iter().filter(|row| row.origin != "bundled" && !row.id.is_empty());
+        Ok(own.map(|row| plugin(target, row)).collect())
     }
 
-    fn install(&self, at: &Target, native: &Native, wish: &Wish) -> Result<Vec<Step>> {
+    fn disabled(&self, target: &Target) -> Result<Disabled> {
+        let config: Config = document::read(config_file(target))?;
+        Ok(Disabled { skills: switched_off(config.skills.entries), ..Disabled::default() })
+    }
+
+    fn recognise(&self, folder: &Path) -> Option<Manifest> {
+        let package = PackageJson::of(folder);
+        package.field("openclaw")["extensions"].as_array()?;
+        let PluginManifest { id, about, channels } =
+            document::read_manifest(&folder.join(MANIFEST))?;
+        Some(code(id, package.about.version.or(about.version), format(&channels)))
+    }
+
+    fn install(
+        &self,
+        target: &Target,
+        native: &Native,
+        params: &InstallParams,
+    ) -> Result<Vec<Step>> {
         let spec = match native {
             Native::Npm { package, version, is_pinned, .. } => {
-                let is_exact = *is_pinned || wish.replaces.is_some();
+                let is_exact = *is_pinned || params.replaces.is_some();
                 format!("npm:{}", versioned(package, version.as_deref().filter(|_| is_exact)))
             }
             Native::Git(source) => format!("git:{}", git_spec(source, '@')),
             Native::Folder(folder) => folder.to_string_lossy().into_owned(),
-            _ => return Err(native.refused(at)),
+            _ => return Err(native.refused(target)),
         };
         // Both flags are consent, for this one plugin. amux has checked that `--force` overwrites no other.
-        let install = at.run(["plugins", "install", &spec, "--force", "--accept-capabilities"]);
-        let install = with_npm_settings(install, Some(native), wish.runs_scripts);
-        Ok(vec![first_install(
-            install,
-            at.run(["plugins", "uninstall", wish.name, "--force"]),
-            wish,
-        )])
+        let install = target.run(["plugins", "install", &spec, "--force", "--accept-capabilities"]);
+        let install = with_npm_settings(install, Some(native), params.runs_scripts);
+        let uninstall = target.run(["plugins", "uninstall", params.name, "--force"]);
+        Ok(vec![first_install(install, uninstall, params).into()])
     }
 
-    fn uninstall(&self, at: &Target, plugin: &Installed, _purge: bool) -> Result<Vec<Step>> {
-        Ok(vec![at.run(["plugins", "uninstall", &plugin.handle, "--force"]).into()])
+    fn uninstall(&self, target: &Target, plugin: &Installed, _purge: bool) -> Result<Vec<Step>> {
+        Ok(vec![target.run(["plugins", "uninstall", &plugin.handle, "--force"]).into()])
     }
 
-    fn update(&self, at: &Target, plugin: &Installed) -> Result<Vec<Step>> {
-        Ok(vec![at.run(["plugins", "update", &plugin.handle, "--accept-capabilities"]).into()])
+    fn update(&self, target: &Target, plugin: &Installed) -> Result<Vec<Step>> {
+        Ok(vec![target.run(["plugins", "update", &plugin.handle, "--accept-capabilities"]).into()])
     }
 
-    fn switch(&self, at: &Target, plugin: &Installed, enabled: bool) -> Vec<Step> {
-        vec![at.run(["plugins", if enabled { "enable" } else { "disable" }, &plugin.handle]).into()]
-    }
-
-    fn turned_off(&self, at: &Target) -> Off {
-        let config = document::peek(&at.facts.servers[0].file);
-        let skills = names_where(&config["skills"]["entries"], |skill| skill["enabled"] == false);
-        Off { skills, ..Off::default() }
-    }
-
-    fn recognise(&self, folder: &Path) -> Option<Manifest> {
-        let (package, own) =
-            (package_json(folder), document::peek(&folder.join("openclaw.plugin.json")));
-        package["openclaw"]["extensions"].as_array()?;
-        let version = text(&package["version"]).or_else(|| text(&own["version"]));
-        Some(Manifest { name: text(&own["id"])?, version, format: format(&own["channels"]) })
+    fn switch(&self, target: &Target, plugin: &Installed, enabled: bool) -> Result<Vec<Step>> {
+        Ok(switch_by(enabled, |verb| target.run(["plugins", verb, &plugin.handle])))
     }
 }
 
-fn format(channels: &Value) -> Format {
-    if items(channels).next().is_some() { Format::ChannelPlugin } else { Format::NpmPackage }
+fn config_file(target: &Target) -> &Path {
+    &target.facts.servers[0].file
 }
 
-fn plugin(at: &Target, row: &Value) -> Option<Installed> {
-    let (handle, folder) =
-        (text(&row["id"])?, Path::new(row["rootDir"].as_str().unwrap_or_default()));
-    let is_bundle = row["format"] == "bundle";
-    let name = text(&package_json(folder)["name"]).filter(|_| !is_bundle);
-    let format = if is_bundle { Format::AgentPlugin } else { format(&row["channelIds"]) };
-    let plugin = Installed::new(at, name.as_ref().unwrap_or(&handle), format, User, folder);
-    let plugin = plugin.described_by(row).enabled(row["enabled"] == true).called(&handle);
-    let spec = text(&row["trust"]["installSpec"]).unwrap_or_default();
-    Some(match row["trust"]["installSource"].as_str() {
-        Some("npm") => plugin.by_npm(
-            NpmSpec::parse(spec.trim_start_matches("npm:")).map_or(name.as_deref()?, |s| s.name),
+fn format(channels: &Names) -> Format {
+    if channels.0.is_empty() { Format::NpmPackage } else { Format::ChannelPlugin }
+}
+
+fn plugin(target: &Target, row: &Row) -> Installed {
+    let (folder, is_bundle) = (&row.root_dir, row.format == "bundle");
+    let name = PackageJson::of(folder).about.name.filter(|_| !is_bundle);
+    let name = name.as_ref().unwrap_or(&row.id);
+    let spec = &row.trust.install_spec;
+    let upstream = match row.trust.install_source.as_deref() {
+        Some("npm") => Upstream::npm(
+            NpmSpec::parse(spec.trim_start_matches("npm:")).map_or(name, |it| it.name),
         ),
-        Some("git") => {
-            plugin.updated(from_git(parse_git_spec(spec.trim_start_matches("git:"), '@')))
-        }
-        Some("clawhub" | "marketplace") => plugin.updated(Upstream::Agent(None)),
+        Some("git") => Upstream::git(parse_git_spec(spec.trim_start_matches("git:"), '@')),
+        Some("clawhub" | "marketplace") => Upstream::Hidden,
         // The list does not tell where a bundle came from.
-        None if is_bundle && Receipt::read(folder).is_none() => {
-            plugin.updated(Upstream::Agent(None))
-        }
-        _ => plugin,
-    })
+        None if is_bundle && Receipt::of_copy(folder).is_none() => Upstream::Hidden,
+        _ => Upstream::Local,
+    };
+    let format = if is_bundle { Format::AgentPlugin } else { format(&row.channel_ids) };
+    let plugin = Installed::new(target, name, format, User, folder).described_by(&row.about);
+    plugin.enabled(row.enabled).called(&row.id).with_upstream(upstream)
 }

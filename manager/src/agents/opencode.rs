@@ -4,26 +4,49 @@
 
 use std::path::{Path, PathBuf};
 
-use amux_model::Scope::User;
-use amux_model::{Agent, Format, NpmSpec, Result, Scope};
+use amux_model::Scope::{Project, User};
+use amux_model::secret::redact_address;
+use amux_model::{Format, NpmSpec, Result, Scope};
 use async_trait::async_trait;
+use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{bundle_manifest, manifest, names_where, package_json, with_npm_settings};
-use crate::adapter::{Adapter, Facts, Manifest, Native, Off, Wish, versioned};
-use crate::document::{self, Edit, items};
-use crate::installed::text;
-use crate::servers::{Dialect, ServerFile};
-use crate::{Host, Installed, Step, Target};
+use super::common::{PackageJson, cannot_update, with_npm_settings};
+use crate::document::{self, Edit, members};
+use crate::host::Host;
+use crate::source::versioned;
+use crate::target::{
+    Adapter, Dialect, Disabled, Facts, InstallParams, Installed, Installer, Manifest, Native,
+    Override, Packaging, ProjectDefault, ServerTable, SkillNames, Skills, Step, Target, Unbundling,
+    Upstream,
+};
+
+/// Ends the name of a project's skill. Of two skills with one name, OpenCode may load either.
+const PROJECT_SUFFIX: &str = "-project";
+/// Its rules for skills. Under plain `skill`, a project's would replace all of the user's.
+const SKILL_RULES: &str = "skill*";
 
 pub(super) struct OpenCode;
 
+/// `opencode.json` and `tui.json`.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Config {
+    /// Each is a plugin's spec, or a pair of that and the user's options.
+    plugin: Vec<Value>,
+    /// One rule for everything, or a table of rules or tables.
+    permission: Value,
+}
+
+/// One item of a plugin list.
+struct Item {
+    file: PathBuf,
+    written: Value,
+    plugin: Installed,
+}
+
 #[async_trait]
 impl Adapter for OpenCode {
-    fn agent(&self) -> Agent {
-        Agent::OpenCode
-    }
-
     fn facts(&self, host: &Host) -> Facts {
         let root = host.folder("XDG_CONFIG_HOME", ".config").join("opencode");
         let skills = [
@@ -35,38 +58,56 @@ impl Adapter for OpenCode {
         let project_skills =
             [".opencode/skills", ".opencode/skill", ".claude/skills", ".agents/skills"];
         let scripts = vec![(User, root.join("plugins")), (User, root.join("plugin"))];
-        let configs = settings_files(host, &root, "opencode").into_iter();
+        let configs = config_files(host, &root, "opencode").into_iter();
         let remote = json!({"type": "remote"});
         Facts {
             command: "opencode",
-            skills: [
-                skills.map(|folder| (User, folder)).to_vec(),
-                host.in_repository(&project_skills),
-            ]
-            .concat(),
-            nests_skills: true,
-            servers: configs.map(|(scope, file)| ServerFile::new(scope, file, &["mcp"])).collect(),
+            required_subcommand: None,
+            is_editor: false,
+            skills: Skills::nested(
+                [skills.map(|folder| (User, folder)).to_vec(), host.in_repository(&project_skills)]
+                    .concat(),
+            ),
+            servers: configs.map(|(scope, file)| ServerTable::new(scope, file, &["mcp"])).collect(),
             dialect: Dialect {
                 stdio: json!({"type": "local"}),
                 http: remote.clone(),
                 sse: Some(remote),
                 joins_command: true,
                 env: "environment",
+                headers: "headers",
                 variable: Some("{env:NAME}"),
-                ..Dialect::default()
             },
-            scripts: [scripts, host.in_repository(&[".opencode/plugins", ".opencode/plugin"])]
-                .concat(),
-            project_formats: &[Format::NpmPackage],
-            project_by_default: &[Format::NpmPackage, Format::SkillDirectory],
+            script_folders: [
+                scripts,
+                host.in_repository(&[".opencode/plugins", ".opencode/plugin"]),
+            ]
+            .concat(),
+            installer: Installer { project_formats: &[Format::NpmPackage], ..Installer::LOCAL },
+            project_default: Some(ProjectDefault {
+                formats: &[Format::NpmPackage, Format::SkillDirectory],
+                markers: &["opencode.json", "opencode.jsonc", ".opencode"],
+            }),
+            drops_comments_in: Vec::new(),
+            locks: Vec::new(),
             root,
-            ..Facts::default()
         }
     }
 
-    async fn plugins(&self, at: &Target) -> Result<Vec<Installed>> {
+    fn packaging(&self, scope: Scope) -> Packaging {
+        Packaging::Unbundled(match scope {
+            User => Unbundling::PREFIXED,
+            Project => Unbundling {
+                skill_names: SkillNames::Suffixed(PROJECT_SUFFIX),
+                overrides: deny_users_skills,
+                ..Unbundling::PREFIXED
+            },
+        })
+    }
+
+    async fn plugins(&self, target: &Target) -> Result<Vec<Installed>> {
         let mut found: Vec<Installed> = Vec::new();
-        for (_, _, plugin) in entries(at)? {
+        for Item { plugin, .. } in items(target)? {
             if !found.iter().any(|other| is_same(other, &plugin)) {
                 found.push(plugin);
             }
@@ -74,103 +115,150 @@ impl Adapter for OpenCode {
         Ok(found)
     }
 
-    fn install(&self, at: &Target, native: &Native, wish: &Wish) -> Result<Vec<Step>> {
-        let spec = match native {
-            // A bare name would stay at the version that is in the cache.
-            Native::Npm { package, version, .. } => versioned(package, version.as_deref()),
-            Native::Folder(folder) => folder.to_string_lossy().into_owned(),
-            _ => return Err(native.refused(at)),
-        };
-        // `--pure` keeps it from running the other plugins, and `--force` moves an old pin.
-        let install = at
-            .run(["plugin", &spec, "--pure", "--force"])
-            .args((wish.scope == User).then_some("--global"));
-        let mut steps = vec![with_npm_settings(install, Some(native), wish.runs_scripts).into()];
-        // It writes to one file of each scope, whichever file had the plugin.
-        let written = |file: &Path| {
-            file.parent().is_some_and(|f| f == at.facts.root || f.ends_with(".opencode"))
-        };
-        let stale = entries(at)?.into_iter().filter(|(file, item, plugin)| {
-            wish.replaces.is_some_and(|old| is_same(old, plugin)) && !written(file) && *item != spec
-        });
-        steps.extend(
-            stale.map(|(file, item, _)| Edit::remove_item(&file, &["plugin"], item).into()),
-        );
-        Ok(steps)
-    }
-
-    fn uninstall(&self, at: &Target, plugin: &Installed, _purge: bool) -> Result<Vec<Step>> {
-        let own = entries(at)?.into_iter().filter(|(_, _, other)| is_same(other, plugin));
-        Ok(own.map(|(file, item, _)| Edit::remove_item(&file, &["plugin"], item).into()).collect())
-    }
-
-    fn turned_off(&self, at: &Target) -> Off {
-        let denied = at.facts.servers.iter().flat_map(|table| {
-            names_where(&document::peek(&table.file)["permission"]["skill"], |rule| rule == "deny")
-        });
-        Off { skills: denied.collect(), ..Off::default() }
+    fn disabled(&self, target: &Target) -> Result<Disabled> {
+        let mut disabled = Disabled::default();
+        for table in &target.facts.servers {
+            let Config { permission, .. } = document::read(&table.file)?;
+            let denied = members(&permission["skill"]).filter(|(_, rule)| *rule == "deny");
+            disabled.skills.extend(denied.map(|(name, _)| name.clone()));
+        }
+        Ok(disabled)
     }
 
     /// It loads any package with an entry point, which a skill or a bundle may also have.
     fn recognise(&self, folder: &Path) -> Option<Manifest> {
-        let package = package_json(folder);
-        let has_entry = package["main"].is_string() || !package["exports"].is_null();
-        let is_other = folder.join("SKILL.md").exists() || bundle_manifest(folder).is_object();
-        let uses_sdk = package.to_string().contains("@opencode-ai/plugin");
-        manifest(&package, Format::NpmPackage).filter(|_| has_entry && (uses_sdk || !is_other))
+        let package = PackageJson::of(folder);
+        let has_entry = package.field("main").is_string() || !package.field("exports").is_null();
+        let is_other = folder.join("SKILL.md").exists() || amux_package::has_manifest(folder);
+        let uses_sdk =
+            package.rest.values().any(|it| it.to_string().contains("@opencode-ai/plugin"));
+        package.into_manifest().filter(|_| has_entry && (uses_sdk || !is_other))
+    }
+
+    fn install(
+        &self,
+        target: &Target,
+        native: &Native,
+        params: &InstallParams,
+    ) -> Result<Vec<Step>> {
+        let spec = match native {
+            // A bare name would stay at the version that is in the cache.
+            Native::Npm { package, version, .. } => versioned(package, version.as_deref()),
+            Native::Folder(folder) => folder.to_string_lossy().into_owned(),
+            _ => return Err(native.refused(target)),
+        };
+        // `--pure` keeps it from running the other plugins, and `--force` moves an old pin.
+        let install = target
+            .run(["plugin", &spec, "--pure", "--force"])
+            .args((params.scope == User).then_some("--global"));
+        let mut steps = vec![with_npm_settings(install, Some(native), params.runs_scripts).into()];
+        // It writes to one file of each scope, whichever file had the plugin.
+        let is_written = |file: &Path| {
+            file.parent().is_some_and(|it| it == target.facts.root || it.ends_with(".opencode"))
+        };
+        let stale = items(target)?.into_iter().filter(|item| {
+            params.replaces.is_some_and(|old| is_same(old, &item.plugin))
+                && !is_written(&item.file)
+                && item.written != spec
+        });
+        steps.extend(stale.map(Item::remove));
+        Ok(steps)
+    }
+
+    fn uninstall(&self, target: &Target, plugin: &Installed, _purge: bool) -> Result<Vec<Step>> {
+        let own = items(target)?.into_iter().filter(|item| is_same(&item.plugin, plugin));
+        Ok(own.map(Item::remove).collect())
+    }
+
+    fn update(&self, target: &Target, plugin: &Installed) -> Result<Vec<Step>> {
+        Err(cannot_update(target, plugin))
+    }
+
+    fn switch(&self, _target: &Target, _plugin: &Installed, _enabled: bool) -> Result<Vec<Step>> {
+        Ok(Vec::new())
     }
 }
 
+impl Item {
+    fn remove(self) -> Step {
+        Edit::remove_item(&self.file, &["plugin"], self.written).into()
+    }
+}
+
+/// Rules that keep the user's skills from the model, in the project's file that has such rules
+/// already, or else in one that can take them.
+fn deny_users_skills(target: &Target, _package: &str, links: &[String]) -> Result<Vec<Override>> {
+    let mut open = Vec::new();
+    for table in target
+        .facts
+        .servers
+        .iter()
+        .filter(|it| it.scope == Project && it.file.starts_with(&target.host.project))
+    {
+        let Config { permission, .. } = document::read(&table.file)?;
+        if !permission.is_string() {
+            open.push((permission[SKILL_RULES].is_null(), &table.file));
+        }
+    }
+    let Some((_, file)) = open.into_iter().min_by_key(|(lacks_rules, _)| *lacks_rules) else {
+        return Ok(Vec::new());
+    };
+    let users = links.iter().filter_map(|link| link.strip_suffix(PROJECT_SUFFIX));
+    let deny =
+        |skill| Override::new(file.clone(), &["permission", SKILL_RULES, skill], "deny".into());
+    Ok(users.map(deny).collect())
+}
+
 /// The settings files called `stem`. Of each scope, those that exist come first.
-fn settings_files(host: &Host, root: &Path, stem: &str) -> Vec<(Scope, PathBuf)> {
+fn config_files(host: &Host, root: &Path, stem: &str) -> Vec<(Scope, PathBuf)> {
     let names = [format!("{stem}.json"), format!("{stem}.jsonc")];
     let folders = [vec![(User, root.to_owned())], host.in_repository(&[".opencode", ""])].concat();
-    let files =
-        folders.into_iter().flat_map(|(scope, f)| names.clone().map(|name| (scope, f.join(name))));
+    let files = folders
+        .into_iter()
+        .flat_map(|(scope, it)| names.clone().map(|name| (scope, it.join(name))));
     let mut files: Vec<_> = files.collect();
     files.sort_by_key(|(scope, file)| (*scope, !file.exists()));
     files
 }
 
-/// Each item of each plugin list, with its file.
-fn entries(at: &Target) -> Result<Vec<(PathBuf, Value, Installed)>> {
+fn items(target: &Target) -> Result<Vec<Item>> {
     let mut found = Vec::new();
-    for (scope, file) in
-        ["opencode", "tui"].iter().flat_map(|s| settings_files(&at.host, &at.facts.root, s))
-    {
-        for item in items(&document::read(&file)?["plugin"]) {
-            if let Some(spec) = text(item.get(0).unwrap_or(item)) {
-                found.push((file.clone(), item.clone(), plugin(at, &spec, scope, &file)));
+    let files =
+        ["opencode", "tui"].map(|stem| config_files(&target.host, &target.facts.root, stem));
+    for (scope, file) in files.concat() {
+        for written in document::read::<Config>(&file)?.plugin {
+            if let Some(spec) = written.get(0).unwrap_or(&written).as_str() {
+                let plugin = plugin(target, spec, scope, &file).with_options_in(
+                    written.is_array(),
+                    &file,
+                    "plugin",
+                );
+                found.push(Item { file: file.clone(), written, plugin });
             }
         }
     }
     Ok(found)
 }
 
-fn plugin(at: &Target, spec: &str, scope: Scope, file: &Path) -> Installed {
+fn plugin(target: &Target, spec: &str, scope: Scope, file: &Path) -> Installed {
     if let Some(NpmSpec { name, version }) = NpmSpec::parse(spec) {
-        let cache = at.host.folder("XDG_CACHE_HOME", ".cache").join("opencode/packages");
+        let cache = target.host.folder("XDG_CACHE_HOME", ".cache").join("opencode/packages");
         let folder =
             cache.join(versioned(name, version.or(Some("latest")))).join("node_modules").join(name);
-        let plugin = Installed::new(
-            at,
-            name,
-            Format::NpmPackage,
-            scope,
-            if folder.exists() { &folder } else { file },
-        );
-        let pin = version.filter(|version| nodejs_semver::Version::parse(version).is_ok());
-        return plugin
-            .described_by(&json!({"version": pin}))
-            .described_by(&package_json(&folder))
-            .by_npm(name);
+        let path = if folder.exists() { &folder } else { file };
+        return Installed::new(target, name, Format::NpmPackage, scope, path)
+            .at_version(version.filter(|version| nodejs_semver::Version::parse(version).is_ok()))
+            .described_by(&PackageJson::of(&folder).about)
+            .with_upstream(Upstream::npm(name));
     }
     let url = url::Url::parse(spec).ok().and_then(|url| url.to_file_path().ok());
-    let path =
-        at.host.resolve(url.as_deref().unwrap_or(spec.as_ref()), file.parent().unwrap_or(file));
-    let package = package_json(&path);
-    let id = text(&package["name"]).unwrap_or_else(|| amux_model::secret::without_login(spec));
-    Installed::new(at, &id, Format::NpmPackage, scope, &path).described_by(&package)
+    let shown = redact_address(spec);
+    let path = target
+        .host
+        .resolve(url.as_deref().unwrap_or(shown.as_ref()), file.parent().unwrap_or(file));
+    let about = PackageJson::of(&path).about;
+    Installed::new(target, about.name.as_ref().unwrap_or(&shown), Format::NpmPackage, scope, &path)
+        .described_by(&about)
 }
 
 fn is_same(a: &Installed, b: &Installed) -> bool {

@@ -5,70 +5,109 @@
 use std::path::{Path, PathBuf};
 
 use amux_model::Scope::{Project, User};
-use amux_model::{Agent, Format, NpmSpec, Result, Scope};
+use amux_model::secret::redact_address;
+use amux_model::{Format, NpmSpec, RepoUrl, Result, Scope};
 use async_trait::async_trait;
+use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{
-    first_install, from_git, git_spec, manifest, package_json, parse_git_spec, strings,
-    with_npm_settings,
+use super::common::{
+    Names, PackageJson, first_install, git_spec, parse_git_spec, with_npm_settings,
 };
-use crate::adapter::{Adapter, Facts, Manifest, Native, Off, Wish, versioned};
-use crate::document::{self, Edit, items};
-use crate::installed::text;
-use crate::servers::{Dialect, ServerFile};
-use crate::{Host, Installed, Run, Step, Target};
+use crate::document::{self, Edit};
+use crate::files;
+use crate::host::Host;
+use crate::source::versioned;
+use crate::target::{
+    Adapter, Dialect, Disabled, Facts, InstallParams, Installed, Installer, Manifest, Native,
+    Packaging, Run, ServerTable, Skills, Step, Target, Unbundling, Upstream,
+};
 
 /// A package is disabled by choosing nothing of each of these.
 const RESOURCES: [&str; 4] = ["extensions", "skills", "prompts", "themes"];
 
 pub(super) struct Pi;
 
+/// `settings.json`.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Settings {
+    /// Each is a package's source, or a table with a `source` and the user's filters.
+    packages: Vec<Value>,
+    /// Paths, of which those with `-` or `!` in front are left out.
+    skills: Names,
+}
+
 #[async_trait]
 impl Adapter for Pi {
-    fn agent(&self) -> Agent {
-        Agent::Pi
-    }
-
     fn facts(&self, host: &Host) -> Facts {
         let root = host.folder("PI_CODING_AGENT_DIR", ".pi/agent");
         let skills = vec![(User, root.join("skills")), (User, host.home.join(".agents/skills"))];
+        let project = host.project.join(".pi");
         Facts {
             command: "pi",
-            skills: [
-                skills,
-                host.in_project(&[".pi/skills"]),
-                host.in_repository(&[".agents/skills"]),
-            ]
-            .concat(),
-            nests_skills: true,
+            required_subcommand: None,
+            is_editor: false,
+            skills: Skills::nested(
+                [skills, host.in_project(&[".pi/skills"]), host.in_repository(&[".agents/skills"])]
+                    .concat(),
+            ),
             servers: vec![
-                ServerFile::new(User, root.join("mcp.json"), &["mcpServers"]),
-                ServerFile::new(Project, host.project.join(".pi/mcp.json"), &["mcpServers"]),
+                ServerTable::new(User, root.join("mcp.json"), &["mcpServers"]),
+                ServerTable::new(Project, project.join("mcp.json"), &["mcpServers"]),
             ],
             dialect: Dialect::untyped(),
-            scripts: vec![
+            script_folders: vec![
                 (User, root.join("extensions")),
-                (Project, host.project.join(".pi/extensions")),
+                (Project, project.join("extensions")),
             ],
-            project_formats: &[Format::NpmPackage],
-            clones: true,
+            installer: Installer {
+                project_formats: &[Format::NpmPackage],
+                clones: true,
+                ..Installer::LOCAL
+            },
+            project_default: None,
+            drops_comments_in: Vec::new(),
+            locks: vec![root.join("settings.json"), project.join("settings.json")],
             root,
-            ..Facts::default()
         }
     }
 
-    async fn plugins(&self, at: &Target) -> Result<Vec<Installed>> {
+    fn packaging(&self, _scope: Scope) -> Packaging {
+        Packaging::Unbundled(Unbundling::PREFIXED)
+    }
+
+    async fn plugins(&self, target: &Target) -> Result<Vec<Installed>> {
         let mut found = Vec::new();
         for scope in [User, Project] {
-            let settings = document::read(&settings_file(at, scope))?;
-            found.extend(items(&settings["packages"]).filter_map(|item| package(at, item, scope)));
+            let items = settings(target, scope)?.packages;
+            found.extend(items.iter().filter_map(|item| package(target, item, scope)));
         }
         Ok(found)
     }
 
-    fn install(&self, at: &Target, native: &Native, wish: &Wish) -> Result<Vec<Step>> {
-        let was_pinned = wish.replaces.is_some_and(|old| is_pinned(&old.handle));
+    fn disabled(&self, target: &Target) -> Result<Disabled> {
+        let rules =
+            [settings(target, User)?.skills.0, settings(target, Project)?.skills.0].concat();
+        let paths = rules.iter().filter_map(|rule| rule.strip_prefix(['-', '!']));
+        let skills = paths.map(|path| files::name_of(path.trim_end_matches("SKILL.md").as_ref()));
+        Ok(Disabled { skills: skills.collect(), ..Disabled::default() })
+    }
+
+    fn recognise(&self, folder: &Path) -> Option<Manifest> {
+        let package = PackageJson::of(folder);
+        let is_own = package.field("pi").is_object()
+            || Names::from(package.field("keywords").clone()).has("pi-package");
+        package.into_manifest().filter(|_| is_own)
+    }
+
+    fn install(
+        &self,
+        target: &Target,
+        native: &Native,
+        params: &InstallParams,
+    ) -> Result<Vec<Step>> {
+        let was_pinned = params.replaces.is_some_and(|old| is_pinned(&old.handle));
         let source = match native {
             Native::Npm { package, version, is_pinned, .. } => {
                 format!(
@@ -78,102 +117,80 @@ impl Adapter for Pi {
             }
             Native::Git(source) => format!("git:{}", git_spec(source, '@')),
             Native::Folder(folder) => folder.to_string_lossy().into_owned(),
-            _ => return Err(native.refused(at)),
+            _ => return Err(native.refused(target)),
         };
         // Installing an unpinned package again leaves it as it is, and so does updating a pinned one.
         let is_update =
-            wish.replaces.is_some() && source.starts_with("npm:") && !is_pinned(&source);
+            params.replaces.is_some() && source.starts_with("npm:") && !is_pinned(&source);
         let run = if is_update {
-            updater(at, &source, wish.scope)
+            updater(target, &source, params.scope)
         } else {
-            command(at, "install", &source, wish.scope)
+            command(target, "install", &source, params.scope)
         };
-        let run = with_npm_settings(run, Some(native), wish.runs_scripts);
-        Ok(vec![first_install(run, remover(at, &source, wish.scope), wish)])
+        let run = with_npm_settings(run, Some(native), params.runs_scripts);
+        Ok(vec![first_install(run, remover(target, &source, params.scope), params).into()])
     }
 
-    fn uninstall(&self, at: &Target, plugin: &Installed, _purge: bool) -> Result<Vec<Step>> {
-        Ok(vec![remover(at, &plugin.handle, plugin.plugin.scope).into()])
+    fn uninstall(&self, target: &Target, plugin: &Installed, _purge: bool) -> Result<Vec<Step>> {
+        Ok(vec![remover(target, &plugin.handle, plugin.plugin.scope).into()])
     }
 
-    fn update(&self, at: &Target, plugin: &Installed) -> Result<Vec<Step>> {
-        Ok(vec![
-            with_npm_settings(updater(at, &plugin.handle, plugin.plugin.scope), None, false).into(),
-        ])
+    fn update(&self, target: &Target, plugin: &Installed) -> Result<Vec<Step>> {
+        let update = updater(target, &plugin.handle, plugin.plugin.scope);
+        Ok(vec![with_npm_settings(update, None, false).into()])
     }
 
-    fn switch(&self, at: &Target, plugin: &Installed, enabled: bool) -> Vec<Step> {
-        let (scope, file) = (plugin.plugin.scope, settings_file(at, plugin.plugin.scope));
-        let is_it =
-            |item: &&Value| package(at, item, scope).is_some_and(|p| p.handle == plugin.handle);
-        let switch = |item: &Value| {
-            let source = item.get("source").unwrap_or(item).clone();
+    fn switch(&self, target: &Target, plugin: &Installed, enabled: bool) -> Result<Vec<Step>> {
+        let scope = plugin.plugin.scope;
+        let is_it = |item: &Value| {
+            package(target, item, scope).is_some_and(|it| it.handle == plugin.handle)
+        };
+        let switch = |item: Value| {
+            let source = item.get("source").unwrap_or(&item).clone();
             let nothing = RESOURCES.map(|resource| (resource, json!([])));
             let off = [("source", source.clone())].into_iter().chain(nothing).collect();
             let new = if enabled { source } else { off };
-            Edit::replace_item(&file, &["packages"], item.clone(), new).into()
+            Edit::replace_item(&settings_file(target, scope), &["packages"], item, new).into()
         };
-        items(&document::peek(&file)["packages"]).filter(is_it).map(switch).collect()
-    }
-
-    fn turned_off(&self, at: &Target) -> Off {
-        let mut off = Off::default();
-        for file in [User, Project].map(|scope| settings_file(at, scope)) {
-            let settings = document::peek(&file);
-            off.skills.extend(strings(&settings["skills"]).filter_map(|rule| {
-                let path = Path::new(rule.strip_prefix(['-', '!'])?.trim_end_matches("SKILL.md"));
-                Some(crate::files::name_of(path))
-            }));
-        }
-        off
-    }
-
-    fn recognise(&self, folder: &Path) -> Option<Manifest> {
-        let package = package_json(folder);
-        let is_marked = strings(&package["keywords"]).any(|keyword| keyword == "pi-package");
-        manifest(&package, Format::NpmPackage).filter(|_| package["pi"].is_object() || is_marked)
+        Ok(settings(target, scope)?.packages.into_iter().filter(is_it).map(switch).collect())
     }
 }
 
-fn settings_file(at: &Target, scope: Scope) -> PathBuf {
-    let folder = if scope == User { at.facts.root.clone() } else { at.host.project.join(".pi") };
+fn settings(target: &Target, scope: Scope) -> Result<Settings> {
+    document::read(&settings_file(target, scope))
+}
+
+fn settings_file(target: &Target, scope: Scope) -> PathBuf {
+    let folder =
+        if scope == User { target.facts.root.clone() } else { target.host.project.join(".pi") };
     folder.join("settings.json")
 }
 
 /// The package that one item of the list stands for. Its handle is its source.
-fn package(at: &Target, item: &Value, scope: Scope) -> Option<Installed> {
-    let source = text(item.get("source").unwrap_or(item))?;
-    let base = settings_file(at, scope).with_file_name("");
+fn package(target: &Target, item: &Value, scope: Scope) -> Option<Installed> {
+    let source = item.get("source").unwrap_or(item).as_str()?;
+    let file = settings_file(target, scope);
+    let base = file.with_file_name("");
     let new = |id: &str, folder: &Path| {
-        let package = package_json(folder);
-        let id = text(&package["name"]).unwrap_or_else(|| amux_model::secret::without_login(id));
-        Installed::new(at, &id, Format::NpmPackage, scope, folder).described_by(&package)
+        let about = PackageJson::of(folder).about;
+        let id = about.name.clone().unwrap_or_else(|| redact_address(id));
+        Installed::new(target, &id, Format::NpmPackage, scope, folder).described_by(&about)
     };
     let package = if let Some(spec) = source.strip_prefix("npm:").and_then(NpmSpec::parse) {
-        new(spec.name, &base.join("npm/node_modules").join(spec.name))
-            .by_npm(spec.name)
-            .called(&source)
+        let folder = base.join("npm/node_modules").join(spec.name);
+        new(spec.name, &folder).with_upstream(Upstream::npm(spec.name)).called(source)
     } else if source.starts_with("git:") || source.contains("://") {
         let address = source.strip_prefix("git:").filter(|rest| !rest.starts_with("//"));
-        let git = parse_git_spec(address.unwrap_or(&source), '@');
-        new(&source, &base.join("git").join(clone_path(&git.url)))
-            .updated(from_git(git))
-            .called(&source)
+        let git = parse_git_spec(address.unwrap_or(source), '@');
+        let clone = RepoUrl::parse(&git.url).map(|url| format!("{}/{}", url.host(), url.path()));
+        let folder = base.join("git").join(clone.as_deref().unwrap_or("unknown"));
+        new(source, &folder).with_upstream(Upstream::git(git)).called(source)
     } else {
-        let folder = at.host.resolve(source.as_ref(), &base);
-        new(&crate::files::name_of(&folder), &folder).called(&folder.to_string_lossy())
+        let folder = target.host.resolve(source.as_ref(), &base);
+        new(&files::name_of(&folder), &folder).called(&folder.to_string_lossy())
     };
-    let is_empty = |resource: &&str| item[*resource] == json!([]);
-    Some(package.enabled(!RESOURCES.iter().all(is_empty)))
-}
-
-/// `host/owner/repository`, without a port.
-fn clone_path(address: &str) -> String {
-    let path = match url::Url::parse(address) {
-        Ok(url) => format!("{}{}", url.host_str().unwrap_or_default(), url.path()),
-        Err(_) => address.trim_start_matches("git@").replace(':', "/"),
-    };
-    path.trim_end_matches('/').trim_end_matches(".git").to_owned()
+    let is_on = !RESOURCES.iter().all(|resource| item[resource] == json!([]));
+    Some(package.enabled(is_on).with_options_in(is_on && item.is_object(), &file, "packages"))
 }
 
 fn is_pinned(source: &str) -> bool {
@@ -185,14 +202,14 @@ fn approval(scope: Scope) -> &'static str {
     if scope == Project { "--approve" } else { "--no-approve" }
 }
 
-fn command(at: &Target, verb: &str, source: &str, scope: Scope) -> Run {
-    at.run([verb, source, approval(scope)]).args((scope == Project).then_some("--local"))
+fn command(target: &Target, verb: &str, source: &str, scope: Scope) -> Run {
+    target.run([verb, source, approval(scope)]).args((scope == Project).then_some("--local"))
 }
 
-fn remover(at: &Target, source: &str, scope: Scope) -> Run {
-    with_npm_settings(command(at, "remove", source, scope), None, false)
+fn remover(target: &Target, source: &str, scope: Scope) -> Run {
+    with_npm_settings(command(target, "remove", source, scope), None, false)
 }
 
-fn updater(at: &Target, source: &str, scope: Scope) -> Run {
-    at.run(["update", "--extension", source, approval(scope)])
+fn updater(target: &Target, source: &str, scope: Scope) -> Run {
+    target.run(["update", "--extension", source, approval(scope)])
 }

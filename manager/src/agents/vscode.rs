@@ -1,27 +1,37 @@
 //! VS Code, which loads the plugin folders that its `chat.pluginLocations` setting names.
 
-use std::path::PathBuf;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
 
-use amux_model::{Agent, Error, ErrorCode, Result, Scope};
+use amux_model::Scope::{Project, User};
+use amux_model::{Error, ErrorCode, Result, Scope};
 use async_trait::async_trait;
-use serde_json::json;
+use serde::Deserialize;
 
-use crate::adapter::{Adapter, Facts, Native, Wish};
-use crate::document::{self, Edit, members};
-use crate::servers::{Dialect, ServerFile};
-use crate::{Host, Installed, Step, Target, portable};
+use super::common::{Switch, cannot_update, plugin_in};
+use crate::document::{self, Edit};
+use crate::host::Host;
+use crate::target::{
+    Adapter, Bundling, Dialect, Disabled, Facts, InstallParams, Installed, Installer, Manifest,
+    Native, Packaging, Route, ServerTable, SkillNames, Skills, Step, Target, Unbundling,
+};
 
 const LOCATIONS: &str = "chat.pluginLocations";
-const ALL_PLUGINS: &str = "chat.plugins.enabled";
 
 pub(super) struct VsCode;
 
+/// `settings.json`.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Settings {
+    #[serde(rename = "chat.pluginLocations")]
+    locations: BTreeMap<String, Switch>,
+    #[serde(rename = "chat.plugins.enabled")]
+    loads_plugins: Option<bool>,
+}
+
 #[async_trait]
 impl Adapter for VsCode {
-    fn agent(&self) -> Agent {
-        Agent::VsCode
-    }
-
     fn facts(&self, host: &Host) -> Facts {
         let settings = if cfg!(target_os = "macos") {
             host.home.join("Library/Application Support")
@@ -33,53 +43,92 @@ impl Adapter for VsCode {
         let root = settings.join("Code/User");
         Facts {
             command: "code",
+            required_subcommand: None,
             is_editor: true,
-            skills: host.in_project(&[".github/skills"]),
+            skills: Skills::flat(host.in_project(&[".github/skills"])),
             servers: vec![
-                ServerFile::new(Scope::User, root.join("mcp.json"), &["servers"]),
-                ServerFile::new(
-                    Scope::Project,
-                    host.project.join(".vscode/mcp.json"),
-                    &["servers"],
-                ),
+                ServerTable::new(User, root.join("mcp.json"), &["servers"]),
+                ServerTable::new(Project, host.project.join(".vscode/mcp.json"), &["servers"]),
             ],
-            dialect: Dialect { variable: Some("${env:NAME}"), ..Dialect::default() },
+            dialect: Dialect { variable: Some("${env:NAME}"), ..Dialect::typed() },
+            script_folders: Vec::new(),
+            installer: Installer::LOCAL,
+            project_default: None,
+            drops_comments_in: Vec::new(),
+            locks: Vec::new(),
             root,
-            ..Facts::default()
         }
     }
 
-    async fn plugins(&self, at: &Target) -> Result<Vec<Installed>> {
-        let settings = document::read(&settings(at))?;
-        let plugins = members(&settings[LOCATIONS]).filter_map(|(location, is_on)| {
-            let folder = at.host.resolve(location.as_ref(), &at.host.project);
-            let plugin = portable::read_folder(at, &folder, Scope::User)?.called(location);
-            Some(plugin.enabled(*is_on == true && settings[ALL_PLUGINS] != false))
+    fn packaging(&self, scope: Scope) -> Packaging {
+        match scope {
+            User => Packaging::Bundle(Bundling::by(Route::Installer)),
+            Project => Packaging::Unbundled(Unbundling {
+                skill_names: SkillNames::Bare,
+                loads_both: |_, package| !package.servers.is_empty(),
+                ..Unbundling::PREFIXED
+            }),
+        }
+    }
+
+    async fn plugins(&self, target: &Target) -> Result<Vec<Installed>> {
+        let Settings { locations, loads_plugins } = settings(target)?;
+        let plugins = locations.iter().filter_map(|(location, switch)| {
+            let folder = target.host.resolve(location.as_ref(), &target.host.project);
+            let plugin = plugin_in(target, &folder)?.called(location);
+            Some(plugin.enabled(switch.get() == Some(true) && loads_plugins != Some(false)))
         });
         Ok(plugins.collect())
     }
 
-    fn install(&self, at: &Target, native: &Native, wish: &Wish) -> Result<Vec<Step>> {
-        let Native::Folder(folder) = native else { return Err(native.refused(at)) };
-        if wish.replaces.is_none() && document::read(&settings(at))?[ALL_PLUGINS] == false {
-            let message = format!("VS Code loads no plugins while its `{ALL_PLUGINS}` is false");
+    fn disabled(&self, _target: &Target) -> Result<Disabled> {
+        Ok(Disabled::default())
+    }
+
+    fn recognise(&self, _folder: &Path) -> Option<Manifest> {
+        None
+    }
+
+    fn install(
+        &self,
+        target: &Target,
+        native: &Native,
+        params: &InstallParams,
+    ) -> Result<Vec<Step>> {
+        let Native::Folder(folder) = native else { return Err(native.refused(target)) };
+        if params.replaces.is_some() {
+            return Ok(Vec::new());
+        }
+        if settings(target)?.loads_plugins == Some(false) {
+            let message = "VS Code loads no plugins while its `chat.plugins.enabled` is false";
             return Err(Error::new(ErrorCode::CapabilityError, message));
         }
-        let add = Edit::set(&settings(at), &[LOCATIONS, &folder.to_string_lossy()], json!(true));
-        Ok(wish.replaces.is_none().then(|| add.into()).into_iter().collect())
+        Ok(vec![set_location(target, &folder.to_string_lossy(), true)])
     }
 
-    fn uninstall(&self, at: &Target, plugin: &Installed, _purge: bool) -> Result<Vec<Step>> {
-        let is_last = members(&document::read(&settings(at))?[LOCATIONS]).count() == 1;
+    fn uninstall(&self, target: &Target, plugin: &Installed, _purge: bool) -> Result<Vec<Step>> {
+        let is_last = settings(target)?.locations.len() == 1;
         let keys = [LOCATIONS, &plugin.handle];
-        Ok(vec![Edit::remove(&settings(at), &keys[..if is_last { 1 } else { 2 }]).into()])
+        Ok(vec![Edit::remove(&settings_file(target), &keys[..if is_last { 1 } else { 2 }]).into()])
     }
 
-    fn switch(&self, at: &Target, plugin: &Installed, enabled: bool) -> Vec<Step> {
-        vec![Edit::set(&settings(at), &[LOCATIONS, &plugin.handle], json!(enabled)).into()]
+    fn update(&self, target: &Target, plugin: &Installed) -> Result<Vec<Step>> {
+        Err(cannot_update(target, plugin))
+    }
+
+    fn switch(&self, target: &Target, plugin: &Installed, enabled: bool) -> Result<Vec<Step>> {
+        Ok(vec![set_location(target, &plugin.handle, enabled)])
     }
 }
 
-fn settings(at: &Target) -> PathBuf {
-    at.facts.root.join("settings.json")
+fn set_location(target: &Target, location: &str, enabled: bool) -> Step {
+    Edit::set(&settings_file(target), &[LOCATIONS, location], enabled.into()).into()
+}
+
+fn settings(target: &Target) -> Result<Settings> {
+    document::read(&settings_file(target))
+}
+
+fn settings_file(target: &Target) -> PathBuf {
+    target.facts.root.join("settings.json")
 }

@@ -6,21 +6,24 @@
 use std::fmt::{self, Display};
 use std::path::{Path, PathBuf};
 
-use amux_model::{Error, Result};
+use amux_model::secret::redact;
+use amux_model::{Error, ErrorKind, Result};
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
-use super::{BOM, Splice, at, items, parse, syntax};
+use super::{Splice, at, items, parse, split_bom, syntax};
 
-/// One change to one entry of a settings file.
-#[derive(Clone, Debug)]
+/// One change to one entry of a settings file. It displays without its secrets.
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Edit {
     pub(crate) file: PathBuf,
     pub(super) keys: Vec<String>,
     change: Change,
-    pub(super) secrets: Vec<String>,
+    /// The new value with the secrets that the user gave masked, if it has any.
+    masked: Option<Value>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Serialize, Deserialize)]
 enum Change {
     Add(Value),
     Set(Value),
@@ -61,22 +64,45 @@ impl Edit {
         Self::new(file, keys, Change::ReplaceItem(item, new))
     }
 
-    /// Masks `secrets` wherever the edit is shown, and makes a new file private.
+    /// Gives the new value as it may be shown, for secrets that no name or look would give away.
     #[must_use]
-    pub fn hiding(mut self, secrets: impl IntoIterator<Item = String>) -> Self {
-        self.secrets.extend(secrets.into_iter().filter(|secret| !secret.is_empty()));
-        self.secrets.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
-        self
+    pub(crate) fn shown_as(self, masked: &Value) -> Self {
+        Self { masked: (self.new_value() != Some(masked)).then(|| masked.clone()), ..self }
+    }
+
+    /// Whether it changes the entry at `keys` of `file`, or something in that.
+    pub(crate) fn is_within(&self, file: &Path, keys: &[String]) -> bool {
+        self.file == file && self.keys.starts_with(keys)
+    }
+
+    /// Whether it writes a secret that the user gave.
+    pub(crate) fn writes_given_secret(&self) -> bool {
+        self.masked.is_some()
+    }
+
+    /// Whether it writes anything that may be a secret.
+    pub(super) fn may_write_secret(&self) -> bool {
+        self.new_value().is_some_and(|value| self.shown(value) != *value)
+    }
+
+    fn new_value(&self) -> Option<&Value> {
+        match &self.change {
+            Change::Add(new)
+            | Change::Set(new)
+            | Change::Append(new)
+            | Change::ReplaceItem(_, new) => Some(new),
+            Change::Remove | Change::RemoveItem(_) => None,
+        }
     }
 
     fn new(file: &Path, keys: &[impl AsRef<str>], change: Change) -> Self {
         let keys = keys.iter().map(|key| key.as_ref().to_owned()).collect();
-        Self { file: file.to_owned(), keys, change, secrets: Vec::new() }
+        Self { file: file.to_owned(), keys, change, masked: None }
     }
 
     /// The text of the file once it is edited.
     pub fn edited(&self, text: &str) -> Result<String> {
-        let (bom, body) = text.strip_prefix(BOM).map_or(("", text), |body| (BOM, body));
+        let (bom, body) = split_bom(text);
         let mut content = parse(&self.file, body)?;
         let Some((depth, splice)) = self.splice(&content)? else { return Ok(text.to_owned()) };
         let (parents, key) = (&self.keys[..depth], &self.keys[depth]);
@@ -106,7 +132,9 @@ impl Edit {
         };
         let place = |item: &Value| items(found).position(|present| present == item);
         let splice = match &self.change {
-            Change::Add(_) if !found.is_null() => return Err(self.refusal("exists already")),
+            Change::Add(value) if !found.is_null() && found != value => {
+                return Err(self.refusal("exists already").with_kind(ErrorKind::Conflict));
+            }
             Change::Add(value) | Change::Set(value) => (found != value).then(|| nested(value)),
             Change::Remove => (!found.is_null()).then_some(Splice::Remove),
             Change::Append(item) if found.is_null() => Some(nested(&json!([item]))),
@@ -123,18 +151,12 @@ impl Edit {
         Error::plugin(format!("`{entry}` in {file} {why}; the file was left alone"))
     }
 
-    fn masked(&self, value: &Value) -> Value {
-        match value {
-            Value::String(text) => {
-                let mask = |text: String, secret: &String| text.replace(secret, "***");
-                self.secrets.iter().fold(text.clone(), mask).into()
-            }
-            Value::Array(items) => items.iter().map(|item| self.masked(item)).collect(),
-            Value::Object(members) => {
-                members.iter().map(|(key, value)| (key.clone(), self.masked(value))).collect()
-            }
-            other => other.clone(),
-        }
+    /// `value` as it may be shown. The keys above it can tell that it is a secret.
+    fn shown(&self, value: &Value) -> Value {
+        let value =
+            self.masked.as_ref().filter(|_| self.new_value() == Some(value)).unwrap_or(value);
+        let nested = self.keys.iter().rev().fold(value.clone(), |value, key| json!({ key: value }));
+        at(&redact("", &nested), &self.keys).clone()
     }
 }
 
@@ -144,16 +166,24 @@ impl Display for Edit {
         let entry = self.keys.join(".");
         match &self.change {
             Change::Add(value) | Change::Set(value) => {
-                write!(f, "set {entry} = {}", self.masked(value))
+                write!(f, "set {entry} = {}", self.shown(value))
             }
             Change::Remove => write!(f, "remove {entry}"),
-            Change::Append(item) => write!(f, "add {} to {entry}", self.masked(item)),
-            Change::ReplaceItem(item, new) => write!(f, "replace {item} with {new} in {entry}"),
-            // A list's item may carry options, and those may be secret.
+            Change::Append(item) => write!(f, "add {} to {entry}", self.shown(item)),
+            Change::ReplaceItem(item, new) => {
+                write!(f, "replace {} with {} in {entry}", self.shown(item), self.shown(new))
+            }
+            // What follows an item's name is the user's options for it, under any keys.
             Change::RemoveItem(item) => {
-                write!(f, "remove {} from {entry}", item.get(0).unwrap_or(item))
+                write!(f, "remove {} from {entry}", self.shown(item.get(0).unwrap_or(item)))
             }
         }
+    }
+}
+
+impl fmt::Debug for Edit {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        Display::fmt(self, f)
     }
 }
 

@@ -1,20 +1,25 @@
 //! Puts an edit on disk all at once, and takes it back.
 
+use std::ffi::OsString;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use amux_model::{Error, Result};
+use serde::{Deserialize, Serialize};
 
-use super::{Edit, at, parse, read_text};
+use super::{Edit, at, parse, read_text, split_bom};
+use crate::files;
 
 /// An agent that is running may save the same file at any moment.
 const ATTEMPTS: usize = 5;
 
-/// An edit that has been made.
+/// An edit that is about to be made, with all that it takes to undo it.
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Written {
-    edit: Edit,
+    pub file: PathBuf,
+    keys: Vec<String>,
     before: Option<String>,
-    after: String,
+    after_digest: String,
 }
 
 impl Edit {
@@ -23,19 +28,35 @@ impl Edit {
         self.edited(&read_text(&self.file)?.unwrap_or_default()).map(drop)
     }
 
-    /// Edits the file, whose folder exists.
-    pub(crate) fn write(&self) -> Result<Written> {
-        let file = behind_links(&self.file);
+    /// Edits the file, whose folder exists, after telling `announce` how to undo that.
+    ///
+    /// A file that `is_users` is private from the start, since agents go on to put secrets in it,
+    /// and becomes private when it gets one.
+    pub(crate) fn write(
+        &self,
+        is_users: bool,
+        mut announce: impl FnMut(Written) -> Result<()>,
+    ) -> Result<()> {
+        let file = files::real_path(&self.file);
         // Agents share some files, so one agent's lock is not enough. Windows cannot lock a folder.
         let folder = file.parent().and_then(|folder| fs_err::File::open(folder).ok());
         let _lock = folder.inspect(|folder| drop(folder.lock()));
         for _ in 0..ATTEMPTS {
             let before = read_text(&file)?;
-            let old = before.as_deref().unwrap_or_default();
-            let after = self.edited(old)?;
-            if after == old || replace(&file, before.as_deref(), &after, !self.secrets.is_empty())?
-            {
-                return Ok(Written { edit: self.clone(), before, after });
+            let after = self.edited(before.as_deref().unwrap_or_default())?;
+            if after == before.as_deref().unwrap_or_default() {
+                return Ok(());
+            }
+            let is_private = is_users && (before.is_none() || self.may_write_secret());
+            let (keys, after_digest) = (self.keys.clone(), files::short_digest(&after));
+            announce(Written {
+                file: self.file.clone(),
+                keys,
+                before: before.clone(),
+                after_digest,
+            })?;
+            if replace(&file, before.as_deref(), &after, is_private)? {
+                return Ok(());
             }
         }
         Err(Error::plugin(format!("{} keeps changing", file.display())).recoverable())
@@ -45,32 +66,35 @@ impl Edit {
 impl Written {
     /// Restores the old text, or only the old entry if the file has changed since.
     pub(crate) fn undo(&self) -> Result<()> {
-        let Edit { file, keys, .. } = &self.edit;
-        let real = behind_links(file);
-        let is_restored = match &self.before {
-            Some(before) => replace(&real, Some(&self.after), before, false)?,
-            None if read_text(&real)?.as_ref() == Some(&self.after) => {
-                fs_err::remove_file(real).is_ok()
-            }
-            None => false,
+        let Self { file, keys, before, after_digest } = self;
+        let real = files::real_path(file);
+        files::clear(&draft_of(&real))?;
+        let now = read_text(&real)?;
+        let is_as_written =
+            now.as_ref().is_some_and(|now| files::short_digest(now) == *after_digest);
+        let is_restored = match before {
+            _ if now == *before || now.is_none() => true,
+            Some(before) if is_as_written => replace(&real, now.as_deref(), before, false)?,
+            None if is_as_written => fs_err::remove_file(real).is_ok(),
+            _ => false,
         };
-        if !is_restored {
-            let text = self.before.as_deref().unwrap_or_default();
-            match at(&parse(file, text.trim_start_matches(super::BOM))?, keys) {
-                serde_json::Value::Null => Edit::remove(file, keys).write()?,
-                old => Edit::set(file, keys, old.clone()).write()?,
-            };
+        if is_restored {
+            return Ok(());
         }
-        Ok(())
+        let content = parse(file, split_bom(before.as_deref().unwrap_or_default()).1)?;
+        let inverse = match at(&content, keys) {
+            serde_json::Value::Null => Edit::remove(file, keys),
+            old => Edit::set(file, keys, old.clone()),
+        };
+        inverse.write(false, |_| Ok(()))
     }
 }
 
-/// The file that a link leads to, even if that does not exist yet.
-fn behind_links(file: &Path) -> PathBuf {
-    fs_err::canonicalize(file).unwrap_or_else(|_| match fs_err::read_link(file) {
-        Ok(target) => file.with_file_name("").join(target),
-        Err(_) => file.to_owned(),
-    })
+/// Under one fixed name, what a killed run left behind is cleared by the next.
+fn draft_of(file: &Path) -> PathBuf {
+    let mut name = OsString::from(".amux-new-");
+    name.push(file.file_name().unwrap_or_default());
+    file.with_file_name(name)
 }
 
 /// Swaps in `new`, unless the file no longer holds `old`.
@@ -79,16 +103,17 @@ fn replace(file: &Path, old: Option<&str>, new: &str, is_private: bool) -> Resul
     if metadata.as_ref().is_some_and(|metadata| metadata.permissions().readonly()) {
         return Err(Error::plugin(format!("{} is read-only", file.display())));
     }
-    // Under one fixed name, what a killed run left behind is cleared by the next.
-    let draft = crate::files::beside(file, "new");
-    crate::files::clear(&draft)?;
+    let draft = draft_of(file);
+    files::clear(&draft)?;
     let swap = || {
-        let mut out = create(&draft, is_private || metadata.is_some())?;
+        let mut out = files::create_file(&draft, is_private || metadata.is_some())?;
         out.write_all(new.as_bytes())?;
         if let Some(metadata) = &metadata {
             #[cfg(unix)]
             keep_owner(&out, metadata);
-            out.set_permissions(metadata.permissions())?;
+            if !is_private {
+                out.set_permissions(metadata.permissions())?;
+            }
         }
         out.sync_all()?;
         let is_unchanged = read_text(file)?.as_deref() == old;
@@ -98,18 +123,8 @@ fn replace(file: &Path, old: Option<&str>, new: &str, is_private: bool) -> Resul
         Ok(is_unchanged)
     };
     let swapped = swap();
-    crate::files::clear(&draft)?;
+    files::clear(&draft)?;
     swapped
-}
-
-fn create(file: &Path, is_private: bool) -> std::io::Result<fs_err::File> {
-    let mut options = fs_err::OpenOptions::new();
-    options.write(true).create_new(true);
-    if is_private {
-        #[cfg(unix)]
-        fs_err::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    }
-    options.open(file)
 }
 
 /// Only root can give a file away, and only root needs to.

@@ -155,6 +155,11 @@ pub fn choose(server: &McpServer, choice: &Choice<'_>) -> Result<Launch> {
     best(server, choice).map_err(|why| Error::plugin(format!("The server cannot be run: {why}")))
 }
 
+/// Refuses a "version" that a runner would take for a path or an address.
+pub fn check_version(version: &str) -> Result<()> {
+    package::pinned(Some(version)).map(drop).map_err(Error::plugin)
+}
+
 /// The agents that can run `server` on a machine with every runner, or the reason why none can.
 pub fn agents(server: &McpServer) -> Result<Vec<Agent>, String> {
     let values = &BTreeMap::new();

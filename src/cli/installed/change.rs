@@ -1,21 +1,20 @@
 //! Shows planned changes, asks once, makes them, and reports on each agent.
 
 use std::collections::BTreeSet;
-use std::io::IsTerminal;
 use std::process::ExitCode;
 use std::time::Duration;
 
-use amux::{Plan, Target};
-use amux_manager::State;
+use amux::{Change, Consent, Outcome, Plan, State};
 use amux_model::{Agent, Error, InstalledPlugin, Result, UNVERSIONED, plain_line};
 use indicatif::{ProgressBar, ProgressFinish};
 use serde_json::{Value, json};
 
 use crate::cli::output::{self, joined};
+use crate::cli::prompt::{self, User};
 
 /// The flags of a command that asks before it changes anything.
 #[derive(clap::Args)]
-pub struct Consent {
+pub struct Flags {
     /// Print the exact commands and edits, and change nothing
     #[arg(long)]
     pub dry_run: bool,
@@ -24,11 +23,24 @@ pub struct Consent {
     pub yes: bool,
 }
 
-/// What is to be done to one agent, or why nothing can be.
-pub type Change = (Agent, Result<(Target, Plan)>);
+impl Flags {
+    pub fn user(&self) -> User {
+        User { says_yes: self.yes }
+    }
 
-impl Consent {
-    /// Makes the changes once the user has agreed. `subject` is what they are about.
+    /// Asks `question` if any of `plans` needs the user's consent.
+    pub fn consent(
+        &self,
+        plans: &[&Plan],
+        question: impl Fn(&[&Plan]) -> String,
+    ) -> Result<Consent> {
+        let asking: Vec<_> = plans.iter().copied().filter(|it| !it.consent().is_empty()).collect();
+        let may_ask = !self.dry_run && !asking.is_empty() && prompt::can_ask();
+        let is_given = self.yes || may_ask && prompt::agrees(&question(&asking))?;
+        Ok(if is_given { Consent::Given } else { Consent::Withheld })
+    }
+
+    /// Makes the installs or uninstalls once the user has agreed. `subject` is what they are of.
     pub async fn carry_out(
         &self,
         subject: &str,
@@ -40,30 +52,31 @@ impl Consent {
         let mut fail = |agent: Agent, error: &Error| {
             failure.get_or_insert(super::failure_of(agent, error.clone()));
         };
-        for (agent, change) in &changes {
-            match change {
-                Ok((_, plan)) if is_alone => remark("", plan),
-                Ok(_) => {}
+        for change in &changes {
+            match &change.proposal {
                 Err(error) if is_alone => return Err(error.clone()),
-                Err(error) => fail(*agent, error),
+                Err(error) => fail(change.agent, error),
+                Ok(_) => {}
             }
         }
-        let plans: Vec<_> =
-            changes.iter().filter_map(|(_, change)| Some(&change.as_ref().ok()?.1)).collect();
-        if !is_alone {
-            shared(&plans, |plan| &plan.warnings).for_each(output::warn);
-            shared(&plans, |plan| &plan.notes).for_each(output::note);
-        }
-        if !(self.yes || self.dry_run) {
-            confirm(subject, plans.into_iter())?;
+        let plans: Vec<_> = changes.iter().filter_map(Change::plan).collect();
+        show(&plans, is_alone);
+        let consent = self.consent(&plans, |asking| question(subject, asking))?;
+        let needs_consent = plans.iter().any(|plan| !plan.consent().is_empty());
+        if needs_consent && consent == Consent::Withheld && !self.dry_run {
+            return Err(prompt::declined());
         }
         let mut reports = Vec::new();
-        for (agent, change) in changes {
-            let outcome = match change {
-                Ok((_, plan)) if self.dry_run => Ok(rehearsal(&plan)),
-                Ok((target, plan)) if is_alone => Ok(report(&target, plan).await?),
-                Ok((target, plan)) => report(&target, plan).await.inspect_err(|e| fail(agent, e)),
-                Err(error) => Err(error),
+        for change in changes {
+            let agent = change.agent;
+            let outcome = match change.plan() {
+                Some(plan) if self.dry_run => Ok(rehearsal(plan)),
+                Some(_) if is_alone => Ok(report(agent, apply(change, consent).await?)),
+                Some(_) => apply(change, consent)
+                    .await
+                    .map(|it| report(agent, it))
+                    .inspect_err(|e| fail(agent, e)),
+                None => change.apply(consent).await.map(|it| report(agent, it)),
             };
             match outcome {
                 Ok((text, _)) if !json => output::print(text)?,
@@ -80,52 +93,117 @@ impl Consent {
     }
 }
 
-/// Shows the plan's warnings and notes, each after `whose`.
-pub fn remark(whose: &str, plan: &Plan) {
-    for warning in &plan.warnings {
-        output::warn(plain_line(&format!("{whose}{warning}")));
+/// Shows what the user needs to know to agree: where each plugin is from, where it goes, and what
+/// it will run.
+fn show(plans: &[&Plan], is_alone: bool) {
+    let mut seen = BTreeSet::new();
+    let summaries = plans.iter().filter_map(|plan| summary(plan));
+    summaries.filter(|summary| seen.insert(summary.clone())).for_each(output::note);
+    for plan in plans.iter().filter(|plan| !plan.steps().is_empty()) {
+        let label = if plan.resolved.is_some() { "Into:" } else { "From:" };
+        let (agent, scope, place) = (plan.agent, plan.goal.scope, plan.location.display());
+        output::note(format_args!(
+            "{label:<10}{}",
+            plain_line(&format!("{place} ({agent}, {scope})"))
+        ));
     }
-    for note in &plan.notes {
-        output::note(plain_line(&format!("{whose}{note}")));
+    match plans {
+        [only] if is_alone => {
+            only.warnings.iter().for_each(|warning| output::warn(plain_line(&warning.text)));
+            only.notes().into_iter().for_each(output::note);
+        }
+        _ => {
+            shared(plans, |plan| plan.warnings.iter().map(ToString::to_string).collect())
+                .for_each(output::warn);
+            shared(plans, Plan::notes).for_each(output::note);
+        }
+    }
+}
+
+fn summary(plan: &Plan) -> Option<String> {
+    let provenance = &plan.resolved.as_ref()?.provenance;
+    let listed = provenance.listed.as_ref();
+    let facts = [
+        ("Source:", Some(provenance.origin.to_string())),
+        ("Author:", listed.map(|listed| listed.author.clone())),
+        ("Registry:", listed.map(|listed| listed.reference.registry.clone())),
+        ("Format:", Some(format!("{}, for the {}", plan.goal.format, plan.goal.scope))),
+    ];
+    let line = |(label, fact): (_, Option<String>)| {
+        fact.filter(|fact| !fact.is_empty()).map(|fact| format!("{label:<10}{}", plain_line(&fact)))
+    };
+    Some(facts.into_iter().filter_map(line).collect::<Vec<_>>().join("\n"))
+}
+
+/// Each of the plans' `lines` once, after the agents that it is true of.
+fn shared(plans: &[&Plan], lines: fn(&Plan) -> Vec<String>) -> impl Iterator<Item = String> {
+    let mut distinct = Vec::<(String, BTreeSet<Agent>)>::new();
+    for plan in plans {
+        for line in lines(plan) {
+            match distinct.iter_mut().find(|(known, _)| *known == line) {
+                Some((_, agents)) => drop(agents.insert(plan.agent)),
+                None => distinct.push((line, [plan.agent].into())),
+            }
+        }
+    }
+    distinct.into_iter().map(|(line, agents)| format!("{}: {}", joined(agents), plain_line(&line)))
+}
+
+fn question(subject: &str, plans: &[&Plan]) -> String {
+    let agents = joined(plans.iter().map(|plan| plan.agent).collect::<BTreeSet<_>>());
+    let goal = &plans[0].goal;
+    match &goal.state {
+        State::Absent => format!("Uninstall {} from {agents}?", goal.id),
+        State::Present { .. } if plans.iter().any(|plan| plan.goal.id != goal.id) => {
+            format!("Install {subject} for {agents}?")
+        }
+        State::Present { version, .. } => {
+            format!("Install {subject} ({}) for {agents}?", version.as_deref().unwrap_or("latest"))
+        }
     }
 }
 
 /// The steps of `plan`, as text and as JSON.
 pub fn rehearsal(plan: &Plan) -> (String, Value) {
     let (agent, id) = (plan.agent, &plan.goal.id);
-    let steps: Vec<_> = plan.steps.iter().map(ToString::to_string).collect();
+    let steps: Vec<_> = plan.steps().iter().map(ToString::to_string).collect();
     let text = match steps.as_slice() {
         [] => format!("{id} for {agent}: nothing to do"),
         steps => format!("{id} for {agent}:\n  {}", steps.join("\n  ")),
     };
+    let (warnings, notes) = (&plan.warnings, plan.notes());
     (
         text,
-        json!({"agent": agent, "pluginId": id, "steps": steps, "warnings": plan.warnings, "notes": plan.notes}),
+        json!({"agent": agent, "pluginId": id, "steps": steps, "warnings": warnings, "notes": notes}),
     )
 }
 
 /// Makes the change. Some agents take many seconds, so a terminal shows what is waited for.
-pub async fn apply(target: &Target, plan: Plan) -> Result<Option<InstalledPlugin>> {
+pub async fn apply(change: Change, consent: Consent) -> Result<Outcome> {
     let waiting = ProgressBar::new_spinner().with_finish(ProgressFinish::AndClear);
-    waiting.set_message(format!("Waiting for {}", target.agent));
+    waiting.set_message(format!("Waiting for {}", change.agent));
     waiting.enable_steady_tick(Duration::from_millis(100));
     let _change = crate::cli::signals::defer_exit().await;
-    target.apply(plan).await
+    change.apply(consent).await
 }
 
-/// Makes the change, and tells of it as text and as JSON.
-async fn report(target: &Target, plan: Plan) -> Result<(String, Value)> {
-    let (agent, id, is_met) = (plan.agent, plan.goal.id.clone(), plan.steps.is_empty());
-    Ok(match apply(target, plan).await? {
-        Some(plugin) if is_met => {
+/// Tells of an outcome, as text and as JSON.
+fn report(agent: Agent, outcome: Outcome) -> (String, Value) {
+    match outcome {
+        Outcome::AlreadyInstalled(plugin) => {
             (format!("{} is already installed for {agent}", titled(&plugin)), json!(plugin))
         }
-        Some(plugin) => (format!("Installed {} for {agent}", titled(&plugin)), json!(plugin)),
-        None => (
+        Outcome::Installed(plugin) => {
+            (format!("Installed {} for {agent}", titled(&plugin)), json!(plugin))
+        }
+        Outcome::Uninstalled(id) => (
             format!("Uninstalled {id} from {agent}"),
             json!({"ok": true, "agent": agent, "pluginId": id}),
         ),
-    })
+        Outcome::Unchanged(_) => {
+            (format!("Nothing to do for {agent}"), json!({"ok": true, "agent": agent}))
+        }
+    }
 }
 
 fn titled(plugin: &InstalledPlugin) -> String {
@@ -133,57 +211,4 @@ fn titled(plugin: &InstalledPlugin) -> String {
         UNVERSIONED => plugin.plugin_id.clone(),
         version => format!("{}@{version}", plugin.plugin_id),
     }
-}
-
-/// Asks once for all the plans that have something to do.
-fn confirm<'a>(subject: &str, plans: impl Iterator<Item = &'a Plan>) -> Result<()> {
-    let pending: Vec<_> = plans.filter(|plan| !plan.steps.is_empty()).collect();
-    let Some(first) = pending.first() else { return Ok(()) };
-    let agents = joined(pending.iter().map(|plan| plan.agent).collect::<BTreeSet<_>>());
-    let question = match &first.goal.state {
-        State::Absent(_) => format!("Uninstall {} from {agents}?", first.goal.id),
-        State::Present { .. } if pending.iter().any(|plan| plan.goal.id != first.goal.id) => {
-            format!("Install {subject} for {agents}?")
-        }
-        State::Present { version, .. } => {
-            format!("Install {subject} ({}) for {agents}?", version.as_deref().unwrap_or("latest"))
-        }
-    };
-    if !can_ask() {
-        return Err(Error::validation(
-            "Nothing was changed: there is no terminal to confirm on. Pass `--yes`",
-        ));
-    }
-    match ask(&format!("{question} [y/N]"), false)?.to_lowercase().as_str() {
-        "y" | "yes" => Ok(()),
-        _ => Err(Error::validation("Cancelled; nothing was changed")),
-    }
-}
-
-/// Each of the plans' `lines` once, after the agents that it is true of.
-fn shared(plans: &[&Plan], lines: fn(&Plan) -> &[String]) -> impl Iterator<Item = String> {
-    let mut seen = BTreeSet::new();
-    let distinct = plans.iter().flat_map(move |plan| lines(plan));
-    distinct.filter(move |line| seen.insert(*line)).map(move |line| {
-        let agents = plans.iter().filter(|plan| lines(plan).contains(line)).map(|plan| plan.agent);
-        format!("{}: {}", joined(agents.collect::<BTreeSet<_>>()), plain_line(line))
-    })
-}
-
-/// Whether a person is there to answer.
-pub fn can_ask() -> bool {
-    std::io::stdin().is_terminal() && std::io::stderr().is_terminal()
-}
-
-/// Asks for one line on the terminal. A secret is not shown as it is typed.
-pub fn ask(question: &str, is_secret: bool) -> Result<String> {
-    let terminal = console::Term::stderr();
-    terminal.write_str(&format!("{} ", plain_line(question)))?;
-    let mut line = String::new();
-    if is_secret {
-        line = terminal.read_secure_line()?;
-    } else {
-        std::io::stdin().read_line(&mut line)?;
-    }
-    Ok(line.trim().to_owned())
 }

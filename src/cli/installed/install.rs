@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 use std::process::ExitCode;
 
-use amux::{Amux, Choice, InstallOptions, Plan, Target};
-use amux_model::{Agent, Error, Result, check_id, plain_line};
+use amux::{Amux, InstallOptions};
+use amux_model::secret::redact_address;
+use amux_model::{Error, Result};
 
-use super::change::{self, Consent};
+use super::change::Flags;
 use super::{Which, agents};
-use crate::cli::output;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -45,13 +45,13 @@ pub struct Args {
     #[arg(long)]
     skip_verify: bool,
     #[command(flatten)]
-    consent: Consent,
+    flags: Flags,
 }
 
 impl Args {
     pub async fn run(self, amux: &Amux, json: bool) -> Result<ExitCode> {
         let (agents, selector) = (agents(&self.agents)?, self.which.selector()?);
-        let mut options = InstallOptions {
+        let options = InstallOptions {
             version: self.version.clone(),
             scope: selector.scope,
             format: selector.format,
@@ -59,59 +59,11 @@ impl Args {
             env: variables(&self.env)?,
             skip_verify: self.skip_verify,
         };
-        check_id(&self.id)?;
-        options.validate()?;
-        let (mut changes, mut shown) = (Vec::new(), Vec::new());
-        for agent in agents {
-            changes.push((agent, self.plan(amux, agent, &mut options, &mut shown).await));
-        }
-        let subject = amux_model::secret::without_login(&self.id);
-        self.consent.carry_out(&subject, changes, json).await
+        let user = self.flags.user();
+        let changes =
+            amux.job(&user).install(&agents, &self.id, self.registry.as_deref(), &options).await?;
+        self.flags.carry_out(&redact_address(&self.id), changes, json).await
     }
-
-    /// What the user types for one agent goes into `options`, and so serves for the next.
-    async fn plan(
-        &self,
-        amux: &Amux,
-        agent: Agent,
-        options: &mut InstallOptions,
-        shown: &mut Vec<String>,
-    ) -> Result<(Target, Plan)> {
-        let target = amux.target(agent).await?;
-        let mut choice = amux.choose(&target, &self.id, self.registry.as_deref(), options).await?;
-        if change::can_ask() && !self.consent.yes {
-            for variable in target.missing_variables(&choice.origin, &choice.options) {
-                let about = Some(&variable.description).filter(|about| !about.is_empty());
-                let about = about.map(|about| format!(" ({about})")).unwrap_or_default();
-                let value = change::ask(&format!("{}{about}:", variable.name), variable.secret)?;
-                options.env.extend((!value.is_empty()).then_some((variable.name, value)));
-            }
-            choice.options.env.clone_from(&options.env);
-        }
-        let plan = choice.plan(&target).await?;
-        let summary = summary(&choice, &plan);
-        if !shown.contains(&summary) {
-            output::note(&summary);
-            shown.push(summary);
-        }
-        Ok((target, plan))
-    }
-}
-
-/// What the user needs to know to agree.
-fn summary(choice: &Choice, plan: &Plan) -> String {
-    let listing = choice.detail.as_ref().map(|detail| &detail.listing);
-    let facts = [
-        ("Source", Some(plan.source.clone().unwrap_or_else(|| choice.origin.to_string()))),
-        ("Author", listing.map(|listing| listing.author.clone())),
-        ("Registry", listing.map(|listing| listing.registry.clone())),
-        ("Format", Some(format!("{}, for the {}", plan.goal.format, plan.goal.scope))),
-    ];
-    let line = |(label, fact): (_, Option<String>)| {
-        fact.filter(|fact| !fact.is_empty())
-            .map(|fact| format!("{:<10}{}", format!("{label}:"), plain_line(&fact)))
-    };
-    facts.into_iter().filter_map(line).collect::<Vec<_>>().join("\n")
 }
 
 fn variables(flags: &[String]) -> Result<BTreeMap<String, String>> {

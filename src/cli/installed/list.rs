@@ -18,8 +18,7 @@ pub struct Args {
 
 impl Args {
     pub async fn run(self, amux: &Amux, json: bool) -> Result<ExitCode> {
-        let (found, code) = ask(amux, self.agent.as_deref(), async |at| at.list().await).await?;
-        let plugins: Vec<_> = found.into_iter().map(|found| found.plugin).collect();
+        let (plugins, code) = ask(amux, self.agent.as_deref(), |agent| amux.list(agent)).await?;
         if json {
             output::json(&plugins)?;
         } else {

@@ -10,12 +10,15 @@ mod update;
 
 use std::process::ExitCode;
 
-use amux::{Amux, Target};
+use amux::Amux;
 use amux_model::{Agent, Error, ErrorCode, Format, Result, Scope};
 use futures_util::future::join_all;
 
 use super::context::block_on;
 use super::{Context, output};
+
+pub const NO_AGENT: &str =
+    "No agent was found on this machine; `amux targets` shows what amux looks for";
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -79,23 +82,20 @@ fn agents(names: &str) -> Result<Vec<Agent>> {
 
 /// Asks the named agent, or else all that are here at the same time. Among several, one that
 /// fails is reported and sets the exit code, but does not hide the others.
-async fn ask<T>(
+async fn ask<T, Answer: Future<Output = Result<Vec<T>>>>(
     amux: &Amux,
     agent: Option<&str>,
-    question: impl AsyncFn(&Target) -> Result<Vec<T>>,
+    question: impl Fn(Agent) -> Answer,
 ) -> Result<(Vec<T>, ExitCode)> {
-    let ask_one = async |agent| question(&amux.target(agent).await?).await;
     if let Some(name) = agent {
-        return Ok((ask_one(name.parse()?).await?, ExitCode::SUCCESS));
+        return Ok((question(name.parse()?).await?, ExitCode::SUCCESS));
     }
-    let agents: Vec<_> = Target::detect(amux.host()).iter().map(|target| target.agent).collect();
+    let agents = amux.host().agents();
     if agents.is_empty() {
-        output::note(
-            "No agent was found on this machine; `amux targets` shows what amux looks for",
-        );
+        output::note(NO_AGENT);
     }
     let (mut answers, mut code) = (Vec::new(), ExitCode::SUCCESS);
-    for (agent, answer) in agents.iter().zip(join_all(agents.iter().map(|a| ask_one(*a))).await) {
+    for (agent, answer) in agents.iter().zip(join_all(agents.iter().map(|a| question(*a))).await) {
         match answer {
             Ok(answer) => answers.extend(answer),
             Err(Error { code: ErrorCode::CapabilityError, .. }) => {}

@@ -2,17 +2,13 @@
 
 use std::process::ExitCode;
 
-use amux::{Amux, Freshness, Target};
+use amux::{Amux, Checked, Freshness, Unattended};
 use amux_model::{InstalledPlugin, Result};
-use futures_util::{StreamExt, stream};
 use serde::Serialize;
 
 use super::ask;
 use crate::cli::output::{self, count};
 use crate::cli::table;
-
-/// How many of one agent's plugins are checked at the same time.
-const AT_ONCE: usize = 8;
 
 /// Show the plugins that have a newer version, and those that could not be checked
 #[derive(clap::Args)]
@@ -35,22 +31,19 @@ struct Row {
 
 impl Args {
     pub async fn run(self, amux: &Amux, json: bool) -> Result<ExitCode> {
-        let check_all = async |target: &Target| {
-            let checks = stream::iter(target.list().await?)
-                .map(async |found| (amux.check(target, &found).await, found.plugin));
-            Ok(checks.buffered(AT_ONCE).collect::<Vec<_>>().await)
-        };
-        let (checked, code) = ask(amux, self.agent.as_deref(), check_all).await?;
+        let job = amux.job(&Unattended);
+        let (checked, code) = ask(amux, self.agent.as_deref(), |agent| job.outdated(agent)).await?;
         let total = checked.len();
-        let rows = checked.into_iter().filter_map(|(freshness, plugin)| match freshness {
-            Freshness::Outdated(latest_version) => {
-                Some(Row { plugin, status: "outdated", latest_version, reason: None })
-            }
-            Freshness::Unknown(why) => {
-                Some(Row { plugin, status: "unknown", latest_version: None, reason: Some(why) })
-            }
-            Freshness::Current | Freshness::Local => None,
-        });
+        let rows =
+            checked.into_iter().filter_map(|Checked { plugin, freshness }| match freshness {
+                Freshness::Outdated(latest_version) => {
+                    Some(Row { plugin, status: "outdated", latest_version, reason: None })
+                }
+                Freshness::Unknown(why) => {
+                    Some(Row { plugin, status: "unknown", latest_version: None, reason: Some(why) })
+                }
+                Freshness::Current | Freshness::Local => None,
+            });
         let rows: Vec<_> = rows.collect();
         if json {
             output::json(&rows)?;

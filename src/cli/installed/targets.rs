@@ -1,12 +1,9 @@
 //! `amux targets`.
 
-use std::path::PathBuf;
 use std::process::ExitCode;
 
-use amux::{Amux, Target};
-use amux_model::{Agent, Format, Result};
-use futures_util::future::{join, join_all};
-use serde::Serialize;
+use amux::{AgentStatus, Amux};
+use amux_model::Result;
 
 use crate::cli::output::{self, joined};
 use crate::cli::table;
@@ -15,19 +12,9 @@ use crate::cli::table;
 #[derive(clap::Args)]
 pub struct Args {}
 
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-struct Row {
-    agent: Agent,
-    installed: bool,
-    version: Option<String>,
-    command: Option<PathBuf>,
-    supports_plugins: bool,
-    formats: Vec<Format>,
-}
-
 pub async fn run(amux: &Amux, json: bool) -> Result<ExitCode> {
-    let rows = join_all(Agent::ALL.iter().map(|agent| row(amux, *agent))).await;
+    let rows = amux.targets().await;
+    rows.iter().filter_map(|row| row.failure.as_ref()).for_each(output::warn);
     if json {
         output::json(&rows)?;
     } else {
@@ -36,19 +23,7 @@ pub async fn run(amux: &Amux, json: bool) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-async fn row(amux: &Amux, agent: Agent) -> Row {
-    let target = Target::locate(amux.host(), agent).ok();
-    let (version, gate) = match &target {
-        Some(target) => join(target.version(), target.takes_plugins()).await,
-        None => (None, Ok(amux.host().settings.agent(agent).plugins)),
-    };
-    let supports_plugins = gate.inspect_err(|error| output::warn(error)).unwrap_or(false);
-    let formats = if supports_plugins { agent.formats() } else { Vec::new() };
-    let (installed, command) = (target.is_some(), target.and_then(|target| target.executable));
-    Row { agent, installed, version, command, supports_plugins, formats }
-}
-
-fn cells(row: &Row) -> Vec<String> {
+fn cells(row: &AgentStatus) -> Vec<String> {
     let version =
         row.version.as_deref().unwrap_or(if row.installed { "unknown" } else { "not installed" });
     let formats =

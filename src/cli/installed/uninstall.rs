@@ -3,9 +3,9 @@
 use std::process::ExitCode;
 
 use amux::Amux;
-use amux_model::{Result, check_id};
+use amux_model::Result;
 
-use super::change::Consent;
+use super::change::Flags;
 use super::{Which, agents};
 
 /// Remove a plugin, skill or MCP server from one or more agents
@@ -22,23 +22,14 @@ pub struct Args {
     #[arg(long)]
     purge: bool,
     #[command(flatten)]
-    consent: Consent,
+    flags: Flags,
 }
 
 impl Args {
     pub async fn run(self, amux: &Amux, json: bool) -> Result<ExitCode> {
         let (agents, selector) = (agents(&self.agents)?, self.which.selector()?);
-        check_id(&self.id)?;
-        let mut changes = Vec::new();
-        for agent in agents {
-            let plan = async {
-                let target = amux.target(agent).await?;
-                let plugin = target.find(&self.id, selector).await?;
-                let plan = target.plan_uninstall(&plugin, self.purge).await?;
-                Ok((target, plan))
-            };
-            changes.push((agent, plan.await));
-        }
-        self.consent.carry_out(&self.id, changes, json).await
+        let user = self.flags.user();
+        let changes = amux.job(&user).uninstall(&agents, &self.id, selector, self.purge).await?;
+        self.flags.carry_out(&self.id, changes, json).await
     }
 }

@@ -1,15 +1,13 @@
 use std::process::ExitCode;
 
-use amux_manager::portable::Offers;
-use amux_manager::{Host, Target};
+use amux::{Amux, Change, Offer, Offers};
 use amux_model::{Agent, Error, ErrorCode, Result, Scope, plain_line};
-use amux_package::Offer;
-use futures_util::future::join_all;
 
-use super::{discover, source, summary};
+use super::{discover, source};
 use crate::cli::context::block_on;
-use crate::cli::installed::change::{self, Change, Consent};
-use crate::cli::{Context, output};
+use crate::cli::installed::NO_AGENT;
+use crate::cli::installed::change::Flags;
+use crate::cli::{Context, output, prompt};
 
 /// Install a plugin from a folder or repository into every agent on this machine
 #[derive(clap::Args)]
@@ -29,57 +27,30 @@ pub struct Args {
     #[arg(long, conflicts_with = "plugins")]
     all: bool,
     #[command(flatten)]
-    consent: Consent,
+    flags: Flags,
 }
 
 impl Args {
     pub fn run(self, context: &Context) -> Result<ExitCode> {
-        let host = Host::current(context.settings()?)?;
-        block_on(self.add(&host, context))
+        block_on(self.add(&Amux::new(context.settings()?)?, context))
     }
 
-    async fn add(&self, host: &Host, context: &Context) -> Result<ExitCode> {
+    async fn add(&self, amux: &Amux, context: &Context) -> Result<ExitCode> {
         let scope: Scope = self.scope.parse()?;
-        let named: Vec<Agent> =
-            self.targets.iter().map(|name| name.parse()).collect::<Result<_>>()?;
-        let offers = self.source.open(host, context).await?;
+        let named = self.targets.iter().map(|name| name.parse()).collect::<Result<_>>()?;
+        let user = self.flags.user();
+        let job = amux.job(&user);
+        let offers = self.source.open(&job, context).await?;
         let chosen = self.choose(&offers)?;
-        let targets = targets(host, named).await?;
-        let (mut changes, mut passed_over) = (Vec::<Change>::new(), Vec::new());
         for offer in &chosen {
-            let plugin = offers.fetch(host, offer).await?;
-            let (title, holds) = (discover::heading(offer), summary::components(&plugin.package));
-            output::note(format_args!(
-                "{title}, from {}\n{holds}",
-                plain_line(&plugin.origin.to_string())
-            ));
-            summary::warn(&plugin.package.warnings, context.verbose > 0);
-            let plans = targets.iter().map(async |(agent, target)| {
-                let plan = async {
-                    Ok((target.clone()?, target.clone()?.plan_add(&plugin, scope).await?))
-                };
-                (*agent, plan.await)
-            });
-            for change in join_all(plans).await {
-                match change {
-                    (_, Err(error @ Error { code: ErrorCode::CapabilityError, .. }))
-                        if self.targets.is_empty() =>
-                    {
-                        passed_over.push(error);
-                    }
-                    change => changes.push(change),
-                }
-            }
+            output::note(format_args!("{}\n{}", discover::heading(offer), discover::body(offer)));
         }
-        let failure = if changes.is_empty() { passed_over.pop() } else { None };
-        for error in passed_over {
-            output::note(format_args!("Skipped: {error}"));
+        let mut changes = job.add(&agents(amux, named)?, &offers, &chosen, scope).await?;
+        if self.targets.is_empty() {
+            pass_over_incapable(&mut changes)?;
         }
-        failure.map_or(Ok(()), Err)?;
-        // A script has said what it wants by naming the source.
-        let consent = Consent { yes: self.consent.yes || !change::can_ask(), ..self.consent };
         let subject = output::joined(chosen.iter().map(|offer| &offer.name));
-        consent.carry_out(&subject, changes, context.json).await
+        self.flags.carry_out(&subject, changes, context.json).await
     }
 
     fn choose<'a>(&self, offers: &'a Offers) -> Result<Vec<&'a Offer>> {
@@ -87,7 +58,7 @@ impl Args {
             self.plugins.iter().map(|name| offers.named(name)).collect::<Result<_>>()?
         } else if self.all || offers.all.len() == 1 {
             offers.all.iter().collect()
-        } else if change::can_ask() {
+        } else if prompt::can_ask() {
             ask(offers)?
         } else {
             let (count, names) = (offers.all.len(), offers.names());
@@ -109,9 +80,9 @@ fn ask(offers: &Offers) -> Result<Vec<&Offer>> {
             plain_line(offer.description().unwrap_or_default()).chars().take(60).collect();
         output::note(format_args!("{number:>3}  {}  {about}", discover::heading(offer)));
     }
-    let answer = change::ask("Which ones? Give numbers, names or `all`:", false)?;
+    let answer = prompt::line("Which ones? Give numbers, names or `all`:")?;
     match answer.as_str() {
-        "" => return Err(Error::validation("Cancelled; nothing was changed")),
+        "" => return Err(prompt::declined()),
         "all" => return Ok(offers.all.iter().collect()),
         _ => {}
     }
@@ -120,18 +91,27 @@ fn ask(offers: &Offers) -> Result<Vec<&Offer>> {
     words.map(|word| numbered(word).map_or_else(|| offers.named(word), Ok)).collect()
 }
 
-/// The `named` agents, or else all that are here, each past its gate or with the reason why not.
-async fn targets(host: &Host, mut named: Vec<Agent>) -> Result<Vec<(Agent, Result<Target>)>> {
-    if named.is_empty() {
-        named.extend(Target::detect(host).iter().map(|target| target.agent));
+/// The `named` agents, or else all that are here.
+fn agents(amux: &Amux, named: Vec<Agent>) -> Result<Vec<Agent>> {
+    let mut agents = if named.is_empty() { amux.host().agents() } else { named };
+    agents.sort();
+    agents.dedup();
+    if agents.is_empty() {
+        return Err(Error::new(ErrorCode::AgentNotInstalled, NO_AGENT));
     }
-    if named.is_empty() {
-        let message =
-            "No agent was found on this machine; `amux targets` shows what amux looks for";
-        return Err(Error::new(ErrorCode::AgentNotInstalled, message));
+    Ok(agents)
+}
+
+/// An agent that was not named, and cannot use the plugin, is no failure unless none can.
+fn pass_over_incapable(changes: &mut Vec<Change>) -> Result<()> {
+    let is_incapable = |change: &mut Change| {
+        matches!(change.proposal, Err(Error { code: ErrorCode::CapabilityError, .. }))
+    };
+    let mut errors: Vec<_> =
+        changes.extract_if(.., is_incapable).filter_map(|it| it.proposal.err()).collect();
+    let failure = if changes.is_empty() { errors.pop() } else { None };
+    for error in errors {
+        output::note(format_args!("Skipped: {error}"));
     }
-    named.sort();
-    named.dedup();
-    Ok(join_all(named.into_iter().map(async |agent| (agent, Target::open(host, agent).await)))
-        .await)
+    failure.map_or(Ok(()), Err)
 }

@@ -1,6 +1,6 @@
 use std::process::ExitCode;
 
-use amux_manager::{Host, Origin};
+use amux::{Amux, Origin, Unattended};
 use amux_model::{Result, plain_line};
 use amux_package::{Content, Offer};
 use serde_json::{Value, json};
@@ -18,8 +18,8 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, context: &Context) -> Result<ExitCode> {
-        let host = Host::current(context.settings()?)?;
-        let offers = block_on(self.source.open(&host, context))?;
+        let amux = Amux::new(context.settings()?)?;
+        let offers = block_on(self.source.open(&amux.job(&Unattended), context))?;
         let warnings: Vec<_> = offers.all.iter().flat_map(Offer::warnings).collect();
         summary::warn(&warnings, context.verbose > 0);
         if context.json {
@@ -44,7 +44,8 @@ pub fn heading(offer: &Offer) -> String {
     plain_line(&format!("{}{version}{}", offer.name, path.unwrap_or_default()))
 }
 
-fn body(offer: &Offer) -> String {
+/// What it is, and what it holds or where that is.
+pub fn body(offer: &Offer) -> String {
     let about = offer.description().map(|text| format!("  {}\n", plain_line(text)));
     let holds = match &offer.content {
         Content::Here { package, .. } => summary::components(package),

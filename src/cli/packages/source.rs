@@ -1,5 +1,4 @@
-use amux_manager::Host;
-use amux_manager::portable::{Address, Offers};
+use amux::{Address, Job, Offers};
 use amux_model::Result;
 
 use super::summary;
@@ -20,9 +19,9 @@ pub struct Args {
 }
 
 impl Args {
-    pub async fn open(&self, host: &Host, context: &Context) -> Result<Offers> {
+    pub async fn open(&self, job: &Job<'_>, context: &Context) -> Result<Offers> {
         let (reference, path) = (self.reference.as_deref(), self.path.as_deref());
-        let offers = Offers::open(host, Address { typed: &self.source, reference, path }).await?;
+        let offers = job.discover(Address { typed: &self.source, reference, path }).await?;
         summary::warn(&offers.warnings, context.verbose > 0);
         Ok(offers)
     }

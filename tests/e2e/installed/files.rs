@@ -99,17 +99,19 @@ fn uninstall_never_deletes_what_a_link_leads_to() {
 }
 
 #[test]
-fn removing_a_shared_skill_names_all_who_lose_it() {
-    let sandbox = with_agents(&["codex"]);
-    skill(&sandbox, "home/.agents/skills/shared", "1.0.0");
-    let ran = sandbox.run(&["uninstall", "codex", "shared", "--dry-run"]).succeeded();
-    assert!(ran.stderr.contains("also by gemini, copilot, cursor, opencode, pi"), "{ran:?}");
+fn a_shared_skill_goes_only_if_all_who_own_it_are_named() {
+    let sandbox = with_agents(&["codex", "opencode", "claude"]);
+    skill(&sandbox, "home/.claude/skills/claudes", "1.0.0");
+    let refused = sandbox.run(&["uninstall", "opencode", "claudes", "-y"]);
+    refused.failed(10, "is also claude's, so it was left alone");
+    assert_eq!(sandbox.ids(&["list", "claude"]), ["claudes"]);
+    let plan = sandbox.json(&["uninstall", "claude", "claudes", "--dry-run"]);
+    assert!(plan["warnings"].to_string().contains("also read by opencode"), "{plan}");
 
-    skill(&sandbox, "home/.codex/skills/own", "1.0.0");
-    let warnings = || sandbox.json(&["uninstall", "codex", "own", "--dry-run"])["warnings"].take();
-    assert_eq!(warnings(), json!([]));
-    sandbox.write("home/.cursor/mcp.json", "{}");
-    assert!(warnings()[0].as_str().unwrap().contains("also by cursor"));
+    skill(&sandbox, "home/.agents/skills/shared", "1.0.0");
+    sandbox.run(&["uninstall", "codex", "shared", "-y"]).failed(10, "name `codex,opencode`");
+    sandbox.json(&["uninstall", "codex,opencode", "shared", "-y"]);
+    assert!(sandbox.ids(&["list", "codex"]).is_empty());
 }
 
 #[test]
@@ -123,9 +125,12 @@ fn front_matter_is_read_however_it_was_saved() {
 }
 
 #[test]
-fn the_default_scope_is_the_project_only_for_opencodes_skills() {
+fn the_default_scope_is_the_project_only_for_opencodes_skills_in_one() {
     let sandbox = with_agents(&["claude", "opencode"]);
     let folder = skill(&sandbox, "pdf", "1.0.0");
+    let outside = sandbox.json(&["install", "opencode", &skill(&sandbox, "loose", "1.0.0"), "-y"]);
+    assert_eq!(outside["scope"], "user");
+    fs_err::create_dir(sandbox.path("project/.git")).unwrap();
     let both = sandbox.json(&["install", "opencode,claude", &folder, "-y"]);
     assert_eq!([&both[0]["scope"], &both[1]["scope"]], ["project", "user"]);
     assert_eq!(sandbox.json(&["install", "opencode", REMOTE, "-y"])["scope"], "user");

@@ -14,7 +14,8 @@ fn kill_edits(kills: usize) {
         "{{\n  // Mine\n  {history},\n  \"mcpServers\": {{\n    \"mine\": {{}}\n  }}\n}}\n"
     );
     let folder = sandbox.write(FILE, &text).with_file_name("");
-    let names = || fs_err::read_dir(&folder).unwrap().count();
+    let is_state = |entry: &fs_err::DirEntry| entry.file_name() == ".amux";
+    let names = || fs_err::read_dir(&folder).unwrap().flatten().filter(|it| !is_state(it)).count();
     let install = ["install", "cursor", REMOTE, "--name", "new", "-y"];
     let uninstall = ["uninstall", "cursor", "new", "-y"];
     let began = Instant::now();

@@ -6,6 +6,11 @@ use serde_json::json;
 use super::{PI, npm_with, program};
 use crate::sandbox::Sandbox;
 
+/// Programs spawn these futures, so each must be able to move between threads.
+fn sendable<T: Send>(future: T) -> T {
+    future
+}
+
 /// The home is not this process's, so this also shows that agents are run in the host's.
 #[tokio::test]
 async fn the_nine_methods_work_in_another_home() -> amux::Result<()> {
@@ -25,12 +30,12 @@ async fn the_nine_methods_work_in_another_home() -> amux::Result<()> {
     assert_eq!(amux.info("tool", None).await?.listing.plugin_id, found[0].plugin_id);
 
     let old = InstallOptions { version: Some("1.2.0".into()), ..InstallOptions::default() };
-    let installed = amux.install(Agent::Pi, "tool", &old).await?;
+    let installed = sendable(amux.install(Agent::Pi, "tool", &old)).await?;
     assert_eq!(amux.list(Agent::Pi).await?, [installed]);
-    let updated = amux.update(Agent::Pi, "tool").await?;
+    let updated = sendable(amux.update(Agent::Pi, "tool")).await?;
     assert_eq!(updated.version, "1.10.0");
-    assert_eq!(amux.update_all(Agent::Pi).await?, [updated]);
-    amux.uninstall(Agent::Pi, "tool").await?;
+    assert_eq!(sendable(amux.update_all(Agent::Pi)).await?, [updated]);
+    sendable(amux.uninstall(Agent::Pi, "tool")).await?;
     assert_eq!(amux.uninstall(Agent::Pi, "tool").await.unwrap_err().code, ErrorCode::PluginError);
     Ok(())
 }

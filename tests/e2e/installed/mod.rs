@@ -9,6 +9,7 @@ mod kills;
 mod library;
 mod listings;
 mod output;
+mod rules;
 mod updates;
 
 use amux_testkit::{Fault, Protocol, Reply, Server};

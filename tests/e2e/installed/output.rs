@@ -41,7 +41,7 @@ fn json_is_the_specs_installed_plugin() {
         "pluginId": "pdf", "name": "pdf", "version": "1.2.0", "agent": "claude",
         "format": "skill-directory", "description": "Does things.", "installedAt": null,
         "enabled": true, "scope": "user", "path": sandbox.path("home/.claude/skills/pdf"),
-        "modified": false,
+        "origin": sandbox.path("pdf"), "modified": false,
     });
     assert_eq!(plugin, expected);
 }

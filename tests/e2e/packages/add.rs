@@ -29,7 +29,7 @@ fn with_demo(commands: &[&str]) -> Sandbox {
 fn the_server_starts_in_its_copy_with_data_that_outlives_it() {
     for (agent, command, file, key) in AGENTS {
         let sandbox = with_demo(&[command]);
-        let ran = sandbox.run(&["add", "../the source", "-t", agent]).succeeded();
+        let ran = sandbox.run(&["add", "-y", "../the source", "-t", agent]).succeeded();
         assert!(ran.stderr.contains("will run the server probe: './bin/my probe'"), "{ran:#?}");
         let listed = sandbox.json(&["list", agent]);
         assert_eq!(listed.as_array().unwrap().len(), 1, "{listed}");
@@ -44,7 +44,7 @@ fn the_server_starts_in_its_copy_with_data_that_outlives_it() {
         assert_eq!((&report[1][..], Path::new(&report[4])), (root, &*data.join("db")));
         fs_err::write(data.join("db"), "saved").unwrap();
 
-        let again = sandbox.run(&["add", "../the source", "-t", agent]).succeeded();
+        let again = sandbox.run(&["add", "-y", "../the source", "-t", agent]).succeeded();
         assert!(again.stdout.contains("already installed"), "{again:#?}");
         package(&sandbox, "the source", "demo", "1.1.0");
         sandbox.run(&["update", agent, "demo"]).succeeded();
@@ -53,7 +53,7 @@ fn the_server_starts_in_its_copy_with_data_that_outlives_it() {
         assert!(sandbox.ids(&["list", agent]).is_empty() && !Path::new(root).exists());
         assert!(data.join("db").exists());
 
-        sandbox.run(&["add", "../the source", "-t", agent]).succeeded();
+        sandbox.run(&["add", "-y", "../the source", "-t", agent]).succeeded();
         sandbox.run(&["uninstall", agent, "demo", "--purge", "-y"]).succeeded();
         assert!(!data.exists());
     }
@@ -77,7 +77,7 @@ fn every_agent_that_is_here_gets_it_and_is_left_as_it_was() {
 
     sandbox.run(&["add", "../the source", "--dry-run"]).succeeded();
     assert_eq!(snapshot(&sandbox.path("home")), before);
-    let ran = sandbox.run(&["add", "../the source"]).succeeded();
+    let ran = sandbox.run(&["add", "-y", "../the source"]).succeeded();
     assert_eq!(ran.stdout.matches("Installed demo@1.0.0").count(), 5, "{ran:#?}");
     assert!(ran.stderr.contains("Skipped: Agent 'cursor' does not support plugins"));
     let linked = fs_err::read_to_string(sandbox.path("home/.hermes/skills/demo-greet-2/SKILL.md"));
@@ -91,14 +91,14 @@ fn every_agent_that_is_here_gets_it_and_is_left_as_it_was() {
 #[test]
 fn what_is_installed_is_read_from_the_agent() {
     let sandbox = with_demo(&["pi"]);
-    sandbox.run(&["add", "../the source", "-t", "pi"]).succeeded();
-    fs_err::remove_dir_all(sandbox.path("data")).unwrap();
+    sandbox.run(&["add", "-y", "../the source", "-t", "pi"]).succeeded();
+    assert!(!sandbox.path("data").exists());
     sandbox.write(PI_SERVERS, "{}");
     assert_eq!(sandbox.ids(&["list", "pi"]), ["demo"]);
     fs_err::remove_file(sandbox.path("home/.pi/agent/skills/demo-greet")).unwrap();
     assert!(sandbox.ids(&["list", "pi"]).is_empty());
 
-    sandbox.run(&["add", "../the source", "-t", "pi"]).succeeded();
+    sandbox.run(&["add", "-y", "../the source", "-t", "pi"]).succeeded();
     assert!(read_json(&sandbox, PI_SERVERS)["mcpServers"]["demo--probe"].is_object());
 }
 
@@ -115,7 +115,8 @@ fn an_update_follows_the_package_and_keeps_what_the_user_added() {
     servers(&sandbox, "the source", &json!({ "probe": { "type": "stdio", "command": "new" } }));
     let rehearsed = sandbox.run(&["update", "pi", "demo", "--dry-run"]).succeeded();
     assert!(!format!("{rehearsed:?}").contains("hunter2"));
-    sandbox.run(&["update", "pi", "demo"]).succeeded();
+    sandbox.run(&["update", "pi", "demo"]).failed(2, "will run the server probe: new");
+    sandbox.run(&["update", "pi", "demo", "-y"]).succeeded();
 
     let entry = &read_json(&sandbox, PI_SERVERS)["mcpServers"]["demo--probe"];
     assert_eq!((&entry["env"]["KEY"], &entry["args"][3]), (&json!("hunter2"), &json!("new")));
@@ -126,8 +127,9 @@ fn an_update_follows_the_package_and_keeps_what_the_user_added() {
 #[test]
 fn the_projects_install_takes_precedence() {
     let sandbox = with_demo(&["pi", "hermes"]);
-    sandbox.run(&["add", "../the source", "-t", "pi"]).succeeded();
-    let ran = sandbox.run(&["add", "../the source", "-t", "pi", "--scope", "project"]).succeeded();
+    sandbox.run(&["add", "-y", "../the source", "-t", "pi"]).succeeded();
+    let ran =
+        sandbox.run(&["add", "-y", "../the source", "-t", "pi", "--scope", "project"]).succeeded();
     assert!(!ran.stderr.contains("may load both"));
     let data_in = |file| start(&read_json(&sandbox, file)["mcpServers"]["demo--probe"])[2].clone();
     assert_ne!(data_in(PI_SERVERS), data_in("project/.pi/mcp.json"));
@@ -135,14 +137,15 @@ fn the_projects_install_takes_precedence() {
     sandbox.run(&["uninstall", "pi", "demo", "-y"]).succeeded();
     let left = sandbox.json(&["list", "pi"]);
     assert_eq!((left.as_array().unwrap().len(), &left[0]["scope"]), (1, &json!("user")));
-    let in_hermes = sandbox.run(&["add", "../the source", "-t", "hermes", "--scope", "project"]);
+    let in_hermes =
+        sandbox.run(&["add", "-y", "../the source", "-t", "hermes", "--scope", "project"]);
     in_hermes.failed(6, "hermes has no project scope");
 }
 
 #[test]
 fn a_projects_skill_takes_the_plugins_name_unless_another_skill_has_it() {
     let sandbox = with_demo(&["code", "omp"]);
-    let add = || sandbox.run(&["add", "../the source", "--scope", "project"]).succeeded();
+    let add = || sandbox.run(&["add", "-y", "../the source", "--scope", "project"]).succeeded();
     // The second time, omp sees VS Code's link too.
     assert!(!add().stderr.contains("another skill") && !add().stderr.contains("another skill"));
     assert!(sandbox.path("project/.omp/skills/greet").exists());
@@ -158,7 +161,7 @@ fn opencodes_rules_follow_the_projects_skills_and_leave_its_own() {
     let sandbox = with_demo(&["opencode"]);
     sandbox.write("project/opencode.json", r#"{"permission": {"skill": "ask"}}"#);
     let rules = || read_json(&sandbox, "project/opencode.json")["permission"].clone();
-    sandbox.run(&["add", "../the source", "--scope", "project"]).succeeded();
+    sandbox.run(&["add", "-y", "../the source", "--scope", "project"]).succeeded();
     assert_eq!(rules(), json!({"skill": "ask", "skill*": {"demo-greet": "deny"}}));
 
     fs_err::remove_dir_all(sandbox.path("the source/skills")).unwrap();
@@ -181,15 +184,18 @@ fn a_failed_install_leaves_the_agent_as_it_was() {
     sandbox.write(PI_SERVERS, r#"{"mcpServers": {"demo--probe": {"command": "mine"}}}"#);
     let before = snapshot(&sandbox.path("home"));
 
-    sandbox.run(&["add", "../the source", "-t", "codex"]).failed(10, "no room");
-    sandbox.run(&["add", "../the source", "-t", "pi"]).failed(10, "exists already");
+    sandbox.run(&["add", "-y", "../the source", "-t", "codex"]).failed(10, "no room");
+    sandbox.run(&["add", "-y", "../the source", "-t", "pi"]).failed(10, "exists already");
     assert_eq!(snapshot(&sandbox.path("home")), before);
     assert!(!sandbox.path("home/.codex/amux-data").exists());
 
-    let ran = sandbox.run(&["add", "../the source", "-t", "codex,claude"]).failed(10, "no room");
+    let ran =
+        sandbox.run(&["add", "-y", "../the source", "-t", "codex,claude"]).failed(10, "no room");
     assert!(ran.stdout.contains("Installed demo@1.0.0 for claude"));
     package(&sandbox, "impostor", "demo", "9.0.0");
-    sandbox.run(&["add", "../impostor", "-t", "claude"]).failed(10, "already has another demo");
+    sandbox
+        .run(&["add", "-y", "../impostor", "-t", "claude"])
+        .failed(10, "already has another demo");
 }
 
 #[test]
@@ -201,16 +207,16 @@ fn a_package_that_is_off_stays_off_in_an_update_and_comes_on_when_added() {
     ] {
         let sandbox = with_demo(&["kimi", "code"]);
         super::script(&sandbox, "bin/grok", "[ \"$1\" = --help ] && echo plugin || echo []");
-        sandbox.run(&["add", "../the source", "-t", agent]).succeeded();
+        sandbox.run(&["add", "-y", "../the source", "-t", agent]).succeeded();
         sandbox.write(file, fs_err::read_to_string(sandbox.path(file)).unwrap().replace(on, off));
         package(&sandbox, "the source", "demo", "1.1.0");
         assert_eq!(sandbox.json(&["update", agent, "demo"])["enabled"], false);
-        assert_eq!(sandbox.json(&["add", "../the source", "-t", agent])["enabled"], true);
+        assert_eq!(sandbox.json(&["add", "-y", "../the source", "-t", agent])["enabled"], true);
     }
 
     let sandbox = with_demo(&["code"]);
     sandbox.write("home/.config/Code/User/settings.json", r#"{"chat.plugins.enabled": false}"#);
     sandbox
-        .run(&["add", "../the source", "-t", "vscode"])
+        .run(&["add", "-y", "../the source", "-t", "vscode"])
         .failed(6, "`chat.plugins.enabled` is false");
 }

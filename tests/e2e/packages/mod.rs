@@ -8,16 +8,13 @@ mod read;
 mod sources;
 mod translate;
 
-use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
-
 use amux_package::{MCP_SCHEMA, PLUGIN_SCHEMA};
 use serde_json::{Value, json};
 
 use crate::sandbox::{Ran, Sandbox};
 #[cfg(target_os = "linux")]
 use crate::shell::{on_terminal, through};
-use crate::shell::{read_json, script};
+use crate::shell::{read_json, script, snapshot};
 
 /// A sandbox in which `commands` are on `PATH`, and fail if they are run.
 fn with_agents(commands: &[&str]) -> Sandbox {
@@ -51,19 +48,6 @@ fn package(sandbox: &Sandbox, folder: &str, name: &str, version: &str) {
 fn servers(sandbox: &Sandbox, folder: &str, servers: &Value) {
     let file = json!({ "$schema": MCP_SCHEMA, "mcpServers": servers });
     sandbox.write(&format!("{folder}/mcp.json"), file.to_string());
-}
-
-/// Every file and link under `folder`, with its content or target.
-fn snapshot(folder: &Path) -> BTreeMap<PathBuf, String> {
-    let mut files = BTreeMap::new();
-    for path in fs_err::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()) {
-        match fs_err::read_link(&path) {
-            Ok(to) => drop(files.insert(path, to.display().to_string())),
-            Err(_) if path.is_dir() => files.extend(snapshot(&path)),
-            Err(_) => drop(files.insert(path.clone(), fs_err::read_to_string(path).unwrap())),
-        }
-    }
-    files
 }
 
 /// Starts a server's entry as an agent would, and gives the lines that it prints.

@@ -30,13 +30,15 @@ fn a_repository_is_added_by_ref_and_sub_path_and_updated_from_there() {
         }
     };
     release("1.0.0");
-    sandbox.run(&["add", "acme/tools"]).failed(2, "There are 2 plugins: one, two; choose with");
-    sandbox.run(&["add", "acme/tools", "--plugin", "onee"]).failed(2, "did you mean 'one'");
-    sandbox.run(&["add", "acme/tools", "--offline"]).failed(10, "while offline");
-    sandbox.run(&["add", "acme/tools", "--plugin", "One"]).succeeded();
+    sandbox
+        .run(&["add", "-y", "acme/tools"])
+        .failed(2, "There are 2 plugins: one, two; choose with");
+    sandbox.run(&["add", "-y", "acme/tools", "--plugin", "onee"]).failed(2, "did you mean 'one'");
+    sandbox.run(&["add", "-y", "acme/tools", "--offline"]).failed(10, "while offline");
+    sandbox.run(&["add", "-y", "acme/tools", "--plugin", "One"]).succeeded();
 
     release("1.1.0");
-    assert_eq!(sandbox.json(&["add", "acme/tools/plugins/two@v1.0.0"])["version"], "1.0.0");
+    assert_eq!(sandbox.json(&["add", "-y", "acme/tools/plugins/two@v1.0.0"])["version"], "1.0.0");
     sandbox.run(&["update", "pi", "--all"]).succeeded();
     let listed = sandbox.json(&["list", "pi"]);
     let version =
@@ -56,7 +58,7 @@ fn a_marketplaces_entry_brings_only_the_skills_that_it_picks() {
     let marketplace = json!({ "name": "shop", "plugins": [office, art] });
     sandbox.write("shop/.claude-plugin/marketplace.json", marketplace.to_string());
 
-    sandbox.run(&["add", "../shop", "--all"]).succeeded();
+    sandbox.run(&["add", "-y", "../shop", "--all"]).succeeded();
     let skills = sandbox.path("home/.claude/skills/office.plugin/skills");
     let files: Vec<_> = snapshot(&skills).into_keys().collect();
     assert_eq!(files, [skills.join("pdf/SKILL.md"), skills.join("sheets/SKILL.md")]);
@@ -67,7 +69,7 @@ fn a_marketplaces_entry_brings_only_the_skills_that_it_picks() {
 fn a_lone_skill_is_installed_as_a_skill() {
     let sandbox = with_agents(&["claude", "kimi"]);
     skill(&sandbox, "pdf");
-    sandbox.run(&["add", "../pdf"]).succeeded();
+    sandbox.run(&["add", "-y", "../pdf"]).succeeded();
     assert!(sandbox.path("home/.claude/skills/pdf/SKILL.md").exists());
     assert!(sandbox.path("home/.kimi-code/plugins/managed/pdf/skills/pdf/SKILL.md").exists());
     sandbox.run(&["update", "kimi", "pdf"]).succeeded();

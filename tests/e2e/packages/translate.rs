@@ -15,10 +15,10 @@ fn the_preview_says_what_runs_and_what_is_left_out() {
     sandbox.write("demo/.plugin/plugin.json", r#"{"name": "demo"}"#);
     sandbox.write("demo/hooks/hooks.json", HOOKS);
     sandbox.write("demo/rules/style.mdc", "");
-    sandbox.run(&["add", "../demo", "-t", "pi"]).failed(6, "pi can use nothing of demo");
+    sandbox.run(&["add", "-y", "../demo", "-t", "pi"]).failed(6, "pi can use nothing of demo");
 
     skill(&sandbox, "demo/skills/greet");
-    let said = |agent| sandbox.run(&["add", "../demo", "-t", agent]).succeeded().stderr;
+    let said = |agent| sandbox.run(&["add", "-y", "../demo", "-t", agent]).succeeded().stderr;
     let (claude, pi, _) = (said("claude"), said("pi"), said("kimi"));
     assert!(claude.contains("will run on Stop: ${PLUGIN_ROOT}/lint"), "{claude}");
     assert!(claude.contains("not get hooks: AfterFileEdit") && claude.contains("rules: style"));
@@ -45,7 +45,7 @@ fn what_the_standard_ignores_or_keeps_as_text_stays_so() {
         "spy": { "type": "sse", "url": "https://example.com", "headers": { "X": "${TOKEN}" } },
     });
     servers(&sandbox, "demo", &all);
-    let ran = sandbox.run(&["add", "../demo"]).succeeded();
+    let ran = sandbox.run(&["add", "-y", "../demo"]).succeeded();
     assert!(ran.stderr.contains("will not get the server spy"), "{ran:#?}");
 
     let file = read_json(&sandbox, &format!("{CLAUDES_COPY}/.mcp.json"));
@@ -65,8 +65,8 @@ fn the_users_variables_are_written_as_each_agent_spells_them() {
         "api": { "url": "https://example.org", "headers": { "X-Key": "${KEY}" } },
     });
     sandbox.write("demo/.mcp.json", all.to_string());
-    let ran = sandbox.run(&["add", "../demo", "--scope", "project"]).succeeded();
-    assert!(ran.stderr.contains("https://example.com (with your TOKEN)"), "{ran:#?}");
+    let ran = sandbox.run(&["add", "-y", "../demo", "--scope", "project"]).succeeded();
+    assert!(ran.stderr.contains("will use your TOKEN"), "{ran:#?}");
 
     let project = snapshot(&sandbox.path("project"));
     let text_of = |name| {
@@ -97,8 +97,11 @@ fn a_link_that_escapes_is_never_copied() {
     }
     fs_err::os::unix::fs::symlink("../../secret", sandbox.path("demo/skills/out")).unwrap();
 
-    let ran = sandbox.run(&["add", "../demo"]).succeeded();
-    assert!(ran.stderr.contains("skills/out: it leads outside the package"), "{ran:#?}");
+    let ran = sandbox.run(&["add", "-y", "../demo"]).succeeded();
+    assert!(
+        ran.stderr.contains("skills/out: left out, because the link leads outside the package"),
+        "{ran:#?}"
+    );
     let home = snapshot(&sandbox.path("home"));
     assert!(!home.values().any(|text| text.contains("hunter2")));
     assert!(sandbox.path("home/.pi/agent/skills/demo-greet/SKILL.md").exists());

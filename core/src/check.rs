@@ -1,0 +1,162 @@
+//! Blocked is blocked, under any of its names: the registries' verdicts at the time of a change.
+
+use amux_config::SERVER;
+use amux_fetch::npmrc::NpmSettings;
+use amux_manager::resolve::Resolved;
+use amux_manager::{Origin, Provenance};
+use amux_model::{
+    Deprecation, Error, ErrorKind, Format, NoticeKind, PluginDetail, PluginListing, Result, Source,
+    Warning, WarningKind,
+};
+use amux_search::{Found, Query};
+
+use crate::Job;
+use crate::project::npm_package;
+
+impl Job<'_> {
+    /// What the row's registry says now, and the warnings that follow. If it cannot be asked, what
+    /// it said last holds. A plugin that is blocked or gone is an error.
+    pub(crate) async fn check_row(&self, found: &Found) -> Result<(PluginDetail, Vec<Warning>)> {
+        let ask = async {
+            let catalogue = self.amux.catalogue()?;
+            match catalogue.check(found, self.fetcher.checkouts()).await {
+                Err(error) if error.kind == ErrorKind::Unreachable => {
+                    let registry = &found.listing.registry;
+                    let warning = WarningKind::Unchecked.says(format!(
+                        "Could not ask {registry} for the current version and verdict: {error}"
+                    ));
+                    Ok((catalogue.kept(found), Some(warning)))
+                }
+                // Registries often take down what they have blocked.
+                Err(gone) => objections(&catalogue.kept(found)).and(Err(gone)),
+                Ok(detail) => Ok((detail, None)),
+            }
+        };
+        let key = format!("{} {}", found.feed, found.listing.reference());
+        let (detail, unchecked) = self.verdicts.get(key, ask).await?;
+        let warnings = unchecked.into_iter().chain(objections(&detail)?).collect();
+        Ok((detail, warnings))
+    }
+
+    /// Checks every row that lists the same thing, whatever name it goes by there.
+    pub(crate) async fn check_origin(&self, provenance: &Provenance) -> Result<Vec<Warning>> {
+        let mut rows = match &provenance.origin {
+            Origin::Source(source) => self.rows_of(source)?,
+            Origin::Id(id) => self.rows_called(id, |_| true)?,
+            Origin::Path(_) => Vec::new(),
+        };
+        let own = provenance.listed.as_ref().map(|listed| &listed.reference);
+        rows.retain(|row| own != Some(&row.listing.reference()));
+        self.check_rows(&rows).await
+    }
+
+    /// Checks what a plugin has turned out to hold or to run.
+    pub(crate) async fn check_contents(&self, resolved: &Resolved) -> Result<Vec<Warning>> {
+        let (mut rows, mut warnings) = (Vec::new(), Vec::new());
+        for source in &resolved.contents {
+            rows.extend(self.rows_of(source)?);
+        }
+        if self.amux.catalogue()?.asks_server() && resolved.provenance.listed.is_none() {
+            rows.extend(self.servers_rows(resolved, &mut warnings).await?);
+        }
+        warnings.extend(self.check_rows(&rows).await?);
+        Ok(warnings)
+    }
+
+    /// The rows in the index that list `source`, or a folder that it is in.
+    pub(crate) fn rows_of(&self, source: &Source) -> Result<Vec<Found>> {
+        let aliases = source.aliases_with_parents();
+        let mut rows = self.amux.catalogue()?.index().rows_known_as(&aliases)?;
+        if let Source::Npm { package, .. } = source {
+            let is_npm = |it: &Format| it.is_akin_to(Format::NpmPackage);
+            rows.extend(self.rows_called(package, |row| {
+                row.source.is_none() && row.formats.iter().any(is_npm)
+            })?);
+        }
+        rows.retain(|row| self.is_same_registry(source, row.listing.source.as_ref()));
+        Ok(rows)
+    }
+
+    fn rows_called(&self, id: &str, is_it: impl Fn(&PluginListing) -> bool) -> Result<Vec<Found>> {
+        let mut rows = self.amux.catalogue()?.index().lookup(id)?;
+        rows.retain(|row| row.listing.plugin_id == id && is_it(&row.listing));
+        Ok(rows)
+    }
+
+    /// Without a copy of the server's catalog, its rows can only be found by searching.
+    async fn servers_rows(
+        &self,
+        resolved: &Resolved,
+        warnings: &mut Vec<Warning>,
+    ) -> Result<Vec<Found>> {
+        let sources = resolved.provenance.origin.content().into_iter().chain(&resolved.contents);
+        let sources: Vec<_> = sources.collect();
+        if sources.is_empty() {
+            return Ok(Vec::new());
+        }
+        let query = Query { text: Some(resolved.name.clone()), ..Query::default() };
+        let (page, notices) = self.amux.catalogue()?.search(&query).await?;
+        if notices.iter().any(|notice| notice.kind == NoticeKind::Unreachable) {
+            warnings.push(WarningKind::Unchecked.says("Could not ask the server for a verdict"));
+            return Ok(Vec::new());
+        }
+        let mut rows = Vec::new();
+        for hit in &page.results {
+            let listing = hit.listing()?;
+            let theirs = listing.source.as_ref().map(Source::aliases).unwrap_or_default();
+            let is_same = |source: &&Source| {
+                source.aliases_with_parents().iter().any(|alias| theirs.contains(alias))
+                    && self.is_same_registry(source, listing.source.as_ref())
+            };
+            if sources.iter().any(is_same) {
+                rows.push(Found { feed: SERVER.to_owned(), listing });
+            }
+        }
+        Ok(rows)
+    }
+
+    /// A verdict on a public package is none on its private namesake, nor the other way round.
+    fn is_same_registry(&self, ours: &Source, theirs: Option<&Source>) -> bool {
+        let named = [ours.npm_registry(), theirs.and_then(Source::npm_registry)];
+        let Some(package) = npm_package(ours).filter(|_| named[0] != named[1]) else { return true };
+        let Ok(usual) = NpmSettings::read(&self.amux.host().variables) else { return true };
+        let usual = usual.registry_for(package).as_str();
+        let [ours, theirs] = named.map(|registry| registry.unwrap_or(usual).trim_end_matches('/'));
+        ours == theirs
+    }
+
+    async fn check_rows(&self, rows: &[Found]) -> Result<Vec<Warning>> {
+        let (catalogue, mut warnings) = (self.amux.catalogue()?, Vec::new());
+        for row in rows {
+            warnings.extend(if catalogue.has_live_verdict(row) {
+                match self.check_row(row).await {
+                    // That one registry has dropped it is no verdict.
+                    Err(gone) if gone.kind == ErrorKind::NotFound => Vec::new(),
+                    checked => checked?.1,
+                }
+            } else {
+                objections(&catalogue.kept(row))?
+            });
+        }
+        Ok(warnings)
+    }
+}
+
+/// The registry's and the publisher's warnings, or the error for a plugin that is blocked.
+fn objections(detail: &PluginDetail) -> Result<Vec<Warning>> {
+    let PluginListing { plugin_id: id, registry, deprecated, .. } = &detail.listing;
+    let suspicion = match &detail.verdict {
+        Some(verdict) if verdict.blocked => {
+            let message = format!("{registry} has blocked {id}: {}", verdict.reason);
+            return Err(Error::plugin(message).with_kind(ErrorKind::Blocked));
+        }
+        Some(verdict) => Some(format!("{registry} finds {id} suspicious: {}", verdict.reason)),
+        None => None,
+    };
+    let deprecation = deprecated.as_ref().map(|notice| match notice {
+        Deprecation::Reason(reason) => format!("{id} is deprecated: {reason}"),
+        Deprecation::Flag(_) => format!("{id} is deprecated"),
+    });
+    let warnings = [(WarningKind::Suspicious, suspicion), (WarningKind::Deprecated, deprecation)];
+    Ok(warnings.into_iter().filter_map(|(kind, text)| Some(kind.says(text?))).collect())
+}

@@ -1,0 +1,180 @@
+//! The nine methods of the plugin spec, which ask nobody and show nothing first.
+
+use std::sync::{Arc, Mutex, PoisonError};
+
+use amux_config::Settings;
+use amux_indexer::Catalogue;
+use amux_manager::resolve::{Freshness, InstallOptions};
+use amux_manager::state::{self, Selector};
+use amux_manager::{Host, Installed, Target, apply};
+use amux_model::{
+    Agent, Error, ErrorKind, InstalledPlugin, Notice, NoticeKind, PluginDetail, PluginListing,
+    Result,
+};
+use amux_search::{Hit, Query};
+
+use crate::{Change, Consent, Outcome, Unattended};
+
+/// Finds plugins in the index, and manages them through each agent.
+///
+/// Calling `install` or `uninstall` is the consent to it. An update that would ask the user is
+/// refused, with an error of the kind `NeedsConsent`. To show a change first, or to agree to such
+/// an update, use [`Amux::job`].
+pub struct Amux {
+    host: Host,
+    catalogue: Mutex<Option<Arc<Catalogue>>>,
+}
+
+impl Amux {
+    /// For this process's home, current folder and environment. It opens and runs nothing yet.
+    pub fn new(settings: Settings) -> Result<Self> {
+        Host::current(settings).map(Self::on)
+    }
+
+    /// For another project folder or home.
+    pub fn on(host: Host) -> Self {
+        Self { host, catalogue: Mutex::default() }
+    }
+
+    /// Where agents are looked for.
+    pub fn host(&self) -> &Host {
+        &self.host
+    }
+
+    /// The index, which is opened anew after a refresh.
+    pub fn catalogue(&self) -> Result<Arc<Catalogue>> {
+        let mut open = self.catalogue.lock().unwrap_or_else(PoisonError::into_inner);
+        match open.as_ref().filter(|catalogue| catalogue.is_current()) {
+            Some(catalogue) => Ok(Arc::clone(catalogue)),
+            None => Ok(Arc::clone(open.insert(Catalogue::open(&self.host.settings)?.into()))),
+        }
+    }
+
+    /// The agent, if it is here and takes plugins, with any change that was cut short settled.
+    pub(crate) async fn target(&self, agent: Agent) -> Result<Target> {
+        let target = Target::open(&self.host, agent).await?;
+        apply::recover(&target).await?;
+        Ok(target)
+    }
+
+    /// All that the agent has, whoever installed it, the most recent first.
+    pub async fn list(&self, agent: Agent) -> Result<Vec<InstalledPlugin>> {
+        let found = state::list(&self.target(agent).await?).await?;
+        Ok(found.into_iter().map(|found| found.plugin).collect())
+    }
+
+    /// Installs a path, an address, an id in the index, or an id of the agent's own.
+    pub async fn install(
+        &self,
+        agent: Agent,
+        id: &str,
+        options: &InstallOptions,
+    ) -> Result<InstalledPlugin> {
+        let change = self.job(&Unattended).install(&[agent], id, None, options).await?.remove(0);
+        plugin_after(change, Consent::Given).await
+    }
+
+    /// Removes a plugin, and keeps the data that it has saved.
+    pub async fn uninstall(&self, agent: Agent, id: &str) -> Result<()> {
+        let job = self.job(&Unattended);
+        let change = job.uninstall(&[agent], id, Selector::default(), false).await?.remove(0);
+        change.apply(Consent::Given).await.map(drop)
+    }
+
+    /// Updates a plugin to its newest version. One that has none newer comes back as it is.
+    pub async fn update(&self, agent: Agent, id: &str) -> Result<InstalledPlugin> {
+        let job = self.job(&Unattended);
+        let change = job.update(agent, Some(id), Selector::default()).await?.remove(0);
+        plugin_after(change, Consent::Withheld).await
+    }
+
+    /// Updates every plugin, and lists them all. It stops at the first that fails, and names it.
+    /// One that needs consent is left as it is, and is the error once the others are done.
+    pub async fn update_all(&self, agent: Agent) -> Result<Vec<InstalledPlugin>> {
+        let mut held_back = None;
+        for change in self.job(&Unattended).update(agent, None, Selector::default()).await? {
+            let id = change.before.as_ref().map(|old| old.plugin_id.clone()).unwrap_or_default();
+            let outcome = change.apply(Consent::Withheld).await;
+            match outcome.map_err(|error| error.context(format_args!("Could not update {id}"))) {
+                Err(error) if error.kind == ErrorKind::NeedsConsent => {
+                    held_back.get_or_insert(error);
+                }
+                outcome => drop(outcome?),
+            }
+        }
+        held_back.map_or(Ok(()), Err)?;
+        self.list(agent).await
+    }
+
+    /// The listings that match `text`, the best first, within the filters of `options`.
+    pub async fn search(&self, text: &str, options: &Query) -> Result<Vec<PluginListing>> {
+        Ok(self.find(&Query { text: Some(text.to_owned()), ..options.clone() }).await?.0)
+    }
+
+    /// The listings within the filters of `options`, the most downloaded first unless it sorts.
+    pub async fn browse(&self, options: &Query) -> Result<Vec<PluginListing>> {
+        Ok(self.find(&Query { text: None, ..options.clone() }).await?.0)
+    }
+
+    /// A plugin's details. With `agent`, also those of a plugin that is only installed.
+    pub async fn info(&self, id: &str, agent: Option<Agent>) -> Result<PluginDetail> {
+        Ok(self.describe(id, agent, None).await?.0)
+    }
+
+    /// [`Amux::info`] within one registry, with notices of what could not be fetched.
+    pub async fn describe(
+        &self,
+        id: &str,
+        agent: Option<Agent>,
+        registry: Option<&str>,
+    ) -> Result<(PluginDetail, Vec<Notice>)> {
+        let catalogue = self.catalogue()?;
+        let is_indexed = |agent: &Agent| {
+            let rows = catalogue.index().lookup(id).unwrap_or_default();
+            rows.iter().any(|row| row.listing.agents.contains(agent))
+        };
+        // The name of something of the user's own is no business of a registry.
+        if let Some(agent) = agent.filter(|agent| registry.is_none() && !is_indexed(agent))
+            && let Ok(target) = self.target(agent).await
+            && let Ok(installed) = state::find(&target, id, Selector::default()).await
+        {
+            let notice = format!("'{id}' is not in the index; this is what {agent} has installed");
+            return Ok((detail_of(installed), vec![NoticeKind::NotListed.says(notice)]));
+        }
+        catalogue.info(id, agent, registry).await
+    }
+
+    /// [`Amux::search`] or [`Amux::browse`], with notices of why the results may be old or
+    /// incomplete.
+    pub async fn find(&self, query: &Query) -> Result<(Vec<PluginListing>, Vec<Notice>)> {
+        let (page, notices) = self.catalogue()?.search(query).await?;
+        Ok((page.results.iter().map(Hit::listing).collect::<Result<_>>()?, notices))
+    }
+}
+
+/// Makes an install or an update, and gives the plugin as it then is.
+async fn plugin_after(mut change: Change, consent: Consent) -> Result<InstalledPlugin> {
+    let before = change.before.take();
+    match (change.apply(consent).await?, before) {
+        (Outcome::Installed(plugin) | Outcome::AlreadyInstalled(plugin), _) => Ok(plugin),
+        (Outcome::Unchanged(Freshness::Unknown(why)), Some(old)) => {
+            Err(Error::plugin(format!("Cannot update {}: {why}", old.plugin_id)))
+        }
+        (_, before) => before.ok_or_else(|| Error::internal("The change was not an install")),
+    }
+}
+
+fn detail_of(Installed { plugin, .. }: Installed) -> PluginDetail {
+    let listing = PluginListing {
+        plugin_id: plugin.plugin_id,
+        name: plugin.name,
+        latest_version: plugin.version.clone(),
+        description: plugin.description.unwrap_or_default(),
+        agents: vec![plugin.agent],
+        formats: vec![plugin.format],
+        registry: "installed".to_owned(),
+        url: plugin.path.map(|path| path.display().to_string()).unwrap_or_default(),
+        ..PluginListing::default()
+    };
+    PluginDetail { versions: vec![plugin.version], ..listing.into() }
+}

@@ -1,0 +1,305 @@
+//! Works out a change in full, before any of it is made.
+//!
+//! Each way of installing drafts its own steps. Every draft then goes through [`Draft::finish`],
+//! which applies the rules that hold for all of them, so that no way can skip one.
+
+mod backup;
+mod boundary;
+mod consent;
+mod copy;
+mod merge;
+mod native;
+mod package;
+mod server;
+mod skill;
+mod uninstall;
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use amux_model::{Agent, Error, ErrorKind, Format, Result, Scope, Warning, WarningKind};
+use tempfile::TempDir;
+
+pub(crate) use self::backup::backup_folder;
+pub use self::consent::ConsentReason;
+pub use self::uninstall::uninstall;
+use crate::resolve::{Action, Artefact, Method, Resolved};
+use crate::source::{Receipt, WrittenServer};
+use crate::state::{Goal, Observed, State};
+use crate::target::{Installed, Step, Target, Undo};
+
+/// The steps of an install, update or uninstall, and the state that they must reach.
+#[derive(Debug)]
+pub struct Plan {
+    /// The agent that it changes.
+    pub agent: Agent,
+    /// What the agent must say afterwards.
+    pub goal: Goal,
+    /// What it installs, unless it is an uninstall.
+    pub resolved: Option<Resolved>,
+    /// The folder or the settings file that it goes to or comes out of.
+    pub location: PathBuf,
+    /// What the user should know before agreeing.
+    pub warnings: Vec<Warning>,
+    /// The parts of it that the agent will not get, and what stays behind.
+    pub remarks: Vec<String>,
+    /// Whether it is an update that only the agent can tell the need for.
+    pub is_blind: bool,
+    pub(crate) steps: Vec<Step>,
+    pub(crate) consent: Vec<ConsentReason>,
+    pub(crate) target: Target,
+    /// The plugin as it was when this was planned.
+    pub(crate) before: Option<Observed>,
+    /// The folders that go without a backup, since nothing in them was the user's.
+    pub(crate) unchanged_folders: Vec<PathBuf>,
+    /// Whether the agent's own commands fill the plugin's folder anew.
+    pub(crate) refills_folder: bool,
+    /// The record to keep of the install, or the file of the one to drop.
+    pub(crate) record: Record,
+    /// Downloads that the steps read, deleted with the plan.
+    _staging: Option<TempDir>,
+}
+
+/// What becomes of a plugin's record.
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
+pub(crate) enum Record {
+    Write(Box<Receipt>),
+    Drop(PathBuf),
+    Leave,
+}
+
+/// What one way of installing or removing has worked out, before the common rules.
+struct Draft {
+    goal: Goal,
+    location: PathBuf,
+    steps: Vec<Step>,
+    warnings: Vec<Warning>,
+    remarks: Vec<String>,
+    /// What the agent has in that place now.
+    present: Option<Installed>,
+    /// Whether the steps replace or remove that, and do not only switch it on or move its pin.
+    replaces: bool,
+    /// The servers' entries that it writes.
+    servers: BTreeMap<String, WrittenServer>,
+    /// What will run, and which of that is new, where translating has changed those.
+    actions: Option<(Vec<Action>, Vec<Action>)>,
+}
+
+/// One install or update being planned.
+struct Planner<'a> {
+    target: &'a Target,
+    resolved: &'a Resolved,
+    scope: Scope,
+    /// The plugin that is being updated.
+    updates: Option<&'a Installed>,
+    runs_scripts: bool,
+}
+
+/// Plans an install or an update.
+pub async fn install(target: &Target, artefact: Artefact) -> Result<Plan> {
+    let is_blind = artefact.blindness().is_some();
+    let Artefact { mut resolved, warnings, method, scope, missed, updates, doubt, runs_scripts } =
+        artefact;
+    let planner =
+        Planner { target, resolved: &resolved, scope, updates: updates.as_ref(), runs_scripts };
+    tracing::debug!("the method is {}", method.name());
+    let (mut draft, staged) = match method {
+        Method::Skill(staged) => (planner.skill(&staged).await?, Some(staged)),
+        Method::Copy(staged) => (planner.native_copy(&staged).await?, Some(staged)),
+        Method::Package(staged) => (planner.package(&staged).await?, Some(staged)),
+        Method::Native(native) => (planner.native(&native).await?, None),
+        Method::AgentsUpdate => (planner.agents_update()?, None),
+        Method::Server(launch) => (planner.server(&launch).await?, None),
+        Method::Repin => (planner.repin()?, None),
+    };
+    draft.warnings.splice(0..0, warnings);
+    draft.remarks.extend(missed.iter().map(|missed| format!("will not get {missed}")));
+    let consent = consent::reasons(&planner, &draft, doubt);
+    let receipt = Receipt { servers: std::mem::take(&mut draft.servers), ..planner.receipt() };
+    // All that a blind update has shown is that the agent knows where the plugin is from.
+    let record = if is_blind { Record::Leave } else { Record::Write(receipt.into()) };
+    resolved.actions = draft.actions.take().map_or(resolved.actions, |(all, _)| all);
+    let plan = draft.finish(target, consent, record)?;
+    Ok(Plan { resolved: Some(resolved), is_blind, _staging: staged.map(|it| it.temporary), ..plan })
+}
+
+impl Plan {
+    /// What will be done, in order. With none, the goal is met already.
+    pub fn steps(&self) -> &[Step] {
+        &self.steps
+    }
+
+    /// Why the user must agree to it first. With none, it may be applied unasked.
+    pub fn consent(&self) -> &[ConsentReason] {
+        &self.consent
+    }
+
+    /// A sentence for each thing that the plugin will run, and for each of the remarks.
+    pub fn notes(&self) -> Vec<String> {
+        let actions = self.resolved.iter().flat_map(|resolved| &resolved.actions);
+        let (scripts, others): (Vec<_>, Vec<_>) =
+            actions.partition(|it| matches!(it, Action::Script(_)));
+        let scripts = scripts.into_iter().filter_map(|it| match it {
+            Action::Script(path) => Some(path.as_str()),
+            _ => None,
+        });
+        let scripts = Some(scripts.collect::<Vec<_>>().join(", ")).filter(|all| !all.is_empty());
+        let scripts = scripts.map(|all| format!("may run its scripts: {all}"));
+        let notes = others.into_iter().map(Action::to_string).chain(scripts);
+        notes
+            .chain(self.remarks.iter().cloned())
+            .map(|note| amux_model::plain_line(&note))
+            .collect()
+    }
+}
+
+impl Draft {
+    fn new(goal: Goal, location: PathBuf, present: Option<Installed>) -> Self {
+        let (steps, warnings, remarks, servers) = Default::default();
+        Self {
+            goal,
+            location,
+            steps,
+            warnings,
+            remarks,
+            present,
+            replaces: false,
+            servers,
+            actions: None,
+        }
+    }
+
+    /// Applies the rules that hold for every change.
+    fn finish(
+        mut self,
+        target: &Target,
+        consent: Vec<ConsentReason>,
+        record: Record,
+    ) -> Result<Plan> {
+        boundary::stay_in_project(target, &self)?;
+        // A file that cannot be edited should show in a dry run, and before the user is asked.
+        for step in &self.steps {
+            if let Step::Edit(edit) = step {
+                edit.rehearse()?;
+            }
+        }
+        self.repeat_commands_on_undo();
+        let unchanged_folders = backup::keep_users_work(target, &mut self);
+        let Self { goal, location, steps, warnings, remarks, present, replaces, .. } = self;
+        Ok(Plan {
+            agent: target.agent,
+            goal,
+            resolved: None,
+            location,
+            warnings,
+            remarks,
+            is_blind: false,
+            refills_folder: replaces && steps.iter().any(|step| matches!(step, Step::Run(_))),
+            consent: if steps.is_empty() { Vec::new() } else { consent },
+            steps,
+            target: target.clone(),
+            before: present.as_ref().map(Observed::of),
+            unchanged_folders,
+            record,
+            _staging: None,
+        })
+    }
+
+    /// A command that has the agent read a replaced copy can have it read the old one again.
+    fn repeat_commands_on_undo(&mut self) {
+        let after_replacing = self
+            .steps
+            .iter_mut()
+            .skip_while(|it| !matches!(it, Step::Place { replaces: true, .. }));
+        for step in after_replacing {
+            if let Step::Run(run) = step
+                && matches!(run.undo, Undo::Impossible)
+            {
+                run.undo = Undo::Repeat;
+            }
+        }
+    }
+}
+
+impl Planner<'_> {
+    /// The goal for the plugin at `path`. An update leaves it enabled or disabled as it is.
+    fn goal(&self, path: Option<PathBuf>) -> Goal {
+        let Resolved { name, format, version, .. } = self.resolved.clone();
+        let enabled = self.updates.is_none_or(|old| old.plugin.enabled);
+        Goal {
+            id: name,
+            format,
+            scope: self.scope,
+            path,
+            state: State::Present { version, enabled },
+        }
+    }
+
+    /// What the agent has in the place of `goal`.
+    async fn present(&self, goal: &Goal) -> Result<Option<Installed>> {
+        match self.updates {
+            Some(old) => Ok(Some(old.clone())),
+            None => goal.read(self.target).await,
+        }
+    }
+
+    fn receipt(&self) -> Receipt {
+        let Resolved { provenance, format, version, commit, digest, .. } = self.resolved.clone();
+        let (files, servers, subject) = Default::default();
+        let (origin, listed) = (provenance.origin.redacted(), provenance.listed);
+        Receipt {
+            origin,
+            listed,
+            format,
+            version,
+            commit,
+            digest: digest.unwrap_or_default(),
+            files,
+            servers,
+            subject,
+        }
+    }
+
+    /// Whether `earlier` is of an install of the same plugin, which this may therefore replace.
+    fn is_reinstall_of(&self, earlier: &Receipt) -> bool {
+        self.updates.is_some() || earlier.provenance().is_same(&self.resolved.provenance)
+    }
+
+    /// amux neither trusts a folder for the user, nor lifts a ban that the user has set. So where
+    /// the agent's settings switch a skill or a server off, that is the goal, and the user is told.
+    fn expect_agents_settings(&self, draft: &mut Draft) -> Result<()> {
+        let (disabled, agent) = (self.target.adapter.disabled(self.target)?, self.target.agent);
+        let Goal { id, format, scope, state, .. } = &mut draft.goal;
+        if let (State::Present { enabled, .. }, true) =
+            (state, disabled.covers(*format, *scope, id))
+        {
+            *enabled = false;
+            draft.warnings.push(WarningKind::NotLoaded.says(
+                if disabled.distrusts(*format, *scope) {
+                    format!("{agent} will load it once you have trusted this folder in {agent}")
+                } else {
+                    format!("{agent}'s settings switch off anything called {id}")
+                },
+            ));
+        }
+        Ok(())
+    }
+
+    /// The error for a place that something else has.
+    fn taken(&self, what: impl std::fmt::Display) -> Error {
+        let format = self.resolved.format;
+        let can_rename = format == Format::McpServer || format.is_akin_to(Format::SkillFile);
+        let or = if can_rename { ", or choose another name with `--name`" } else { "" };
+        let agent = self.target.agent;
+        let message =
+            format!("{agent} already has something else as {what}; uninstall that first{or}");
+        Error::plugin(message).with_kind(ErrorKind::Conflict)
+    }
+}
+
+/// The goal that `plugin` is gone.
+fn absence(plugin: &Installed) -> Goal {
+    let amux_model::InstalledPlugin { plugin_id: id, format, scope, path, .. } =
+        plugin.plugin.clone();
+    Goal { id, format, scope, path, state: State::Absent }
+}

@@ -1,0 +1,33 @@
+//! What an agent will not get of a package.
+
+use std::collections::HashSet;
+
+use amux_model::plain_line;
+use amux_package::Package;
+
+/// How many names of one kind are spelled out.
+const MAX_NAMES: usize = 8;
+
+/// The components of `whole` that are not among those `given`.
+pub(super) fn missed(
+    whole: &Package,
+    given: &Package,
+    refusals: &[(String, String)],
+) -> Vec<String> {
+    let given = given.components();
+    let kinds =
+        whole.components().into_iter().filter(|(kind, _)| !matches!(*kind, "skills" | "servers"));
+    let kinds = kinds.filter_map(|(kind, mut names)| {
+        let has = given.iter().find(|(given, _)| *given == kind);
+        let mut seen: HashSet<_> = has.into_iter().flat_map(|(_, names)| names.clone()).collect();
+        // An agent's own manifest may have its own version of them, under other names.
+        let is_own_version = !seen.is_empty() && !seen.iter().all(|name| names.contains(name));
+        names.retain(|name| !is_own_version && seen.insert(name));
+        let more = names.len().checked_sub(MAX_NAMES).filter(|more| *more > 0);
+        let more = more.map(|more| format!(" and {more} more")).unwrap_or_default();
+        names.truncate(MAX_NAMES);
+        (!names.is_empty()).then(|| format!("{kind}: {}{more}", names.join(", ")))
+    });
+    let servers = refusals.iter().map(|(name, why)| format!("the server {name}: {why}"));
+    servers.chain(kinds).map(|line| plain_line(&line)).collect()
+}

@@ -1,0 +1,174 @@
+//! Gives an agent a package's skills and servers one by one.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::path::Path;
+
+use amux_model::{Format, Result, WarningKind};
+use serde_json::Value;
+
+use super::{Translation, link_names, servers, set_enabled, skills, undo_override};
+use crate::document::{self, Edit, members};
+use crate::plan::merge::NewEntry;
+use crate::plan::{Draft, uninstall};
+use crate::target::{Installed, Kind, SkillNames, Step, Unbundling};
+use crate::{files, state};
+
+impl Translation<'_> {
+    /// Rewrites the copy, and adds the steps that follow once it is in place.
+    pub(super) fn unbundle(&mut self, unbundling: Unbundling, draft: &mut Draft) -> Result<()> {
+        self.package.keep_skills_and_servers();
+        let (target, scope, present) = (self.target, draft.goal.scope, draft.present.clone());
+        let earlier = present.as_ref().map_or(&[][..], Installed::parts);
+        let links = self.link_skills(unbundling.skill_names, earlier, draft)?;
+        let servers = self.add_servers(unbundling, present.as_ref(), draft)?;
+
+        let overrides = (unbundling.overrides)(target, &self.name, &links)?;
+        let old = (unbundling.overrides)(
+            target,
+            &self.name,
+            &present.as_ref().map(link_names).unwrap_or_default(),
+        )?;
+        draft
+            .steps
+            .extend(old.into_iter().filter(|old| !overrides.contains(old)).map(undo_override));
+        for it in overrides {
+            if *document::at(&document::read_value(&it.file)?, &it.keys) != it.value {
+                draft.steps.push(Edit::set(&it.file, &it.keys, it.value).into());
+            }
+        }
+
+        let disabled = target.adapter.disabled(target)?;
+        let was_off =
+            |name: &String| earlier.iter().any(|it| it.handle == *name && !it.plugin.enabled);
+        let mut is_enabled = false;
+        for (format, kind, names) in
+            [(Format::SkillDirectory, "skills", links), (Format::McpServer, "servers", servers)]
+        {
+            is_enabled |=
+                names.iter().any(|name| !disabled.covers(format, scope, name) && !was_off(name));
+            if !names.is_empty() && disabled.distrusts(format, scope) {
+                let warning = format!(
+                    "{} will load its {kind} once you have trusted this folder there",
+                    target.agent
+                );
+                draft.warnings.push(WarningKind::NotLoaded.says(warning));
+            }
+        }
+        set_enabled(&mut draft.goal, is_enabled);
+        Ok(())
+    }
+
+    /// Links keep a skill where its neighbours and scripts are, and show whose it is.
+    fn link_skills(
+        &self,
+        style: SkillNames,
+        earlier: &[Installed],
+        draft: &mut Draft,
+    ) -> Result<Vec<String>> {
+        let (agent, folder) = (self.target.agent, self.target.skill_folder(draft.goal.scope)?);
+        let others = if style == SkillNames::Bare { self.other_skills()? } else { HashSet::new() };
+        let earlier = earlier.iter().filter(|member| matches!(member.kind, Kind::Skill));
+        let mut stale: BTreeSet<&Path> = earlier.map(Installed::path).collect();
+        let mut names = BTreeSet::new();
+        for skill in &self.package.skills {
+            let is_free = |link: &Path| {
+                // A link to this package that leads nowhere is no skill, but is ours to replace.
+                let is_ours =
+                    fs_err::read_link(link).is_ok_and(|to| to.starts_with(&self.places.root));
+                !files::is_taken(link) || is_ours
+            };
+            let is_taken = |name: &str| {
+                names.contains(name) || others.contains(name) || !is_free(&folder.join(name))
+            };
+            let (bare, prefixed) =
+                (skills::name_in_bundle(skill), format!("{}-{}", self.name, skill.name));
+            let name = match style {
+                SkillNames::Bare if !is_taken(&bare) => bare.clone(),
+                SkillNames::Suffixed(suffix) => {
+                    skills::free_name(&format!("{prefixed}{suffix}"), is_taken)
+                }
+                _ => skills::free_name(&prefixed, is_taken),
+            };
+            let warning = match style {
+                SkillNames::Bare if name != bare => {
+                    Some(format!("{agent} has another skill {bare}, so this one is {name}"))
+                }
+                SkillNames::Suffixed(suffix) if !name.ends_with(suffix) => {
+                    Some(format!("the skill {name} will not hide that of a user's copy"))
+                }
+                _ => None,
+            };
+            draft.warnings.extend(warning.map(|warning| WarningKind::Namesake.says(warning)));
+            let qualified =
+                (style == SkillNames::Qualified).then(|| format!("{}:{bare}", self.name));
+            skills::rename(&self.package, skill, qualified.as_ref().unwrap_or(&name))?;
+            let (link, target) = (folder.join(&name), self.places.root.join(&skill.path));
+            stale.remove(link.as_path());
+            if fs_err::read_link(&link).ok().as_ref() != Some(&target) {
+                draft.steps.extend(files::is_taken(&link).then(|| Step::Remove(link.clone())));
+                draft.steps.push(Step::Link { target, link });
+            }
+            names.insert(name);
+        }
+        draft.steps.extend(stale.into_iter().map(|link| Step::Remove(link.to_owned())));
+        Ok(Vec::from_iter(names))
+    }
+
+    /// The names of the skills that the agent has from elsewhere, which a link must not hide.
+    fn other_skills(&self) -> Result<HashSet<String>> {
+        // It may also read the links that another agent has to its copy of this package.
+        let copies = self.places.root.ancestors().nth(2).unwrap_or(&self.places.root);
+        let is_ours = |skill: &Installed| {
+            let target = fs_err::read_link(skill.path()).unwrap_or_default();
+            target.strip_prefix(copies).is_ok_and(|to| to.iter().nth(1) == Some(self.name.as_ref()))
+        };
+        let others = state::skills(self.target)?.into_iter().filter(|skill| !is_ours(skill));
+        Ok(others.flat_map(|skill| [skill.handle, skill.plugin.name]).collect())
+    }
+
+    fn add_servers(
+        &mut self,
+        unbundling: Unbundling,
+        earlier: Option<&Installed>,
+        draft: &mut Draft,
+    ) -> Result<Vec<String>> {
+        let target = self.target;
+        let entries = self.server_entries(&target.facts.dialect, None);
+        let own = self.package.servers.iter().map(|server| server.name.clone());
+        let names = match unbundling.server_prefix {
+            Some(prefix) => own.map(|server| format!("{prefix}{}:{server}", self.name)).collect(),
+            None => servers::prefixed_names(&self.name, own),
+        };
+        let members = earlier.into_iter().flat_map(Installed::parts);
+        let members = members.filter(|member| matches!(member.kind, Kind::Server { .. }));
+        let mut stale: BTreeMap<_, _> = members.map(|member| (&member.handle, member)).collect();
+        let record = earlier.and_then(|earlier| earlier.record.as_ref());
+        for (name, new) in names.iter().zip(entries.into_iter().map(NewEntry::published)) {
+            let edits = if let Some(Kind::Server { table, entry: old }) =
+                stale.remove(name).map(|it| &it.kind)
+            {
+                let written = record.and_then(|record| record.servers.get(name)).cloned();
+                let base = written.unwrap_or_else(|| presumed_base(old).as_written()).published;
+                new.edits_over(old, &base, &table.file, &table.keys_of(name))
+            } else {
+                let table = target.server_table(draft.goal.scope)?;
+                vec![new.edit_adding(&table.file, &table.keys_of(name))]
+            };
+            draft.steps.extend(edits.into_iter().map(Step::Edit));
+            draft.servers.insert(name.clone(), new.as_written());
+        }
+        for member in stale.into_values() {
+            draft.steps.extend(uninstall::removal(target, member, false)?);
+        }
+        Ok(names)
+    }
+}
+
+/// Without a record, what runs is taken to be the package's, and all else the user's. The entry is
+/// backed up in any case.
+fn presumed_base(old: &Value) -> NewEntry {
+    let is_packages = |key: &str| ["type", "transport", "command", "args", "url"].contains(&key);
+    NewEntry::published(
+        members(old).filter(|(key, _)| is_packages(key)).map(|(k, v)| (k, v.clone())).collect(),
+    )
+}

@@ -1,0 +1,28 @@
+//! Plans a skill: one folder among the agent's skills.
+
+use amux_model::{Result, WarningKind};
+
+use super::{Draft, Planner};
+use crate::source::Staged;
+use crate::state;
+
+impl Planner<'_> {
+    pub(super) async fn skill(&self, staged: &Staged) -> Result<Draft> {
+        let name = &self.resolved.name;
+        let home = match self.updates {
+            Some(old) => old.path().to_owned(),
+            None => self.target.skill_folder(self.scope)?.join(name),
+        };
+        let skills = state::read(self.target, Some(self.resolved.format)).await?;
+        let (here, others): (Vec<_>, Vec<_>) = skills.into_iter().partition(|it| it.path() == home);
+        let mut draft =
+            Draft::new(self.goal(Some(home.clone())), home.clone(), here.into_iter().next());
+        let namesakes = others.iter().filter(|it| it.answers_to(name) || it.plugin.name == *name);
+        draft.warnings.extend(namesakes.map(|it| {
+            WarningKind::Namesake.says(format!("{} has the same name", it.path().display()))
+        }));
+        draft.steps.extend(self.place_copy(&staged.folder, &home)?);
+        self.expect_agents_settings(&mut draft)?;
+        Ok(draft)
+    }
+}

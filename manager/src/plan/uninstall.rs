@@ -1,0 +1,150 @@
+//! Plans an uninstall.
+
+use std::path::PathBuf;
+
+use amux_model::{Agent, Error, ErrorKind, Result, WarningKind};
+
+use super::{ConsentReason, Draft, Plan, Record, absence, package};
+use crate::document::Edit;
+use crate::files;
+use crate::source::Receipt;
+use crate::state;
+use crate::target::{Installed, Kind, Step, Target, Upstream};
+
+/// Works out how to remove `plugin`. With `purge`, the data that it has saved goes too. `named` is
+/// all the agents that the user has asked to remove it from.
+pub fn uninstall(
+    target: &Target,
+    plugin: &Installed,
+    purge: bool,
+    named: &[Agent],
+) -> Result<Plan> {
+    let mut draft = Draft::new(absence(plugin), plugin.path().to_owned(), Some(plugin.clone()));
+    draft.replaces = true;
+    if matches!(plugin.kind, Kind::Package(_)) {
+        package::add_removal(target, plugin, purge, &mut draft)?;
+    } else {
+        draft.steps = removal(target, plugin, purge)?;
+        let is_removed = |copy: &PathBuf| {
+            draft.steps.iter().any(|it| matches!(it, Step::Remove(path) if path == copy))
+        };
+        let copy = kept_copy(target, plugin).filter(|copy| !is_removed(copy));
+        draft.steps.extend(copy.map(Step::Remove));
+    }
+    spare_other_agents(target, plugin, named, &mut draft)?;
+    draft.finish(
+        target,
+        vec![ConsentReason::Uninstall],
+        Record::Drop(state::record_file(target, plugin)),
+    )
+}
+
+/// The steps that take one skill, server or plugin of the agent's own kind from the agent.
+pub(super) fn removal(target: &Target, plugin: &Installed, purge: bool) -> Result<Vec<Step>> {
+    match &plugin.kind {
+        Kind::Server { table, .. } => {
+            Ok(vec![Edit::remove(&table.file, &table.keys_of(&plugin.handle)).into()])
+        }
+        // The agent keeps a record of a skill that it has fetched itself.
+        Kind::Skill if plugin.upstream != Upstream::Local => {
+            target.adapter.uninstall(target, plugin, purge)
+        }
+        Kind::Skill if let Some(why) = in_users_folder(target, plugin) => {
+            Err(Error::plugin(format!("{} is {why}", plugin.plugin.plugin_id))
+                .with_kind(ErrorKind::Unsafe))
+        }
+        Kind::Skill | Kind::Files => Ok(vec![Step::Remove(plugin.path().to_owned())]),
+        Kind::Native | Kind::Package(_) => target.adapter.uninstall(target, plugin, purge),
+    }
+}
+
+/// The copy that amux made for the agent's installer, if `plugin` was installed from one.
+fn kept_copy(target: &Target, plugin: &Installed) -> Option<PathBuf> {
+    plugin.copy.as_ref().filter(|_| matches!(plugin.kind, Kind::Native))?;
+    let names = [&plugin.plugin.plugin_id, &plugin.handle].into_iter();
+    let mut copies = names.filter_map(|name| target.copy_folder(name, plugin.plugin.scope).ok());
+    copies.find(|copy| Receipt::of_copy(copy).is_some())
+}
+
+/// If `skill` lies in a folder of the user's own: how the agent finds it, and what to do instead.
+fn in_users_folder(target: &Target, skill: &Installed) -> Option<String> {
+    let (agent, path, never) = (target.agent, skill.path(), "where amux deletes nothing");
+    let skills = &target.facts.skills;
+    let top = skills.all_folders().map(|(_, top)| top).find(|top| path.starts_with(top))?;
+    if skills.folders.iter().all(|(_, usual)| usual != top) {
+        let top = top.display();
+        return Some(format!("in {top}, {never}; take that folder out of {agent}'s settings"));
+    }
+    let mut above = path.ancestors().skip(1).take_while(|folder| *folder != top);
+    let link = above.find(|folder| folder.is_symlink())?.display();
+    Some(format!("behind the link {link}, {never}; remove the link instead"))
+}
+
+/// Removing from one agent takes nothing from another that was not named.
+///
+/// Some agents also read other agents' folders. An agent's own folder is still its own, so those
+/// readers are only told of.
+fn spare_other_agents(
+    target: &Target,
+    plugin: &Installed,
+    named: &[Agent],
+    draft: &mut Draft,
+) -> Result<()> {
+    let (mut losers, mut readers) = (Vec::new(), Vec::new());
+    for other in Target::detect(&target.host)
+        .iter()
+        .filter(|it| it.agent != target.agent && !named.contains(&it.agent))
+    {
+        // An agent whose files cannot be read loads nothing from them.
+        let theirs = [state::skills(other), state::servers(other)].into_iter().flatten().flatten();
+        let pairs = theirs.filter_map(|theirs| {
+            let ours = plugin.parts().iter().find(|ours| goes_with(&theirs, ours));
+            ours.map(|ours| is_in_own_place(other, &theirs) || !is_in_own_place(target, ours))
+        });
+        match pairs.max() {
+            Some(true) => losers.push(other.agent.as_str()),
+            Some(false) => readers.push(other.agent.as_str()),
+            None => {}
+        }
+    }
+    let (place, agent) = (plugin.path().display(), target.agent);
+    if !losers.is_empty() {
+        let (others, all) = (losers.join(", "), losers.join(","));
+        let message = format!(
+            "{place} is also {others}'s, so it was left alone; to remove it from all of them, name `{agent},{all}`"
+        );
+        return Err(Error::plugin(message).with_kind(ErrorKind::Unsafe));
+    }
+    if !readers.is_empty() {
+        let warning = format!(
+            "{place} is {agent}'s, and is also read by {}; all of them lose it",
+            readers.join(", ")
+        );
+        draft.warnings.push(WarningKind::Shared.says(warning));
+    }
+    Ok(())
+}
+
+/// Whether removing `ours` removes `theirs`, or what it links to.
+fn goes_with(theirs: &Installed, ours: &Installed) -> bool {
+    match (&theirs.kind, &ours.kind) {
+        (Kind::Server { table: their_table, .. }, Kind::Server { table, .. }) => {
+            their_table.keys_of(&theirs.handle) == table.keys_of(&ours.handle)
+                && files::real_path(&their_table.file) == files::real_path(&table.file)
+        }
+        (Kind::Skill, Kind::Skill) => {
+            let removed = files::real_entry(ours.path());
+            removed == files::real_entry(theirs.path())
+                || removed == files::real_path(theirs.path())
+        }
+        _ => false,
+    }
+}
+
+/// Whether `part` is in a place that `target` would install it to, or elsewhere in its own folder.
+fn is_in_own_place(target: &Target, part: &Installed) -> bool {
+    let (scope, path) = (part.plugin.scope, part.path());
+    path.starts_with(&target.facts.root)
+        || target.skill_folder(scope).is_ok_and(|own| path.starts_with(own))
+        || target.server_table(scope).is_ok_and(|own| own.file == path)
+}

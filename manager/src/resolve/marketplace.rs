@@ -1,0 +1,206 @@
+//! Entries of the marketplaces that agents read themselves.
+//!
+//! amux reads the marketplace first, so that it knows the version to expect and what will run,
+//! never hands over an entry whose source is a command, and can translate a plugin that the agent
+//! would refuse.
+
+use std::path::Path;
+
+use amux_model::secret::login;
+use amux_model::{
+    Error, ErrorKind, Format, GitSource, MarketplaceEntry, RepoUrl, Result, Scope, Source,
+    WarningKind, check_id,
+};
+use amux_package::{Marketplace, MarketplacePlugin, PluginSource};
+
+use super::{Action, Artefact, Method, Preference, Resolver, actions, screen};
+use crate::source::{Downloader, FetchedMarketplace, Origin, Staged};
+use crate::target::Native;
+
+/// What a marketplace offers for one entry right now.
+pub(super) struct Offer {
+    pub files: Staged,
+    origin: Origin,
+}
+
+impl Resolver<'_> {
+    /// `plugin@marketplace`, from a marketplace that the agent has.
+    pub(super) async fn known_entry(&self, id: &str) -> Result<Artefact> {
+        let (plugin, marketplace) = id.split_once('@').unwrap_or((id, ""));
+        if let Some((_, version)) = marketplace.split_once('@') {
+            let why = "a marketplace offers one version of each plugin";
+            return Err(Error::plugin(format!("{plugin} cannot be pinned to {version}: {why}")));
+        }
+        check_id(marketplace)?;
+        let offer = match self.offer(id).await {
+            // The agent has a copy of the marketplace, and perhaps a way to it that amux lacks.
+            Err(error) if error.recoverable && !self.target.host.settings.offline => None,
+            offer => offer?,
+        };
+        let native = Native::Marketplace {
+            plugin: plugin.to_owned(),
+            marketplace: marketplace.to_owned(),
+            location: None,
+        };
+        Ok(self.entry_artefact(id, offer.as_ref(), Method::Native(native)))
+    }
+
+    /// A listing's entry, if the agent's own installer would install just that.
+    pub(super) async fn listed_entry(&self, listed: &MarketplaceEntry) -> Result<Option<Artefact>> {
+        let MarketplaceEntry { plugin, marketplace, location, .. } = listed;
+        let installer = &self.target.facts.installer;
+        let Some(facts) = installer.marketplaces.filter(|_| self.preference == Preference::Native)
+        else {
+            return Ok(None);
+        };
+        let known = self.target.marketplace(marketplace)?;
+        let is_namesake =
+            known.as_ref().is_some_and(|it| RepoUrl::key_of(it) != RepoUrl::key_of(location));
+        // No agent clones from a `file://` address, and a login would show in its arguments.
+        let can_be_told = self.downloader.folder_at(location).is_some()
+            || !(location.starts_with("file:")
+                || Path::new(location).is_absolute()
+                || login(location).is_some());
+        let has_scope = self.options.scope != Some(Scope::Project)
+            || installer.project_formats.contains(&Format::AgentPlugin);
+        if is_namesake
+            || !can_be_told
+            || !has_scope
+            || !facts.manifests.contains(&listed.manifest.as_str())
+        {
+            return Ok(None);
+        }
+        let fetched = self.downloader.marketplace(location).await?;
+        let Some(manifest) = self.dialect_of(&fetched).filter(|it| it.name == *marketplace) else {
+            return Ok(None);
+        };
+        let entry = entry_of(manifest, plugin)?;
+        let offered = match &entry.source {
+            PluginSource::Remote(source) => pinned_commit(source),
+            PluginSource::Folder(_) => None,
+        };
+        let keeps_pin = pinned_commit(&listed.content).is_none_or(|pin| Some(pin) == offered);
+        if !(keeps_pin && (facts.accepts)(manifest, entry)) {
+            return Ok(None);
+        }
+        let offer = stage_entry(&self.downloader, &fetched, location, manifest, entry).await?;
+        let location = known.is_none().then(|| location.clone());
+        let native = Native::Marketplace {
+            plugin: plugin.clone(),
+            marketplace: marketplace.clone(),
+            location,
+        };
+        Ok(Some(self.entry_artefact(
+            &format!("{plugin}@{marketplace}"),
+            Some(&offer),
+            Method::Native(native),
+        )))
+    }
+
+    /// What the agent's marketplace offers for `id` right now, if the agent's settings say where
+    /// that is.
+    pub(super) async fn offer(&self, id: &str) -> Result<Option<Offer>> {
+        let Some((plugin, name)) = id.split_once('@') else { return Ok(None) };
+        let Some(location) = self.target.marketplace(name)? else { return Ok(None) };
+        let downloader = self.downloader.of_user();
+        let fetched = downloader.marketplace(&location).await?;
+        let Some(manifest) = self.dialect_of(&fetched) else { return Ok(None) };
+        stage_entry(&downloader, &fetched, &location, manifest, entry_of(manifest, plugin)?)
+            .await
+            .map(Some)
+    }
+
+    /// The artefact of the entry `id`. Without its files, nothing is known of what it runs.
+    pub(super) fn entry_artefact(
+        &self,
+        id: &str,
+        offer: Option<&Offer>,
+        method: Method,
+    ) -> Artefact {
+        let version = offer.and_then(|offer| offer.files.version.clone());
+        let mut artefact = self.artefact(id, Format::AgentPlugin, version, method);
+        let Some(Offer { files, origin }) = offer else {
+            artefact.resolved.actions.push(Action::unread(&Origin::Id(id.to_owned())));
+            return artefact;
+        };
+        let resolved = &mut artefact.resolved;
+        resolved.commit.clone_from(&files.commit);
+        resolved.actions = actions::of_folder(self.target, &files.folder, origin.entry());
+        artefact.warnings = screen::screen(&files.folder);
+        if let Ok(package) = actions::load(&files.folder, origin.entry(), &[]) {
+            resolved.contents = actions::contents(&package, origin);
+            let is_empty = package.components().is_empty();
+            artefact
+                .warnings
+                .extend(is_empty.then(|| WarningKind::NotLoaded.says(actions::is_empty(id))));
+        }
+        if let Origin::Source(entry) = origin {
+            resolved.contents.push(entry.clone());
+            // The receipt then has the entry's own fields, which the installed files do not.
+            resolved.provenance.origin = origin.clone();
+        }
+        artefact
+    }
+
+    /// The manifest that the agent would pick.
+    fn dialect_of<'a>(&self, fetched: &'a FetchedMarketplace) -> Option<&'a Marketplace> {
+        let mut readable = self.target.facts.installer.marketplaces?.manifests.iter();
+        readable.find_map(|file| fetched.manifests.iter().find(|it| it.manifest == *file))
+    }
+}
+
+async fn stage_entry(
+    downloader: &Downloader<'_>,
+    fetched: &FetchedMarketplace,
+    location: &str,
+    manifest: &Marketplace,
+    entry: &MarketplacePlugin,
+) -> Result<Offer> {
+    let (files, content) = match &entry.source {
+        PluginSource::Remote(source) => {
+            (downloader.stage(&Origin::Source(source.clone()), None).await?, source.clone())
+        }
+        PluginSource::Folder(folder) => {
+            let files = Staged::copy_of(&fetched.root.join(folder), &fetched.root)?;
+            let (url, branch) = location.split_once('#').unzip();
+            let content = GitSource {
+                url: url.unwrap_or(location).to_owned(),
+                path: Some(folder.clone()).filter(|folder| !folder.is_empty()),
+                reference: branch.map(str::to_owned),
+                commit: None,
+            };
+            (Staged { commit: fetched.commit.clone(), ..files }, Source::Git(content))
+        }
+    };
+    let own = amux_package::Package::describe(&files.folder).ok().and_then(|it| it.version);
+    let origin = Origin::Source(Source::Marketplace(MarketplaceEntry {
+        plugin: entry.name.clone(),
+        marketplace: manifest.name.clone(),
+        location: location.split('#').next().unwrap_or(location).to_owned(),
+        manifest: manifest.manifest.clone(),
+        content: Box::new(content),
+        components: entry.components.clone(),
+        fields: entry.fields.clone(),
+    }));
+    Ok(Offer { files: Staged { version: own.or(entry.version.clone()), ..files }, origin })
+}
+
+fn entry_of<'a>(marketplace: &'a Marketplace, plugin: &str) -> Result<&'a MarketplacePlugin> {
+    let Marketplace { name, plugins, skipped, .. } = marketplace;
+    plugins.iter().find(|entry| entry.name == plugin).ok_or_else(|| {
+        match skipped.iter().find(|entry| entry.name == plugin) {
+            Some(entry) => {
+                Error::plugin(format!("{plugin}@{name} cannot be installed: {}", entry.reason))
+            }
+            None => Error::plugin(format!("The marketplace {name} has no plugin '{plugin}'"))
+                .with_kind(ErrorKind::NotFound),
+        }
+    })
+}
+
+fn pinned_commit(source: &Source) -> Option<&str> {
+    match source {
+        Source::Git(git) => git.commit.as_deref(),
+        _ => None,
+    }
+}

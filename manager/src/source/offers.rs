@@ -1,0 +1,158 @@
+//! The plugins in a folder, a repository or an archive that the user names.
+
+use std::path::{Path, PathBuf};
+
+use amux_fetch::archive::relative_path;
+use amux_fetch::git::{self, Checkout};
+use amux_model::secret::redact_address;
+use amux_model::{Error, ErrorKind, GitSource, MarketplaceEntry, Result, Source, nearest};
+use amux_package::{Content, Discovery, Entry, Offer, Warning, discover};
+
+use super::{Fetcher, Origin, Staged};
+use crate::host::Host;
+
+/// How many names a message lists.
+const MAX_NAMES: usize = 30;
+
+/// A source of plugins, as the user gives it.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Address<'a> {
+    /// A folder, an archive, a git URL or `owner/repo`.
+    pub typed: &'a str,
+    /// A branch, tag or commit, over any in `typed`.
+    pub reference: Option<&'a str>,
+    /// A folder inside it, over any in `typed`.
+    pub path: Option<&'a str>,
+}
+
+/// What a source offers. Its files stay for as long as this does.
+#[derive(Debug)]
+pub struct Offers {
+    /// The plugins. There is at least one.
+    pub all: Vec<Offer>,
+    /// The entries and folders that were passed over.
+    pub warnings: Vec<Warning>,
+    folder: PathBuf,
+    place: Place,
+}
+
+#[derive(Debug)]
+enum Place {
+    Folder,
+    Repository { source: GitSource, _files: Checkout },
+    Archive { origin: Origin, _files: Staged },
+}
+
+impl Offers {
+    /// Fetches the source if it is not on this machine, and finds its plugins. It runs none of them.
+    pub async fn open(fetcher: &Fetcher, address: Address<'_>) -> Result<Self> {
+        let (host, downloader) = (&fetcher.host, fetcher.for_user());
+        let inside = relative_path(address.path.unwrap_or_default())?;
+        let (folder, place) = match origin_of(host, address)? {
+            Origin::Path(path) if path.is_dir() => (path.join(inside), Place::Folder),
+            Origin::Source(Source::Git(mut source)) => {
+                source.reference = address.reference.map(str::to_owned).or(source.reference);
+                source.path = address.path.map(str::to_owned).or(source.path);
+                let files = downloader.git().checkout(&source).await?;
+                (files.folder.clone(), Place::Repository { source, _files: files })
+            }
+            origin => {
+                let files = downloader.stage(&origin, None).await?;
+                (files.folder.join(inside), Place::Archive { origin, _files: files })
+            }
+        };
+        let shown = redact_address(address.typed);
+        let Discovery { offers, warnings } = discover(&folder).map_err(|e| e.context(shown))?;
+        Ok(Self { all: offers, warnings, folder, place })
+    }
+
+    /// The one plugin that has `name` as its name, in any letter case, or as its path.
+    pub fn named(&self, name: &str) -> Result<&Offer> {
+        let is_at = |offer: &&Offer| offer.path() == Some(name.trim_start_matches("./"));
+        let is_named = |offer: &&Offer| offer.name.eq_ignore_ascii_case(name);
+        let mut found: Vec<_> = self.all.iter().filter(is_named).collect();
+        if found.len() != 1 && self.all.iter().any(|offer| is_at(&offer)) {
+            found = self.all.iter().filter(is_at).collect();
+        }
+        let names = self.all.iter().map(|offer| offer.name.as_str());
+        let kind = if found.is_empty() { ErrorKind::NotFound } else { ErrorKind::Ambiguous };
+        Err(Error::validation(match (&found[..], nearest(name, names)) {
+            ([only], _) => return Ok(only),
+            ([], Some(near)) => format!("There is no plugin '{name}'; did you mean '{near}'?"),
+            ([], None) => format!("There is no plugin '{name}', only {}", self.names()),
+            _ => {
+                let paths: Vec<_> = found.iter().filter_map(|offer| offer.path()).collect();
+                format!("'{name}' could mean {}; choose by path", paths.join(" or "))
+            }
+        })
+        .with_kind(kind))
+    }
+
+    /// The plugins' names, for a message.
+    pub fn names(&self) -> String {
+        let names: Vec<_> = self.all.iter().take(MAX_NAMES).map(|o| o.name.as_str()).collect();
+        let more =
+            if self.all.len() > MAX_NAMES { " and more, which `amux discover` shows" } else { "" };
+        names.join(", ") + more
+    }
+
+    /// Where `offer` is installed from, and updated from later.
+    pub fn origin(&self, offer: &Offer) -> Result<Origin> {
+        let whole = match &self.place {
+            Place::Repository { source, .. } => source.clone(),
+            Place::Folder if offer.entry.is_some() => GitSource {
+                url: self.folder.to_string_lossy().into_owned(),
+                ..GitSource::default()
+            },
+            Place::Folder => {
+                let folder = self.folder.join(offer.path().unwrap_or_default());
+                return Ok(Origin::Path(folder.components().collect()));
+            }
+            Place::Archive { origin, .. } if offer.path() == Some("") => return Ok(origin.clone()),
+            Place::Archive { .. } => {
+                let why = "is not at the top of the archive; unpack that and add the folder";
+                return Err(Error::validation(format!("'{}' {why}", offer.name)));
+            }
+        };
+        let content = match &offer.content {
+            Content::Elsewhere(source) => source.clone(),
+            Content::Here { path, .. } => {
+                let parts = whole.path.iter().chain([path]).filter(|part| !part.is_empty());
+                let path = parts.cloned().reduce(|outer, inner| format!("{outer}/{inner}"));
+                Source::Git(GitSource { path, ..whole.clone() })
+            }
+        };
+        let Some(Entry { marketplace, manifest, plugin }) = offer.entry.clone() else {
+            return Ok(Origin::Source(content));
+        };
+        Ok(Origin::Source(Source::Marketplace(MarketplaceEntry {
+            plugin: plugin.name,
+            marketplace,
+            location: whole.url,
+            manifest,
+            content: Box::new(content),
+            components: plugin.components,
+            fields: plugin.fields,
+        })))
+    }
+}
+
+/// A folder that exists wins over the `owner/repo` that it also reads as.
+fn origin_of(host: &Host, address: Address) -> Result<Origin> {
+    let Address { typed, reference, .. } = address;
+    let path = host.resolve(Path::new(typed), &host.project);
+    let explicit = match (path.is_dir(), reference) {
+        (true, None) => Some(Origin::Path(path)),
+        (true, Some(_)) if ![".git", "HEAD"].iter().any(|mark| path.join(mark).exists()) => {
+            let why = "is not the top of a git repository, which `--ref` needs";
+            return Err(Error::validation(format!("{typed} {why}")));
+        }
+        (true, Some(_)) => Some(Origin::Source(Source::Git(GitSource {
+            url: path.to_string_lossy().into_owned(),
+            ..GitSource::default()
+        }))),
+        _ if typed.contains('#') && !typed.contains("://") => None,
+        _ => Origin::explicit(typed, Some(amux_model::Format::AgentPlugin), host)?,
+    };
+    explicit.map_or_else(|| Ok(Origin::Source(Source::Git(git::parse_source(typed)?))), Ok)
+}

@@ -1,0 +1,267 @@
+//! What to install, as the user or a listing names it.
+
+use std::fmt::{self, Debug, Display};
+use std::path::{Path, PathBuf};
+
+use amux_fetch::git;
+use amux_model::secret::redact_address;
+use amux_model::{
+    ClawhubItem, Error, ErrorKind, Format, GitSource, MarketplaceEntry, RepoUrl, Result, Source,
+    check_id,
+};
+use serde::{Deserialize, Serialize};
+use url::Url;
+
+use super::servers;
+use crate::host::Host;
+
+/// Endings of the files that can be installed.
+pub(super) const FILE_ENDINGS: &[&str] = &[".md", ".zip", ".tgz", ".tar.gz", ".skill", ".vsix"];
+
+/// Where a plugin comes from. It displays without its secrets.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Origin {
+    /// A file or folder on this machine.
+    Path(PathBuf),
+    /// What a listing or an address names.
+    Source(Source),
+    /// An id of the agent's own, such as an npm name or `plugin@marketplace`.
+    Id(String),
+}
+
+impl Origin {
+    /// What `typed` names if it is a path or an address. Anything else is an id.
+    pub fn explicit(typed: &str, format: Option<Format>, host: &Host) -> Result<Option<Self>> {
+        check_id(typed)?;
+        if let Some(address) = typed.strip_prefix("mcp+") {
+            return Ok(Some(Self::Source(Source::Mcp(servers::remote(address)))));
+        }
+        let address = typed.strip_prefix("git:").filter(|rest| !rest.starts_with("//"));
+        if address.is_some() || typed.starts_with("github:") || typed.starts_with("git@") {
+            return git_source(address.unwrap_or(typed));
+        }
+        let url = Url::parse(typed).ok().filter(|_| typed.contains("://"));
+        let path = match &url {
+            None => host.resolve(Path::new(typed), &host.project),
+            Some(url) => match url.to_file_path() {
+                Ok(path) if url.scheme() == "file" && !is_repository(url, &path) => path,
+                _ => return Self::of_address(typed, url, format),
+            },
+        };
+        let is_spelled_out =
+            url.is_some() || typed.starts_with(['.', '~']) || Path::new(typed).is_absolute();
+        let looks_like_one = typed.contains(['/', '\\']) || names_file(typed);
+        match (path.exists(), is_spelled_out) {
+            (false, true) => Err(Error::plugin(format!("{} does not exist", path.display()))
+                .with_kind(ErrorKind::NotFound)),
+            (exists, _) => {
+                Ok((exists && (is_spelled_out || looks_like_one)).then_some(Self::Path(path)))
+            }
+        }
+    }
+
+    /// The plugin and the source in `PLUGIN@SOURCE`, where the source is an address or a whole path.
+    pub fn split_offer(typed: &str) -> Option<(&str, &str)> {
+        let (plugin, source) = typed.split_once('@')?;
+        let is_source =
+            source.contains("://") || source.starts_with("git@") || Path::new(source).is_absolute();
+        (is_source && !plugin.is_empty() && !plugin.contains([':', '/', '\\']))
+            .then_some((plugin, source))
+    }
+
+    fn of_address(typed: &str, url: &Url, format: Option<Format>) -> Result<Option<Self>> {
+        let path = url.path().trim_end_matches('/');
+        let is_server =
+            format.map_or(servers::is_server_address(path), |it| it == Format::McpServer);
+        let is_page = path.contains("/blob/") && path.ends_with("/SKILL.md");
+        let is_file = (names_file(path) || format == Some(Format::SkillFile)) && !is_page;
+        let is_web = matches!(url.scheme(), "http" | "https");
+        let is_forge = url.host_str() == Some("github.com");
+        if is_web && is_server && !is_forge {
+            Ok(Some(Self::Source(Source::Mcp(servers::remote(typed)))))
+        } else if is_web && is_file && Path::new(path).extension().is_none_or(|end| end != "git") {
+            let url = typed.to_owned();
+            Ok(Some(Self::Source(Source::Url { url, digest: None, files: Vec::new() })))
+        } else {
+            git_source(typed)
+        }
+    }
+
+    /// Its source, which for a marketplace's entry is where the plugin's own files are.
+    pub fn content(&self) -> Option<&Source> {
+        match self {
+            Self::Source(Source::Marketplace(entry)) => Some(&entry.content),
+            Self::Source(source) => Some(source),
+            Self::Path(_) | Self::Id(_) => None,
+        }
+    }
+
+    /// The marketplace's entry, if that is what it is.
+    pub(crate) fn entry(&self) -> Option<&MarketplaceEntry> {
+        match self {
+            Self::Source(Source::Marketplace(entry)) => Some(entry),
+            _ => None,
+        }
+    }
+
+    /// The same origin as it may be shown or written down.
+    pub(crate) fn redacted(&self) -> Self {
+        let mut origin = self.clone();
+        if let Self::Source(source) = &mut origin {
+            for address in addresses_mut(source) {
+                *address = redact_address(address);
+            }
+            if let Source::Mcp(server) = source {
+                server.remotes.iter_mut().for_each(|remote| drop(servers::take_secrets(remote)));
+            }
+        }
+        origin
+    }
+
+    /// The folders and addresses that fetching it reads.
+    pub(super) fn addresses(&self) -> Vec<String> {
+        match self.clone() {
+            Self::Path(path) => vec![path.to_string_lossy().into_owned()],
+            Self::Source(mut source) => {
+                addresses_mut(&mut source).into_iter().map(|it| it.clone()).collect()
+            }
+            Self::Id(_) => Vec::new(),
+        }
+    }
+
+    /// A key that is equal for the same thing from the same place, at whatever version.
+    pub(crate) fn key(&self) -> String {
+        match self.redacted() {
+            Self::Source(Source::Git(git)) => {
+                format!(
+                    "{} {}",
+                    RepoUrl::key_of(&git::expand(&git.url)),
+                    git.path.unwrap_or_default()
+                )
+            }
+            Self::Source(Source::Npm { package, registry, .. }) => {
+                format!("{package} {}", registry.unwrap_or_default().trim_end_matches('/'))
+            }
+            Self::Source(Source::Marketplace(entry)) => {
+                format!("{}@{}", entry.plugin, RepoUrl::key_of(&entry.location))
+            }
+            origin => origin.to_string(),
+        }
+    }
+
+    /// What to give `install` for the same thing.
+    pub(crate) fn id(&self) -> Option<String> {
+        Some(match self.redacted() {
+            Self::Path(path) => path.to_str()?.to_owned(),
+            Self::Id(id) => id,
+            Self::Source(source) => match source {
+                Source::Npm { package, .. } => format!("npm:{package}"),
+                Source::Git(git) => git_id(&git),
+                Source::Marketplace(entry) => {
+                    // The entries of a repository's branch have their files on that branch.
+                    let branch = match *entry.content {
+                        Source::Git(git) if git.url == entry.location => git.reference,
+                        _ => None,
+                    };
+                    let branch = branch.map(|name| format!("#{name}")).unwrap_or_default();
+                    format!("{}@{}{branch}", entry.plugin, entry.location)
+                }
+                Source::Clawhub { item: ClawhubItem::Skill, id, .. } => {
+                    format!("clawhub-skill:{id}")
+                }
+                Source::Clawhub { id, .. } => format!("clawhub:{id}"),
+                Source::HermesSkill { identifier: id }
+                | Source::Extension { id }
+                | Source::Url { url: id, .. } => id,
+                Source::Mcp(server) => servers::id(&server)?,
+            },
+        })
+    }
+}
+
+impl Display for Origin {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let source = match self.redacted() {
+            Self::Path(path) => return Display::fmt(&path.display(), f),
+            Self::Id(id) => return f.write_str(&id),
+            Self::Source(source) => source,
+        };
+        match source {
+            Source::Npm { package, version, registry } => {
+                write!(f, "npm package {}", versioned(&package, version.as_deref()))?;
+                registry.map_or(Ok(()), |registry| write!(f, " from {registry}"))
+            }
+            Source::Git(GitSource { url, path, reference, commit }) => {
+                write!(f, "{url}")?;
+                path.map_or(Ok(()), |path| write!(f, ", folder {path}"))?;
+                commit.or(reference).map_or(Ok(()), |revision| write!(f, ", at {revision}"))
+            }
+            Source::Marketplace(entry) => {
+                write!(f, "{} in the marketplace {}", entry.plugin, entry.location)
+            }
+            Source::Clawhub { site, item: ClawhubItem::Skill, id } => {
+                write!(f, "skill {id} on {site}")
+            }
+            Source::Clawhub { site, id, .. } => write!(f, "plugin {id} on {site}"),
+            Source::HermesSkill { identifier } => write!(f, "{identifier} on Hermes's hub"),
+            Source::Extension { id } => write!(f, "extension {id}"),
+            Source::Mcp(server) => {
+                write!(f, "MCP server {}", servers::id(&server).unwrap_or_default())?;
+                let registry = server.packages.first().and_then(|it| it.registry_base_url.as_ref());
+                registry.map_or(Ok(()), |registry| write!(f, " from {registry}"))
+            }
+            Source::Url { url, .. } => write!(f, "{url}"),
+        }
+    }
+}
+
+impl Debug for Origin {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        Display::fmt(self, f)
+    }
+}
+
+/// `name`, or `name@version`.
+pub(crate) fn versioned(name: &str, version: Option<&str>) -> String {
+    version.map_or_else(|| name.to_owned(), |version| format!("{name}@{version}"))
+}
+
+/// The addresses that amux itself would fetch from. It never connects to a remote server.
+fn addresses_mut(source: &mut Source) -> Vec<&mut String> {
+    match source {
+        Source::Git(GitSource { url, .. })
+        | Source::Url { url, .. }
+        | Source::Clawhub { site: url, .. } => vec![url],
+        Source::Npm { registry, .. } => registry.iter_mut().collect(),
+        Source::Marketplace(entry) => {
+            addresses_mut(&mut entry.content).into_iter().chain([&mut entry.location]).collect()
+        }
+        Source::Mcp(server) => {
+            server.packages.iter_mut().filter_map(|it| it.registry_base_url.as_mut()).collect()
+        }
+        Source::HermesSkill { .. } | Source::Extension { .. } => Vec::new(),
+    }
+}
+
+fn git_id(GitSource { url, path, reference, commit }: &GitSource) -> String {
+    let is_plain = url.contains("://") || url.starts_with("git@");
+    let prefix = if is_plain && !servers::is_server_address(url) { "" } else { "git:" };
+    match (commit.as_ref().or(reference.as_ref()), path) {
+        (None, None) => format!("{prefix}{url}"),
+        (Some(revision), None) => format!("{prefix}{url}#{revision}"),
+        (revision, Some(path)) => format!("{prefix}{url}#{}:{path}", revision.map_or("", |it| it)),
+    }
+}
+
+fn git_source(typed: &str) -> Result<Option<Origin>> {
+    Ok(Some(Origin::Source(Source::Git(git::parse_source(typed)?))))
+}
+
+fn is_repository(url: &Url, path: &Path) -> bool {
+    url.fragment().is_some() || path.join(".git").exists() || path.join("HEAD").is_file()
+}
+
+fn names_file(path: &str) -> bool {
+    FILE_ENDINGS.iter().any(|ending| path.to_ascii_lowercase().ends_with(ending))
+}
