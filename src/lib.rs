@@ -22,6 +22,22 @@
 //! # Ok(())
 //! # }
 //! ```
+//!
+//! A [`Job`] works out the same changes as the command line, to be shown before they are made.
+//!
+//! ```no_run
+//! use amux::{Agent, Amux, Consent, ConsentReason, Plan, Selector, Unattended};
+//!
+//! # async fn example(amux: Amux, user_agrees: fn(&ConsentReason) -> bool) -> amux::Result<()> {
+//! let job = amux.job(&Unattended);
+//! for change in job.update(Agent::Claude, None, Selector::default()).await? {
+//!     let reasons = change.plan().map_or(&[][..], Plan::consent);
+//!     let consent = if reasons.iter().all(user_agrees) { Consent::Given } else { Consent::Withheld };
+//!     change.apply(consent).await?;
+//! }
+//! # Ok(())
+//! # }
+//! ```
 
 pub use amux_config::{Overrides, Settings};
 pub use amux_core::*;

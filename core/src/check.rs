@@ -1,5 +1,7 @@
 //! Blocked is blocked, under any of its names: the registries' verdicts at the time of a change.
 
+use std::collections::BTreeSet;
+
 use amux_config::SERVER;
 use amux_fetch::npmrc::NpmSettings;
 use amux_manager::resolve::Resolved;
@@ -56,7 +58,7 @@ impl Job<'_> {
         for source in &resolved.contents {
             rows.extend(self.rows_of(source)?);
         }
-        if self.amux.catalogue()?.asks_server() && resolved.provenance.listed.is_none() {
+        if self.amux.catalogue()?.asks_server() {
             rows.extend(self.servers_rows(resolved, &mut warnings).await?);
         }
         warnings.extend(self.check_rows(&rows).await?);
@@ -72,6 +74,10 @@ impl Job<'_> {
             rows.extend(self.rows_called(package, |row| {
                 row.source.is_none() && row.formats.iter().any(is_npm)
             })?);
+        }
+        if let Source::Marketplace(entry) = source {
+            let id = format!("{}@{}", entry.plugin, entry.marketplace);
+            rows.extend(self.rows_called(&id, |row| row.source.is_none())?);
         }
         rows.retain(|row| self.is_same_registry(source, row.listing.source.as_ref()));
         Ok(rows)
@@ -91,25 +97,31 @@ impl Job<'_> {
     ) -> Result<Vec<Found>> {
         let sources = resolved.provenance.origin.content().into_iter().chain(&resolved.contents);
         let sources: Vec<_> = sources.collect();
-        if sources.is_empty() {
-            return Ok(Vec::new());
-        }
-        let query = Query { text: Some(resolved.name.clone()), ..Query::default() };
-        let (page, notices) = self.amux.catalogue()?.search(&query).await?;
-        if notices.iter().any(|notice| notice.kind == NoticeKind::Unreachable) {
-            warnings.push(WarningKind::Unchecked.says("Could not ask the server for a verdict"));
-            return Ok(Vec::new());
-        }
-        let mut rows = Vec::new();
-        for hit in &page.results {
-            let listing = hit.listing()?;
+        let is_wanted = |listing: &PluginListing| {
             let theirs = listing.source.as_ref().map(Source::aliases).unwrap_or_default();
-            let is_same = |source: &&Source| {
-                source.aliases_with_parents().iter().any(|alias| theirs.contains(alias))
-                    && self.is_same_registry(source, listing.source.as_ref())
-            };
-            if sources.iter().any(is_same) {
-                rows.push(Found { feed: SERVER.to_owned(), listing });
+            let own = resolved.provenance.listed.as_ref().map(|listed| &listed.reference);
+            own != Some(&listing.reference())
+                && sources.iter().any(|source| {
+                    source.aliases_with_parents().iter().any(|alias| theirs.contains(alias))
+                        && self.is_same_registry(source, listing.source.as_ref())
+                })
+        };
+        // A row is most likely called after its package or its folder.
+        let aliases = sources.iter().flat_map(|source| source.aliases());
+        let names = aliases.filter_map(|alias| Some(alias.rsplit([':', '/']).next()?.to_owned()));
+        let own_name = sources.first().map(|_| resolved.name.clone());
+        let (catalogue, mut rows) = (self.amux.catalogue()?, Vec::new());
+        for name in names.chain(own_name).collect::<BTreeSet<_>>() {
+            let query = Query { text: Some(name), ..Query::default() };
+            let (page, notices) = catalogue.search(&query).await?;
+            if notices.iter().any(|notice| notice.kind == NoticeKind::Unreachable) {
+                warnings
+                    .push(WarningKind::Unchecked.says("Could not ask the server for a verdict"));
+                break;
+            }
+            for hit in &page.results {
+                let listing = Some(hit.listing()?).filter(is_wanted);
+                rows.extend(listing.map(|listing| Found { feed: SERVER.to_owned(), listing }));
             }
         }
         Ok(rows)

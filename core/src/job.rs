@@ -73,14 +73,14 @@ impl Job<'_> {
                 let target = self.amux.target(agent).await?;
                 let mut options = InstallOptions { env: values.clone(), ..options.clone() };
                 let (provenance, warnings) =
-                    Box::pin(self.identify(&target, id, registry, &mut options)).await?;
+                    self.identify(&target, id, registry, &mut options).await?;
                 for variable in resolve::missing_variables(&target, &provenance.origin, &options) {
                     values.extend(self.prompter.supply(&variable)?.map(|it| (variable.name, it)));
                 }
                 options.env.clone_from(&values);
                 self.plan_install(&target, provenance, &options, Preference::Native, warnings).await
             };
-            changes.push(Change::new(agent, plan.await));
+            changes.push(Change::new(agent, Box::pin(plan).await));
         }
         Ok(changes)
     }
@@ -132,11 +132,17 @@ impl Job<'_> {
             let proposal = match update {
                 Ok(Update::None(freshness)) => Ok(Proposal::Unchanged(freshness)),
                 Ok(Update::Found(artefact)) => {
-                    plan::install(&target, *artefact).await.map(|plan| Proposal::Plan(plan.into()))
+                    self.plan(&target, *artefact).await.map(|plan| Proposal::Plan(plan.into()))
                 }
                 Err(error) => Err(error),
             };
-            changes.push(Change { agent, before: Some(found.plugin.clone()), proposal });
+            let mut before = found.plugin.clone();
+            if let Ok(Proposal::Unchanged(Freshness::Unknown(why))) = &proposal {
+                before.warnings.push(
+                    WarningKind::Unchecked.says(format!("Could not check it for updates: {why}")),
+                );
+            }
+            changes.push(Change { agent, before: Some(before), proposal });
         }
         Ok(changes)
     }
@@ -189,7 +195,22 @@ impl Job<'_> {
         let artefact =
             Box::pin(resolve::install(target, &self.fetcher, &provenance, options, preference))
                 .await?;
-        plan::install(target, self.checked(artefact, warnings).await?).await
+        self.plan(target, self.checked(artefact, warnings).await?).await
+    }
+
+    /// The plan for `artefact`. The rules also hold for what the agent would update along with it.
+    async fn plan(&self, target: &Target, artefact: Artefact) -> Result<Plan> {
+        let mut plan = plan::install(target, artefact).await?;
+        let siblings = plan.siblings.clone();
+        for (sibling, update) in siblings.iter().zip(self.find_updates(target, &siblings).await) {
+            let (agent, id) = (target.agent, &sibling.plugin.plugin_id);
+            let context =
+                format!("{agent} would update {id} along with it, unless you uninstall that");
+            if let Update::Found(artefact) = update.map_err(|error| error.context(context))? {
+                plan.include(plan::install(target, *artefact).await?);
+            }
+        }
+        Ok(plan)
     }
 
     /// What the source of each of `plugins` has now. Their order is kept.

@@ -91,19 +91,29 @@ impl Amux {
     /// Updates every plugin, and lists them all. It stops at the first that fails, and names it.
     /// One that needs consent is left as it is, and is the error once the others are done.
     pub async fn update_all(&self, agent: Agent) -> Result<Vec<InstalledPlugin>> {
-        let mut held_back = None;
-        for change in self.job(&Unattended).update(agent, None, Selector::default()).await? {
-            let id = change.before.as_ref().map(|old| old.plugin_id.clone()).unwrap_or_default();
-            let outcome = change.apply(Consent::Withheld).await;
-            match outcome.map_err(|error| error.context(format_args!("Could not update {id}"))) {
+        let (mut held_back, mut warned) = (None, Vec::new());
+        for mut change in self.job(&Unattended).update(agent, None, Selector::default()).await? {
+            let Some(old) = change.before.take() else { continue };
+            let failed = |e: Error| e.context(format_args!("Could not update {}", old.plugin_id));
+            match change.apply(Consent::Withheld).await.map_err(failed) {
                 Err(error) if error.kind == ErrorKind::NeedsConsent => {
                     held_back.get_or_insert(error);
                 }
-                outcome => drop(outcome?),
+                Err(error) => return Err(error),
+                Ok(Outcome::Installed(new)) => warned.push(new),
+                Ok(_) => warned.push(old),
             }
         }
         held_back.map_or(Ok(()), Err)?;
-        self.list(agent).await
+        let mut plugins = self.list(agent).await?;
+        for plugin in &mut plugins {
+            let is_it = |it: &&InstalledPlugin| {
+                (&it.plugin_id, &it.path) == (&plugin.plugin_id, &plugin.path)
+            };
+            plugin.warnings =
+                warned.iter().find(is_it).map(|it| it.warnings.clone()).unwrap_or_default();
+        }
+        Ok(plugins)
     }
 
     /// The listings that match `text`, the best first, within the filters of `options`.

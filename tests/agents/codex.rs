@@ -1,4 +1,5 @@
 use crate::common::{self, real};
+use crate::fixtures;
 use crate::world::{World, row};
 
 const CONFIG: &str = "home/.codex/config.toml";
@@ -62,5 +63,32 @@ real!(
         world.write(CONFIG, format!("[projects.'{}']\ntrust_level = 'trusted'", project.display()));
         assert_eq!(world.listed("ours")["enabled"], true);
         assert!(world.says(&["mcp", "list", "--json"]).contains("ours"));
+    }
+
+    /// Fetching a marketplace's news reinstalls all that it has from there.
+    fn the_other_plugins_of_a_marketplace_are_part_of_an_update() {
+        let world = World::new("codex");
+        let shop = |version, more: fixtures::Files| {
+            let entry = serde_json::json!({"name": "other", "source": "./other"});
+            let other =
+                fixtures::under("other", [fixtures::bundle("other", version), more].concat());
+            world
+                .push("shop", version, &[fixtures::marketplace(version, &[entry]), other].concat())
+                .0
+        };
+        world.own(&["plugin", "marketplace", "add", &shop("1.0.0", Vec::new())]);
+        world.done("install", &["tool@shop"]);
+        let folder = world.done("install", &["other@shop"])["path"].take();
+        fs_err::write(format!("{}/notes.txt", folder.as_str().unwrap()), "Mine").unwrap();
+
+        shop("1.1.0", fixtures::files([(".mcp.json", r#"{"new": {"command": "true"}}"#.into())]));
+        let unasked = world.amux(&["update", "codex", "tool@shop"]);
+        unasked.failed(2, "other@shop is updated with it, and");
+        assert_eq!(world.listed("other@shop")["version"], "1.0.0");
+        let ran = world.attempt("update", &["tool@shop"]).succeeded();
+        let copy =
+            ran.stderr.lines().find_map(|line| line.split_once("a copy goes to ")).unwrap().1;
+        assert_eq!(fs_err::read_to_string(format!("{copy}/notes.txt")).unwrap(), "Mine");
+        assert_eq!(world.listed("other@shop")["version"], "1.1.0");
     }
 );

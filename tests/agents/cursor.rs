@@ -14,7 +14,7 @@ fn manifest(version: &str) -> Value {
     json!({"name": "lens", "publisher": "acme", "version": version, "engines": {"vscode": "*"}})
 }
 
-fn vsix(world: &World, version: &str) -> String {
+pub fn vsix(world: &World, version: &str) -> String {
     let file = world.write(&format!("my work/lens-{version}.vsix"), "");
     let mut zip = zip::ZipWriter::new(fs_err::File::create(&file).unwrap());
     zip.start_file("extension/package.json", zip::write::SimpleFileOptions::default()).unwrap();

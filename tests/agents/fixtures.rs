@@ -2,7 +2,8 @@
 
 use serde_json::{Value, json};
 
-use crate::world::Files;
+/// Files, by their paths.
+pub type Files = Vec<(String, String)>;
 
 /// Answers `initialize` and `tools/list` over stdio.
 const SERVER: &str = r"#!/usr/bin/env node

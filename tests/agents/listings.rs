@@ -213,13 +213,20 @@ real!(
         let mut log = BufReader::new(serve.stderr.take().unwrap()).lines().map_while(Result::ok);
         let is_up = log.any(|line| line.contains("8740"));
         laptop.settings("server = 'http://127.0.0.1:8740'");
-        let pulled = laptop.amux(&["refresh"]);
-        serve.kill().and_then(|()| serve.wait()).unwrap();
-        assert!(is_up && pulled.code == 0, "{pulled:#?}");
-
-        install_server(&laptop);
-        install_plugins(&laptop);
-        install_walrus(&laptop, "lens");
-        install_walrus(&laptop, "walrus");
+        // The laptop asks the server for each verdict, so it must stay up.
+        let outcome = std::thread::scope(|scope| {
+            scope.spawn(|| log.for_each(drop));
+            let laptops = scope.spawn(|| {
+                laptop.amux(&["refresh"]).succeeded();
+                install_server(&laptop);
+                install_plugins(&laptop);
+                install_walrus(&laptop, "lens");
+                install_walrus(&laptop, "walrus");
+            });
+            let outcome = laptops.join();
+            serve.kill().and_then(|()| serve.wait()).unwrap();
+            outcome
+        });
+        assert!(is_up && outcome.is_ok());
     }
 );

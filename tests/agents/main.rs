@@ -17,6 +17,9 @@ mod opencode;
 mod own_word;
 mod pi;
 mod portable;
+mod record;
+#[allow(dead_code, reason = "the end-to-end tests use the rest")]
+mod recording;
 #[allow(dead_code, reason = "the end-to-end tests use the rest")]
 #[path = "../e2e/sandbox.rs"]
 mod sandbox;

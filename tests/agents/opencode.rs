@@ -17,7 +17,7 @@ fn own_version(world: &World, name: &str) -> Value {
 
 real!(
     fn skills_go_to_the_project() {
-        let world = World::new("opencode");
+        let world = World::trusting("opencode");
         common::skills(&world, || world.says(&["debug", "skill", "--pure"]));
         assert_eq!(world.listed("from-file")["scope"], "project");
     }
@@ -39,7 +39,7 @@ real!(
 
     /// A bare name stays at its cached version, even when forced.
     fn a_package_that_it_installed_unpinned_is_updated() {
-        let (world, name) = (World::new("opencode"), "@acme/opencode-bare");
+        let (world, name) = (World::trusting("opencode"), "@acme/opencode-bare");
         let config = "home/.config/opencode/opencode.jsonc";
         world.write(config, "{\n  // Mine\n}\n");
         world.publish(&fixtures::package(name, "1.0.0"));
@@ -63,7 +63,7 @@ real!(
 
     /// It cannot install from git itself, so it gets a copy.
     fn a_folder_and_a_repository() {
-        let world = World::new("opencode");
+        let world = World::trusting("opencode");
         let folder = world.folder("local", &fixtures::package("opencode-local", "1.0.0"));
         world.done("install", &[&folder]);
         assert_eq!(own_list(&world).len(), 1);

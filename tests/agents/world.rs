@@ -8,11 +8,9 @@ use amux_model::Agent;
 use amux_testkit::Repository;
 use serde_json::Value;
 
+pub use crate::fixtures::Files;
 use crate::git_server;
 use crate::sandbox::{Ran, Sandbox};
-
-/// Files, by their paths.
-pub type Files = Vec<(String, String)>;
 
 /// What keeps agents from calling home or updating themselves.
 const QUIET: &[(&str, &str)] = &[

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use crate::sandbox::Sandbox;
+use crate::sandbox::{Ran, Sandbox};
 
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 
@@ -41,15 +41,29 @@ fn arguments(line: &str) -> Option<Vec<String>> {
     (words.next()? == "amux").then(|| words.take_while(|word| !ends(word)).collect())
 }
 
+/// Runs an example offline and without agents, and says whether its words were all understood.
+fn is_understood(sandbox: &Sandbox, words: &[&str]) -> bool {
+    // These would not end, or would change the machine. A wrong word is refused before help is given.
+    let only_parsed = ["serve", "mcp", "schedule"].iter().any(|it| words.contains(it));
+    let mut amux = sandbox.command(words);
+    let ran = Ran::of(amux.env("AMUX_OFFLINE", "1").args(only_parsed.then_some("--help")));
+    let refusals =
+        ["Usage: ", "try '--help'", "Unknown agent", "Unknown sort", "Unknown format", "is not a "];
+    !refusals.iter().any(|refusal| ran.stderr.contains(refusal))
+}
+
 #[test]
 fn every_example_is_understood() {
     let (sandbox, mut examples) = (Sandbox::new(""), 0);
+    for wrong in ["install nosuch x", "browse --sort bogus", "install pi x --version y", "serve -x"]
+    {
+        assert!(!is_understood(&sandbox, &wrong.split(' ').collect::<Vec<_>>()), "{wrong}");
+    }
     for (_, text) in pages() {
         let lines = blocks(&text, "sh").chain(blocks(&text, "console")).flat_map(str::lines);
         for words in lines.filter_map(arguments) {
-            // Arguments are read from the left, so a wrong one is refused before help is given.
-            let words: Vec<_> = words.iter().map(String::as_str).chain(["--help"]).collect();
-            sandbox.run(&words).succeeded();
+            let words: Vec<_> = words.iter().map(String::as_str).collect();
+            assert!(is_understood(&sandbox, &words), "{words:?}");
             examples += 1;
         }
     }

@@ -4,8 +4,16 @@ mod crawl;
 mod data;
 mod docs;
 mod find;
+#[cfg(unix)]
+#[allow(dead_code, reason = "the real agents' tests use the rest")]
+#[path = "../agents/fixtures.rs"]
+mod fixtures;
 mod installed;
+mod layers;
 mod packages;
+#[cfg(unix)]
+#[path = "../agents/recording.rs"]
+mod recording;
 mod sandbox;
 mod service;
 mod shell;

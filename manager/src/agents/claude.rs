@@ -79,6 +79,7 @@ impl Adapter for Claude {
             installer: Installer {
                 marketplaces: Some(Marketplaces {
                     manifests: &[".claude-plugin/marketplace.json"],
+                    refresh_reinstalls: false,
                     locate: marketplace,
                     accepts: |_, _| true,
                 }),

@@ -85,6 +85,7 @@ impl Adapter for Codex {
                         ".claude-plugin/marketplace.json",
                         ".cursor-plugin/marketplace.json",
                     ],
+                    refresh_reinstalls: true,
                     locate: marketplace,
                     accepts: |_, _| true,
                 }),

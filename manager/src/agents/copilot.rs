@@ -98,6 +98,7 @@ impl Adapter for Copilot {
                         ".plugin/marketplace.json",
                         ".claude-plugin/marketplace.json",
                     ],
+                    refresh_reinstalls: false,
                     locate: marketplace,
                     accepts,
                 }),

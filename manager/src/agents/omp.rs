@@ -108,6 +108,7 @@ impl Adapter for Omp {
             installer: Installer {
                 marketplaces: Some(Marketplaces {
                     manifests: &[".claude-plugin/marketplace.json"],
+                    refresh_reinstalls: false,
                     locate: marketplace,
                     accepts: |_, entry| {
                         matches!(

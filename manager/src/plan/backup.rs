@@ -27,6 +27,16 @@ pub(super) fn keep_users_work(target: &Target, draft: &mut Draft) -> Vec<PathBuf
             None => backups.push(("There may be work of yours in".to_owned(), path, Vec::new())),
         }
     }
+    for sibling in &draft.siblings {
+        let changes = state::changes_in(target, Some(sibling), sibling.path()).ok().flatten();
+        if changes.is_none_or(|changes| !changes.is_empty()) {
+            let why = format!(
+                "{} reinstalls {} too, and there may be work of yours in",
+                target.agent, sibling.handle
+            );
+            backups.push((why, sibling.path().to_owned(), Vec::new()));
+        }
+    }
     for (file, keys) in draft.present.iter().filter(|_| draft.replaces).flat_map(users_entries) {
         if draft.steps.iter().any(|step| {
             matches!(step, Step::Edit(edit) if edit.is_within(&file, &keys))

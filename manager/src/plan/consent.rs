@@ -2,12 +2,12 @@
 
 use std::fmt::{self, Display};
 
-use amux_model::plain_line;
+use amux_model::{Scope, plain_line};
 
 use super::{Draft, Planner};
 use crate::resolve::{Action, actions};
 use crate::source::Origin;
-use crate::target::{Installed, Kind, Upstream};
+use crate::target::{Installed, Kind, Step, Upstream};
 
 /// Why a change needs the user's consent.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -25,6 +25,10 @@ pub enum ConsentReason {
     NewAction(Action),
     /// amux cannot be sure what the update is, for this reason.
     Unverified(String),
+    /// The update runs the agent in a project that this user has not installed it in.
+    ProjectSettings,
+    /// The agent updates this other plugin along with it, which needs consent for this reason.
+    Sibling(String, Box<Self>),
 }
 
 impl Display for ConsentReason {
@@ -36,6 +40,11 @@ impl Display for ConsentReason {
             Self::NewPublisher(old) => format!("its publisher has changed, from {old}"),
             Self::NewAction(action) => format!("unlike the installed version, it {action}"),
             Self::Unverified(why) => format!("amux cannot check it: {why}"),
+            Self::ProjectSettings => {
+                "the agent will obey this project's settings, which can name programs to run"
+                    .to_owned()
+            }
+            Self::Sibling(id, reason) => format!("{id} is updated with it, and {reason}"),
         }))
     }
 }
@@ -51,7 +60,10 @@ pub(super) fn reasons(
         return vec![ConsentReason::Unverified(why)];
     }
     let new = &planner.resolved.provenance;
-    let mut reasons = Vec::new();
+    let runs_agent = draft.steps.iter().any(|step| matches!(step, Step::Run(_)));
+    let is_strangers = planner.scope == Scope::Project && old.record.is_none();
+    let mut reasons =
+        Vec::from_iter((runs_agent && is_strangers).then_some(ConsentReason::ProjectSettings));
     if let Some(receipt) = old.receipt() {
         // A server keeps its package through an update, whatever else its listing has.
         if !matches!(old.kind, Kind::Server { .. })

@@ -45,6 +45,8 @@ pub struct Plan {
     pub remarks: Vec<String>,
     /// Whether it is an update that only the agent can tell the need for.
     pub is_blind: bool,
+    /// The other plugins that the agent will reinstall along with it. See [`Plan::include`].
+    pub siblings: Vec<Installed>,
     pub(crate) steps: Vec<Step>,
     pub(crate) consent: Vec<ConsentReason>,
     pub(crate) target: Target,
@@ -77,6 +79,8 @@ struct Draft {
     remarks: Vec<String>,
     /// What the agent has in that place now.
     present: Option<Installed>,
+    /// The other plugins that its steps have the agent reinstall.
+    siblings: Vec<Installed>,
     /// Whether the steps replace or remove that, and do not only switch it on or move its pin.
     replaces: bool,
     /// The servers' entries that it writes.
@@ -112,6 +116,7 @@ pub async fn install(target: &Target, artefact: Artefact) -> Result<Plan> {
         Method::Server(launch) => (planner.server(&launch).await?, None),
         Method::Repin => (planner.repin()?, None),
     };
+    draft.siblings = planner.siblings(&draft).await?;
     draft.warnings.splice(0..0, warnings);
     draft.remarks.extend(missed.iter().map(|missed| format!("will not get {missed}")));
     let consent = consent::reasons(&planner, &draft, doubt);
@@ -132,6 +137,14 @@ impl Plan {
     /// Why the user must agree to it first. With none, it may be applied unasked.
     pub fn consent(&self) -> &[ConsentReason] {
         &self.consent
+    }
+
+    /// Takes on what the update of one of its siblings must tell and ask.
+    pub fn include(&mut self, sibling: Self) {
+        let id = &sibling.goal.id;
+        self.remarks.push(format!("{} will update {id} along with it", self.agent));
+        let reasons = sibling.consent.into_iter().map(Box::new);
+        self.consent.extend(reasons.map(|reason| ConsentReason::Sibling(id.clone(), reason)));
     }
 
     /// A sentence for each thing that the plugin will run, and for each of the remarks.
@@ -163,6 +176,7 @@ impl Draft {
             warnings,
             remarks,
             present,
+            siblings: Vec::new(),
             replaces: false,
             servers,
             actions: None,
@@ -185,7 +199,8 @@ impl Draft {
         }
         self.repeat_commands_on_undo();
         let unchanged_folders = backup::keep_users_work(target, &mut self);
-        let Self { goal, location, steps, warnings, remarks, present, replaces, .. } = self;
+        let Self { goal, location, steps, warnings, remarks, present, siblings, replaces, .. } =
+            self;
         Ok(Plan {
             agent: target.agent,
             goal,
@@ -194,6 +209,7 @@ impl Draft {
             warnings,
             remarks,
             is_blind: false,
+            siblings,
             refills_folder: replaces && steps.iter().any(|step| matches!(step, Step::Run(_))),
             consent: if steps.is_empty() { Vec::new() } else { consent },
             steps,

@@ -8,8 +8,8 @@ use serde_json::{Map, Value};
 
 use super::{Draft, Planner};
 use crate::source::{Origin, Staged};
-use crate::target::{InstallParams, Installed, Kind, Native, Run, Step, Upstream};
-use crate::{document, files};
+use crate::target::{InstallParams, Installed, Kind, Native, Run, Step, Undo, Upstream};
+use crate::{document, files, state};
 
 #[derive(Deserialize)]
 struct Dependencies {
@@ -47,6 +47,22 @@ impl Planner<'_> {
         let mut draft = Draft::new(self.goal(None), old.path().to_owned(), Some(old.clone()));
         (draft.steps, draft.replaces) = (self.target.adapter.update(self.target, old)?, true);
         Ok(draft)
+    }
+
+    /// The other plugins of its marketplace, if the draft has the agent reinstall those too.
+    pub(super) async fn siblings(&self, draft: &Draft) -> Result<Vec<Installed>> {
+        let reinstalls =
+            self.target.facts.installer.marketplaces.is_some_and(|it| it.refresh_reinstalls);
+        let is_refresh =
+            |step: &Step| matches!(step, Step::Run(run) if matches!(run.undo, Undo::Unneeded));
+        if !(reinstalls && draft.steps.iter().any(is_refresh)) {
+            return Ok(Vec::new());
+        }
+        let marketplace = |id: &str| id.split_once('@').map(|(_, name)| name.to_owned());
+        let mut others = state::read(self.target, Some(Format::AgentPlugin)).await?;
+        let id = &draft.goal.id;
+        others.retain(|other| other.handle != *id && marketplace(&other.handle) == marketplace(id));
+        Ok(others)
     }
 
     /// A draft without steps, if the agent has that scope, and nothing else under that name.

@@ -1,8 +1,9 @@
 //! Plans an uninstall.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use amux_model::{Agent, Error, ErrorKind, Result, WarningKind};
+use amux_package::SkillFile;
 
 use super::{ConsentReason, Draft, Plan, Record, absence, package};
 use crate::document::Edit;
@@ -66,7 +67,7 @@ fn kept_copy(target: &Target, plugin: &Installed) -> Option<PathBuf> {
     copies.find(|copy| Receipt::of_copy(copy).is_some())
 }
 
-/// If `skill` lies in a folder of the user's own: how the agent finds it, and what to do instead.
+/// If `skill` lies in a folder of the user's own, or in another plugin: how the agent finds it, and what to do instead.
 fn in_users_folder(target: &Target, skill: &Installed) -> Option<String> {
     let (agent, path, never) = (target.agent, skill.path(), "where amux deletes nothing");
     let skills = &target.facts.skills;
@@ -76,6 +77,11 @@ fn in_users_folder(target: &Target, skill: &Installed) -> Option<String> {
         return Some(format!("in {top}, {never}; take that folder out of {agent}'s settings"));
     }
     let mut above = path.ancestors().skip(1).take_while(|folder| *folder != top);
+    let is_whole =
+        |folder: &&Path| amux_package::has_manifest(folder) || SkillFile::find(folder).is_some();
+    if let Some(whole) = above.clone().find(is_whole) {
+        return Some(format!("part of {}; uninstall all of that instead", whole.display()));
+    }
     let link = above.find(|folder| folder.is_symlink())?.display();
     Some(format!("behind the link {link}, {never}; remove the link instead"))
 }

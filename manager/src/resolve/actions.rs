@@ -7,7 +7,7 @@ use std::path::Path;
 
 use amux_fetch::process::quoted;
 use amux_model::secret::Text;
-use amux_model::{Agent, GitSource, MarketplaceEntry, Result, Source};
+use amux_model::{Agent, GitSource, MarketplaceEntry, Result, Source, Warning, WarningKind};
 use amux_package::variables::references;
 use amux_package::{Layout, Listed, Package, SkillFile, Support, Transport, launch};
 use serde_json::{Value, json};
@@ -213,6 +213,14 @@ pub(crate) fn of_skill(folder: &Path, prefix: &str) -> Vec<Action> {
     };
     let scripts = files::contents(folder).into_iter().filter(|file| is_script(file));
     hooks.chain(scripts.map(|file| Action::Script(format!("{prefix}{}", file.display())))).collect()
+}
+
+/// A warning for each server that the agent will get as it is, though it cannot start.
+pub(super) fn missing_programs(package: &Package) -> impl Iterator<Item = Warning> {
+    package.servers.iter().filter_map(|server| {
+        let why = server.check_program(&package.root).err()?;
+        Some(WarningKind::NotLoaded.says(format!("the server {} cannot start: {why}", server.name)))
+    })
 }
 
 /// The parts of `package` that could be installed alone, and so may be blocked alone: its servers,

@@ -29,7 +29,10 @@ impl Resolver<'_> {
         let skill = SkillFile::find(&staged.folder)
             .filter(|_| wants_skill || self.is_lone_skill(&staged.folder, origin));
         let mut artefact = match (own, skill) {
-            (Some(manifest), _) => self.native(origin, &manifest, staged)?,
+            (Some(manifest), _) => {
+                warnings.extend(package.iter().flat_map(actions::missing_programs));
+                self.native(origin, &manifest, staged)?
+            }
             (_, Some(file)) => self.skill(&file, staged, package.ok())?,
             _ if wants_skill => {
                 return Err(Error::plugin(format!("{origin} has no SKILL.md at its top")));

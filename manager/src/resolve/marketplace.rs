@@ -110,6 +110,20 @@ impl Resolver<'_> {
             .map(Some)
     }
 
+    /// Where its marketplace points now, for an entry that no listing follows and whose files are
+    /// elsewhere.
+    pub(super) async fn moved_entry(&self) -> Result<Option<Source>> {
+        let is_elsewhere = |entry: &&MarketplaceEntry| !matches!(&*entry.content, Source::Git(git) if git.url == entry.location);
+        let entry = self.provenance.origin.entry().filter(is_elsewhere);
+        let Some(old) = entry.filter(|_| self.provenance.listed.is_none()) else { return Ok(None) };
+        let fetched = self.downloader.marketplace(&old.location).await?;
+        let manifest = fetched.manifests.iter().find(|it| it.manifest == old.manifest);
+        let gone = || Error::plugin(format!("{} has no marketplace at its top", old.location));
+        let manifest = manifest.ok_or_else(|| gone().with_kind(ErrorKind::NotFound))?;
+        let entry = entry_of(manifest, &old.plugin)?;
+        Ok(Some(source_of(&old.location, manifest, entry)))
+    }
+
     /// The artefact of the entry `id`. Without its files, nothing is known of what it runs.
     pub(super) fn entry_artefact(
         &self,
@@ -129,6 +143,7 @@ impl Resolver<'_> {
         artefact.warnings = screen::screen(&files.folder);
         if let Ok(package) = actions::load(&files.folder, origin.entry(), &[]) {
             resolved.contents = actions::contents(&package, origin);
+            artefact.warnings.extend(actions::missing_programs(&package));
             let is_empty = package.components().is_empty();
             artefact
                 .warnings
@@ -156,33 +171,45 @@ async fn stage_entry(
     manifest: &Marketplace,
     entry: &MarketplacePlugin,
 ) -> Result<Offer> {
-    let (files, content) = match &entry.source {
+    let files = match &entry.source {
         PluginSource::Remote(source) => {
-            (downloader.stage(&Origin::Source(source.clone()), None).await?, source.clone())
+            downloader.stage(&Origin::Source(source.clone()), None).await?
         }
         PluginSource::Folder(folder) => {
             let files = Staged::copy_of(&fetched.root.join(folder), &fetched.root)?;
+            Staged { commit: fetched.commit.clone(), ..files }
+        }
+    };
+    let own = amux_package::Package::describe(&files.folder).ok().and_then(|it| it.version);
+    let origin = Origin::Source(source_of(location, manifest, entry));
+    Ok(Offer { files: Staged { version: own.or(entry.version.clone()), ..files }, origin })
+}
+
+/// `entry` of the marketplace at `location`, which may end in `#branch`.
+fn source_of(location: &str, manifest: &Marketplace, entry: &MarketplacePlugin) -> Source {
+    let (content, location) = match &entry.source {
+        PluginSource::Remote(source) => (source.clone(), location),
+        PluginSource::Folder(folder) => {
             let (url, branch) = location.split_once('#').unzip();
+            let url = url.unwrap_or(location);
             let content = GitSource {
-                url: url.unwrap_or(location).to_owned(),
+                url: url.to_owned(),
                 path: Some(folder.clone()).filter(|folder| !folder.is_empty()),
                 reference: branch.map(str::to_owned),
                 commit: None,
             };
-            (Staged { commit: fetched.commit.clone(), ..files }, Source::Git(content))
+            (Source::Git(content), url)
         }
     };
-    let own = amux_package::Package::describe(&files.folder).ok().and_then(|it| it.version);
-    let origin = Origin::Source(Source::Marketplace(MarketplaceEntry {
+    Source::Marketplace(MarketplaceEntry {
         plugin: entry.name.clone(),
         marketplace: manifest.name.clone(),
-        location: location.split('#').next().unwrap_or(location).to_owned(),
+        location: location.to_owned(),
         manifest: manifest.manifest.clone(),
         content: Box::new(content),
         components: entry.components.clone(),
         fields: entry.fields.clone(),
-    }));
-    Ok(Offer { files: Staged { version: own.or(entry.version.clone()), ..files }, origin })
+    })
 }
 
 fn entry_of<'a>(marketplace: &'a Marketplace, plugin: &str) -> Result<&'a MarketplacePlugin> {

@@ -111,7 +111,16 @@ impl Resolver<'_> {
     }
 
     async fn newer_copy(&self, copy: &Receipt) -> Result<Update> {
-        let artefact = self.folder(&self.provenance.origin).await?;
+        let artefact = match self.moved_entry().await? {
+            Some(source) => {
+                let origin = Origin::Source(source.clone());
+                let mut artefact = self.folder(&origin).await?;
+                artefact.resolved.provenance.origin = origin;
+                artefact.resolved.contents.push(source);
+                artefact
+            }
+            None => self.folder(&self.provenance.origin).await?,
+        };
         let resolved = &artefact.resolved;
         let is_same =
             resolved.digest.as_ref() == Some(&copy.digest) && resolved.version == copy.version;
@@ -125,19 +134,38 @@ impl Resolver<'_> {
             }
             _ => return Ok(no_longer_offers(package)),
         };
-        let mut artefact = self.npm(package, pin.as_deref(), registry.as_deref()).await?;
+        // A version that the user typed was for the install, and only a listing's holds on.
+        let pin = pin.as_deref().filter(|_| self.provenance.listed.is_some());
+        let mut artefact = self.npm(package, pin, registry.as_deref()).await?;
         let installed = &old.plugin.version;
         if !artefact.resolved.version.as_ref().is_some_and(|offered| is_newer(offered, installed)) {
             return Ok(Update::None(Freshness::Current));
         }
-        // Without a receipt, the installed package may be another registry's namesake.
         let npm = self.downloader.npm(package, registry.as_deref())?;
-        if !old.has_receipt() && installed != UNVERSIONED && !npm.has_version(installed).await? {
-            artefact.doubt = Some(format!(
-                "its registry never had {package}@{installed}, so that may be a namesake"
-            ));
-        }
+        let inferred = npm.unusual_registry().filter(|_| self.provenance.listed.is_some());
+        artefact.doubt = match inferred.filter(|_| !old.has_receipt()) {
+            Some(registry) => {
+                Some(format!("nothing records that it is from {registry}, which lists it"))
+            }
+            None => self.namesake_doubt(old, package, registry.as_deref()).await?,
+        };
         Ok(found(artefact))
+    }
+
+    /// Without a receipt, the installed package may be another registry's namesake.
+    async fn namesake_doubt(
+        &self,
+        old: &Installed,
+        package: &str,
+        registry: Option<&str>,
+    ) -> Result<Option<String>> {
+        let installed = &old.plugin.version;
+        let is_known = old.has_receipt()
+            || installed == UNVERSIONED
+            || self.downloader.npm(package, registry)?.has_version(installed).await?;
+        Ok((!is_known).then(|| {
+            format!("its registry never had {package}@{installed}, so that may be a namesake")
+        }))
     }
 
     /// An entry without a pin is left alone, since its runner fetches the newest by itself.
@@ -165,10 +193,12 @@ impl Resolver<'_> {
             },
             _ => None,
         };
+        let named = self.provenance.origin.content().and_then(Source::npm_registry);
+        let registry = package.registry.or(named);
         let version = match (pin, package.runner) {
             (Some(version), _) => version.to_owned(),
             (None, Runner::Npx) => {
-                self.downloader.npm(package.name, package.registry)?.release(None).await?.version
+                self.downloader.npm(package.name, registry)?.release(None).await?.version
             }
             (None, Runner::Uvx | Runner::Docker) => return Ok(unknown(CANNOT_ASK)),
         };
@@ -176,12 +206,12 @@ impl Resolver<'_> {
         if !is_newer(&version, &old.plugin.version) {
             return Ok(Update::None(Freshness::Current));
         }
-        Ok(found(self.artefact(
-            &old.plugin.plugin_id,
-            old.plugin.format,
-            Some(version),
-            Method::Repin,
-        )))
+        let mut artefact =
+            self.artefact(&old.plugin.plugin_id, old.plugin.format, Some(version), Method::Repin);
+        if pin.is_none() {
+            artefact.doubt = self.namesake_doubt(old, package.name, registry).await?;
+        }
+        Ok(found(artefact))
     }
 
     /// A plugin that the agent has cloned or copied from `recorded`. A listing may have moved its

@@ -142,8 +142,7 @@ impl Downloader<'_> {
     pub(crate) async fn marketplace(&self, location: &str) -> Result<Arc<FetchedMarketplace>> {
         let fetch = async {
             let (root, commit) = if let Some(folder) = self.folder_at(location) {
-                fs_err::metadata(folder).map_err(Error::plugin)?;
-                (folder.to_owned(), None)
+                (existing(folder)?.to_owned(), None)
             } else {
                 let checkout = self.git().checkout(&git::parse_source(location)?).await?;
                 (checkout.root, Some(checkout.commit))
@@ -203,7 +202,7 @@ impl Downloader<'_> {
         more: &[String],
     ) -> Result<Staged> {
         let url = Url::parse(address).map_err(Error::validation)?;
-        if url.query().is_some_and(|query| query.contains(MASK)) {
+        if address.contains(MASK) {
             let why = "amux keeps no secret of an address; install it again with the whole one";
             return Err(Error::plugin(format!("{address} cannot be fetched: {why}"))
                 .with_kind(ErrorKind::NotFound));

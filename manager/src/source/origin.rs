@@ -4,7 +4,7 @@ use std::fmt::{self, Debug, Display};
 use std::path::{Path, PathBuf};
 
 use amux_fetch::git;
-use amux_model::secret::redact_address;
+use amux_model::secret::{MASK, looks_secret, redact_address};
 use amux_model::{
     ClawhubItem, Error, ErrorKind, Format, GitSource, MarketplaceEntry, RepoUrl, Result, Source,
     check_id,
@@ -111,6 +111,9 @@ impl Origin {
         if let Self::Source(source) = &mut origin {
             for address in addresses_mut(source) {
                 *address = redact_address(address);
+            }
+            if let Source::Url { url, .. } = source {
+                *url = without_tokens(url);
             }
             if let Source::Mcp(server) = source {
                 server.remotes.iter_mut().for_each(|remote| drop(servers::take_secrets(remote)));
@@ -242,6 +245,17 @@ fn addresses_mut(source: &mut Source) -> Vec<&mut String> {
         }
         Source::HermesSkill { .. } | Source::Extension { .. } => Vec::new(),
     }
+}
+
+/// `address` without the folders that look like a token. A commit or a gist's id is none.
+fn without_tokens(address: &str) -> String {
+    let is_hash = |part: &str| [32, 40, 64].contains(&part.len()) && hex::decode(part).is_ok();
+    let Some((folders, file)) = address.rsplit_once('/') else { return address.to_owned() };
+    // The first three parts are the scheme and the host.
+    let parts = folders.split('/').enumerate().map(|(number, part)| {
+        if number > 2 && looks_secret(part) && !is_hash(part) { MASK } else { part }
+    });
+    parts.chain([file]).collect::<Vec<_>>().join("/")
 }
 
 fn git_id(GitSource { url, path, reference, commit }: &GitSource) -> String {

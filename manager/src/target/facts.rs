@@ -81,6 +81,8 @@ pub(crate) struct Marketplaces {
     pub locate: fn(&Target, &str) -> Result<Option<String>>,
     /// Whether it can install this entry.
     pub accepts: fn(&Marketplace, &MarketplacePlugin) -> bool,
+    /// Whether fetching a marketplace's news also reinstalls every plugin that it has from there.
+    pub refresh_reinstalls: bool,
 }
 
 /// Which folders of the agent's own kind.

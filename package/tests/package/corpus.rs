@@ -52,6 +52,15 @@ fn of_manifest(file: &Path) -> &'static str {
     let Err(error) = Package::load(&alone(file, place.unwrap()).root()) else {
         return "manifests read";
     };
+    // A manifest that is JSON and has a name is one that its own agent loads.
+    let fields =
+        serde_json::from_slice(&fs_err::read(file).unwrap()).unwrap_or(serde_json::Value::Null);
+    let is_named = fields["name"].is_string() || fields["id"].is_string();
+    assert!(
+        !is_named || fields["$schema"] == amux_package::PLUGIN_SCHEMA,
+        "{}: {error}",
+        file.display()
+    );
     println!("{}: {error}", file.display());
     "manifests rejected with a cause"
 }

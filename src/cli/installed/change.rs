@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::process::ExitCode;
 use std::time::Duration;
 
-use amux::{Change, Consent, Outcome, Plan, State};
+use amux::{Change, Consent, ConsentReason, Outcome, Plan, State};
 use amux_model::{Agent, Error, InstalledPlugin, Result, UNVERSIONED, plain_line};
 use indicatif::{ProgressBar, ProgressFinish};
 use serde_json::{Value, json};
@@ -100,6 +100,8 @@ fn show(plans: &[&Plan], is_alone: bool) {
     let summaries = plans.iter().filter_map(|plan| summary(plan));
     summaries.filter(|summary| seen.insert(summary.clone())).for_each(output::note);
     for plan in plans.iter().filter(|plan| !plan.steps().is_empty()) {
+        let others = plan.consent().iter().filter(|it| matches!(it, ConsentReason::Sibling(..)));
+        others.for_each(output::warn);
         let label = if plan.resolved.is_some() { "Into:" } else { "From:" };
         let (agent, scope, place) = (plan.agent, plan.goal.scope, plan.location.display());
         output::note(format_args!(

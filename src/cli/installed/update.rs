@@ -158,8 +158,7 @@ impl Args {
                     .to_owned()
             }
         };
-        let idle =
-            json!({"agent": old.agent, "pluginId": old.plugin_id, "steps": [], "warnings": []});
+        let idle = json!({"agent": old.agent, "pluginId": old.plugin_id, "steps": [], "warnings": old.warnings});
         tally.reports.push(if self.flags.dry_run { idle } else { json!(old) });
         Ok(format!("{}  {state}", old.version))
     }

@@ -2,6 +2,7 @@
 //! agent misbehaves. `tests/agents` has what the real agents make of it.
 #![cfg(unix)]
 
+mod adapters;
 mod children;
 mod files;
 mod gate;
@@ -9,6 +10,8 @@ mod kills;
 mod library;
 mod listings;
 mod output;
+mod provenance;
+mod released;
 mod rules;
 mod updates;
 

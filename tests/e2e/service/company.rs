@@ -75,12 +75,30 @@ fn a_private_marketplace_reaches_a_laptop_and_its_token_does_not() {
 #[test]
 fn a_marketplace_token_does_not_follow_a_redirect() {
     let office = Sandbox::new("");
-    let elsewhere = private_marketplace(&office);
-    let moved = host(move |path, _| (format!("302 Moved\r\nLocation: {elsewhere}{path}"), vec![]));
+    let (sender, requests) = std::sync::mpsc::channel();
+    let challenge = || ("401 No\r\nWWW-Authenticate: Basic".to_owned(), Vec::new());
+    let tell = sender.clone();
+    let elsewhere = host(move |_, has_login| {
+        tell.send(("elsewhere", has_login)).unwrap();
+        challenge()
+    });
+    let moved = host(move |path, has_login| {
+        sender.send(("first", has_login)).unwrap();
+        if has_login {
+            (format!("302 Moved\r\nLocation: {elsewhere}{path}"), vec![])
+        } else {
+            challenge()
+        }
+    });
     office.configure(&settings(&moved));
     let mut refresh = office.command(&["refresh"]);
     refresh.env("GIT_TOKEN", "git-secret").env("PATH", std::env::var_os("PATH").unwrap());
     Ran::of(&mut refresh).failed(10, "git failed");
+    let requests: Vec<_> = requests.try_iter().collect();
+    assert!(
+        requests.contains(&("first", true)) && !requests.contains(&("elsewhere", true)),
+        "{requests:?}"
+    );
 }
 
 #[cfg(unix)]

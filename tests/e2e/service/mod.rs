@@ -9,4 +9,4 @@ mod limits;
 mod running;
 #[cfg(unix)]
 mod schedule;
-mod serving;
+pub mod serving;

@@ -33,6 +33,7 @@ struct Translation<'a> {
     places: Places,
     /// The servers that were taken out, each with the reason.
     refusals: Vec<(String, String)>,
+    is_update: bool,
 }
 
 impl Planner<'_> {
@@ -51,7 +52,14 @@ impl Planner<'_> {
         let all = state::read(target, None).await?;
         let present = self.earlier_package(&goal, &places, &all)?;
         let mut draft = Draft::new(goal, places.root.clone(), present);
-        let mut translation = Translation { target, name, package, places, refusals: Vec::new() };
+        let mut translation = Translation {
+            target,
+            name,
+            package,
+            places,
+            refusals: Vec::new(),
+            is_update: self.updates.is_some(),
+        };
         match (packaging, support) {
             (Packaging::Bundle(bundling), Some(support)) => {
                 translation.bundle(bundling, support, is_overridden)?;

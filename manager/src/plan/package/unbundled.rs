@@ -150,6 +150,9 @@ impl Translation<'_> {
                 let written = record.and_then(|record| record.servers.get(name)).cloned();
                 let base = written.unwrap_or_else(|| presumed_base(old).as_written()).published;
                 new.edits_over(old, &base, &table.file, &table.keys_of(name))
+            } else if self.is_update && record.is_some_and(|it| it.servers.contains_key(name)) {
+                // The user has taken it out of the agent's settings.
+                Vec::new()
             } else {
                 let table = target.server_table(draft.goal.scope)?;
                 vec![new.edit_adding(&table.file, &table.keys_of(name))]

@@ -28,7 +28,9 @@ macro_rules! tests {
         $(mod $name {
             #[test]
             fn keeps_every_rule() {
-                super::RULES.iter().for_each(|rule| rule(super::Way::$way));
+                for rule in super::RULES {
+                    rule(super::Way::$way);
+                }
             }
 
             #[test]

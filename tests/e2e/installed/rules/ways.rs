@@ -43,7 +43,8 @@ folder=$HOME/.gemini/extensions/tool
 const PI: &str = r#"
 root=$HOME/.pi/agent && folder=$root/npm/node_modules/tool
 [ "$1" = install ] || exec rm -r "$root/npm" "$root/settings.json"
-mkdir -p "$folder" && echo "{\"version\": \"${2##*@}\"}" >"$folder/package.json"
+case $2 in *@*) version=${2##*@} ;; *) version=1.10.0 ;; esac
+mkdir -p "$folder" && echo "{\"version\": \"$version\"}" >"$folder/package.json"
 echo "{\"packages\": [\"$2\"]}" >"$root/settings.json"
 "#;
 
