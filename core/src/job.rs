@@ -16,8 +16,8 @@ use crate::{Amux, Change, Proposal};
 
 /// Answers what only the user can, while a change is worked out.
 pub trait Prompter: Sync {
-    /// The value of a variable that a server cannot start without.
-    fn supply(&self, variable: &Variable) -> Result<Option<String>>;
+    /// The value of a variable that the server from `origin` cannot start without.
+    fn supply(&self, origin: &Origin, variable: &Variable) -> Result<Option<String>>;
 
     /// Whether amux may fetch from `origin`, which only the project's files name, and which is
     /// outside the project or at a private address.
@@ -28,7 +28,7 @@ pub trait Prompter: Sync {
 pub struct Unattended;
 
 impl Prompter for Unattended {
-    fn supply(&self, _: &Variable) -> Result<Option<String>> {
+    fn supply(&self, _: &Origin, _: &Variable) -> Result<Option<String>> {
         Ok(None)
     }
 
@@ -75,7 +75,8 @@ impl Job<'_> {
                 let (provenance, warnings) =
                     self.identify(&target, id, registry, &mut options).await?;
                 for variable in resolve::missing_variables(&target, &provenance.origin, &options) {
-                    values.extend(self.prompter.supply(&variable)?.map(|it| (variable.name, it)));
+                    let value = self.prompter.supply(&provenance.origin, &variable)?;
+                    values.extend(value.map(|it| (variable.name, it)));
                 }
                 options.env.clone_from(&values);
                 self.plan_install(&target, provenance, &options, Preference::Native, warnings).await

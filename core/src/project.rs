@@ -14,7 +14,7 @@ impl Job<'_> {
         }
         if !self.prompter.trusts(&provenance.origin)? {
             let message = format!(
-                "Only this project's files say that it is from {}, so amux needs your consent to look there; pass `--yes`",
+                "Only this project's files say that it is from {}, so amux needs your consent to look there, which `install` and `update` take as `--yes`",
                 provenance.origin
             );
             return Err(Error::validation(message).with_kind(ErrorKind::NeedsConsent));

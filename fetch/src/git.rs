@@ -105,7 +105,7 @@ impl Git {
 
     /// Fetches `source` with as little history, and as few other files, as its server allows.
     pub async fn checkout(&self, source: &GitSource) -> Result<Checkout> {
-        self.checkout_in(&std::env::temp_dir(), source).await
+        self.checkout_in(&tempfile::env::temp_dir(), source).await
     }
 
     /// Like [`Self::checkout`], under a folder whose owner clears up after a kill.

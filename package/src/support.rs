@@ -128,7 +128,15 @@ impl Package {
         // A standard package has other components only in Copilot's own folder.
         let has_more = layout != AgentPlugins || support.reads.contains(&Copilot);
         self.keep_only(|kind| has_more && support.takes.contains(&kind));
-        if !is_own_layout {
+        if is_own_layout {
+            // The agent reads its own manifest, so hooks that only another one names never run.
+            // Gemini shares a file with Claude Code, but does not fill in that one's variable.
+            let is_claudes =
+                |hook: &Hook| layout == Gemini && hook.action.contains("CLAUDE_PLUGIN_ROOT");
+            self.hooks.retain(|hook| {
+                (hook.layout == layout || layout == AgentPlugins) && !is_claudes(hook)
+            });
+        } else {
             self.hooks.retain(|hook| hook.fits(layout));
             for prompts in [&mut self.agents, &mut self.commands, &mut self.rules] {
                 prompts.retain(|prompt| prompt.fits(layout));

@@ -63,7 +63,7 @@ impl Context {
 /// Runs asynchronous work. Only commands that need a runtime start one, so a search starts fast.
 pub fn block_on<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
     block_on_with_own_signals(async {
-        super::signals::listen()?;
+        let _scratch = super::signals::listen()?;
         let outcome = work.await;
         // After a signal, the failures that it caused must not decide the exit code.
         let _no_signal = super::signals::defer_exit().await;

@@ -13,13 +13,13 @@ pub struct User {
 }
 
 impl Prompter for User {
-    fn supply(&self, variable: &Variable) -> Result<Option<String>> {
+    fn supply(&self, origin: &Origin, variable: &Variable) -> Result<Option<String>> {
         if self.says_yes || !can_ask() {
             return Ok(None);
         }
         let about = Some(&variable.description).filter(|about| !about.is_empty());
         let about = about.map(|about| format!(" ({about})")).unwrap_or_default();
-        let question = format!("{}{about}:", variable.name);
+        let question = format!("{origin} needs {}{about}:", variable.name);
         let value = if variable.secret { secret(&question) } else { line(&question) }?;
         Ok(Some(value).filter(|value| !value.is_empty()))
     }
@@ -53,13 +53,13 @@ pub fn declined() -> Error {
 /// Asks for one line.
 pub fn line(question: &str) -> Result<String> {
     let input = Input::<String>::with_theme(&Bare).with_prompt(plain_line(question));
-    answer(input.allow_empty(true).report(false).interact())
+    answer(input.allow_empty(true).interact())
 }
 
 /// Asks for one line that is not shown as it is typed.
 fn secret(question: &str) -> Result<String> {
     let input = Password::with_theme(&Bare).with_prompt(plain_line(question));
-    answer(input.allow_empty_password(true).report(false).interact())
+    answer(input.allow_empty_password(true).interact())
 }
 
 fn answer(typed: dialoguer::Result<String>) -> Result<String> {
@@ -77,5 +77,14 @@ impl Theme for Bare {
         _: Option<&str>,
     ) -> std::fmt::Result {
         write!(f, "{prompt} ")
+    }
+
+    fn format_input_prompt_selection(
+        &self,
+        f: &mut dyn std::fmt::Write,
+        prompt: &str,
+        answer: &str,
+    ) -> std::fmt::Result {
+        write!(f, "{prompt} {answer}")
     }
 }

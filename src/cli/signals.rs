@@ -1,5 +1,6 @@
 //! Stops amux cleanly on Ctrl-C and the like: children end, and a change in progress is settled.
 
+use tempfile::TempDir;
 use tokio::sync::{Mutex, MutexGuard};
 
 const INTERRUPTED: i32 = 130;
@@ -12,19 +13,50 @@ pub async fn defer_exit() -> MutexGuard<'static, ()> {
 }
 
 /// Takes the signals from now on. The current runtime must outlive the command's work.
-pub fn listen() -> std::io::Result<()> {
+///
+/// An exit runs no destructor, so all temporary files go into one folder, which is returned.
+pub fn listen() -> std::io::Result<Option<TempDir>> {
     let mut signals = Signals::new()?;
+    // Most commands need no temporary file, and work without a place for one.
+    let scratch = tempfile::Builder::new().prefix("amux-").tempdir().ok();
+    let folder = scratch.as_ref().map(|scratch| scratch.path().to_owned());
+    let _ = folder.as_deref().map(tempfile::env::override_temp_dir);
+    let restore_terminal = save_terminal();
     tokio::spawn(async move {
         signals.next().await;
         // The lock is fair, so asking for it first keeps any further change from starting.
         let settled = async { tokio::join!(biased; defer_exit(), amux::interrupt_commands()) };
-        tokio::select! {
-            _guard = settled => std::process::exit(INTERRUPTED),
+        let _guard = tokio::select! {
+            guard = settled => Some(guard),
             // The journal is on disk, so the next command settles what is left.
-            () = signals.next() => std::process::exit(INTERRUPTED),
-        }
+            () = signals.next() => None,
+        };
+        restore_terminal();
+        let _ = folder.map(fs_err::remove_dir_all);
+        std::process::exit(INTERRUPTED)
     });
-    Ok(())
+    Ok(scratch)
+}
+
+/// Gives what puts the terminal back as it is now. A secret's prompt turns its echo off.
+#[cfg(unix)]
+fn save_terminal() -> impl FnOnce() {
+    use rustix::termios::{OptionalActions, tcgetattr, tcgetpgrp, tcsetattr};
+
+    let saved = tcgetattr(std::io::stdin());
+    move || {
+        // A job in the background does not own the terminal, and would be stopped for setting it.
+        if let Ok(saved) = saved
+            && tcgetpgrp(std::io::stdin()) == Ok(rustix::process::getpgrp())
+        {
+            let _ = tcsetattr(std::io::stdin(), OptionalActions::Now, &saved);
+        }
+    }
+}
+
+#[cfg(windows)]
+fn save_terminal() -> impl FnOnce() {
+    || {}
 }
 
 #[cfg(unix)]

@@ -1,10 +1,10 @@
 //! Makes the recordings that `cargo test` checks the adapters against. With `AMUX_RECORD=1`,
-//! `.ci/steps/agents record` writes them to `recorded/`.
+//! `.ci/steps/agents record` writes those that `recorded/` lacks.
 
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use amux_model::Agent;
+use amux_model::{Agent, Format};
 
 use crate::common::real;
 use crate::fixtures::{self, Files};
@@ -18,8 +18,10 @@ fn install_each_kind(world: &World) -> &'static [&'static str] {
     }
     let folder = |name: &str| world.path("work").join(name).display().to_string();
     let agent: Agent = world.agent.parse().unwrap();
-    world.done("install", &[&folder("skill")]);
-    world.done("install", &["http://127.0.0.1:9/mcp", "--name", "faraway"]);
+    if agent.takes(Format::McpServer) {
+        world.done("install", &[&folder("skill")]);
+        world.done("install", &["http://127.0.0.1:9/mcp", "--name", "faraway"]);
+    }
     world.amux(&["add", &folder("kit"), "-y"]).succeeded();
     if matches!(agent, Agent::Claude | Agent::Codex | Agent::Copilot | Agent::Omp) {
         world.own(&["plugin", "marketplace", "add", &folder("shop")]);
@@ -89,10 +91,12 @@ fn without_bundled(output: String) -> String {
 real!(
     fn a_recording_lists_what_the_real_agent_has() {
         let Ok(folder) = std::env::var("AMUX_RECORD") else { return check_one() };
-        for agent in Agent::NAMES {
+        let is_missing = |agent: &&&str| !Path::new(&format!("{folder}/{agent}.txt")).exists();
+        for agent in Agent::NAMES.iter().filter(is_missing) {
             let mut files = record(agent);
             let report = |files: &Files| recording::report(&recording::replay(agent, files), agent);
             let whole = report(&files);
+            assert_eq!(report(&files), whole, "only a report that never varies can prune");
             prune(&mut files, Path::new(""), &|files| report(files) == whole);
             files.sort();
             let parts: Vec<_> =

@@ -8,7 +8,7 @@ use std::os::unix::fs::{PermissionsExt, symlink};
 use serde_json::{Value, json};
 
 use crate::fixtures::{self, Files, under};
-use crate::sandbox::Sandbox;
+use crate::sandbox::{Ran, Sandbox};
 
 /// Stands for the sandbox's folder.
 const ROOT: &str = "<ROOT>";
@@ -92,12 +92,17 @@ pub fn report(sandbox: &Sandbox, agent: &str) -> String {
     report
 }
 
-/// The dry run of `args`: its steps or its error, without the time in a backup's name.
+/// The dry run of `args`: its steps or its error, without the names that differ in each run.
 pub fn plan(sandbox: &Sandbox, args: &[&str]) -> String {
-    let ran = sandbox.run(&[args, &["--dry-run"]].concat());
+    let ran = Ran::of(sandbox.command(args).arg("--dry-run").env("TMPDIR", sandbox.path("")));
     let error = ran.stderr.find("error: ").map_or("", |start| &ran.stderr[start..]);
-    let text = format!("$ amux {}\n{}{error}", args.join(" "), ran.stdout);
-    let is_time = |part: &str| part.len() == 22 && part.starts_with("20") && part.contains('T');
-    let parts = text.split('/').map(|part| if is_time(part) { "<TIME>" } else { part });
-    portable(sandbox, &parts.collect::<Vec<_>>().join("/"))
+    let text = portable(sandbox, &format!("$ amux {}\n{}{error}", args.join(" "), ran.stdout));
+    let varying = [
+        (r"<ROOT>/amux-\w{6}/amux-\w{6}", "<STAGED>"),
+        (r"\d{8}T\d{6}\.\d{6}|[\d-]{10}T[\d:.]+Z", "<TIME>"),
+        (r"--[0-9a-f]{8,}", "--<PROJECT>"),
+    ];
+    varying.iter().fold(text, |text, (pattern, name)| {
+        regex::Regex::new(pattern).unwrap().replace_all(&text, *name).into_owned()
+    })
 }

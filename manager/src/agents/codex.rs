@@ -79,6 +79,7 @@ impl Adapter for Codex {
             dialect: Dialect { headers: "http_headers", variable: None, ..Dialect::untyped() },
             script_folders: Vec::new(),
             installer: Installer {
+                asks_about_hooks: true,
                 marketplaces: Some(Marketplaces {
                     manifests: &[
                         ".agents/plugins/marketplace.json",

@@ -124,6 +124,13 @@ pub async fn install(target: &Target, artefact: Artefact) -> Result<Plan> {
     // All that a blind update has shown is that the agent knows where the plugin is from.
     let record = if is_blind { Record::Leave } else { Record::Write(receipt.into()) };
     resolved.actions = draft.actions.take().map_or(resolved.actions, |(all, _)| all);
+    if target.facts.installer.asks_about_hooks
+        && resolved.actions.iter().any(|it| matches!(it, Action::Hook { .. }))
+    {
+        let warning =
+            format!("{} will run its hooks once you have approved them there", target.agent);
+        draft.warnings.push(WarningKind::NotLoaded.says(warning));
+    }
     let plan = draft.finish(target, consent, record)?;
     Ok(Plan { resolved: Some(resolved), is_blind, _staging: staged.map(|it| it.temporary), ..plan })
 }

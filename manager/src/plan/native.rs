@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use amux_model::{Error, Format, Result, Scope};
+use amux_model::{Error, Format, Result, Scope, WarningKind};
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
@@ -24,6 +24,15 @@ impl Planner<'_> {
             Some(version) => present.plugin.version == *version && !is_pin,
             None => matches!(native, Native::Marketplace { .. } | Native::Folder(_)),
         });
+        if let (Native::Marketplace { plugin, .. }, None) = (native, &draft.present) {
+            let others = state::read(self.target, Some(Format::AgentPlugin)).await?;
+            let twins = others.iter().map(|it| &it.plugin).filter(|it| it.name == *plugin);
+            draft.warnings.extend(twins.filter(|it| it.plugin_id != draft.goal.id).map(|twin| {
+                let (agent, id) = (self.target.agent, &twin.plugin_id);
+                WarningKind::Namesake
+                    .says(format!("{agent} also has {id}, and may load both or only one"))
+            }));
+        }
         self.hand_over(&mut draft, native, is_there && self.updates.is_none())?;
         Ok(draft)
     }

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use amux_model::secret::login;
 use amux_model::{Error, Format, GitSource, RepoUrl, Result, Source, WarningKind, check_id};
-use amux_package::{Package, SkillFile, Support};
+use amux_package::{Marketplace, Package, SkillFile, Support};
 use nodejs_semver::Version;
 
 use super::{Artefact, Method, Preference, Resolver, actions, screen};
@@ -36,6 +36,10 @@ impl Resolver<'_> {
             (_, Some(file)) => self.skill(&file, staged, package.ok())?,
             _ if wants_skill => {
                 return Err(Error::plugin(format!("{origin} has no SKILL.md at its top")));
+            }
+            _ if package.is_err() && matches!(Marketplace::read(&staged.folder), Ok(Some(_))) => {
+                let how = "choose its plugins with `amux add`, or name one as PLUGIN@SOURCE";
+                return Err(Error::plugin(format!("{origin} is a marketplace; {how}")));
             }
             _ => {
                 let package = package.map_err(|error| Error::plugin(error).context(origin))?;

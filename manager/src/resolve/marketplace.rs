@@ -15,6 +15,7 @@ use amux_package::{Marketplace, MarketplacePlugin, PluginSource};
 
 use super::{Action, Artefact, Method, Preference, Resolver, actions, screen};
 use crate::source::{Downloader, FetchedMarketplace, Origin, Staged};
+use crate::state;
 use crate::target::Native;
 
 /// What a marketplace offers for one entry right now.
@@ -49,10 +50,10 @@ impl Resolver<'_> {
     pub(super) async fn listed_entry(&self, listed: &MarketplaceEntry) -> Result<Option<Artefact>> {
         let MarketplaceEntry { plugin, marketplace, location, .. } = listed;
         let installer = &self.target.facts.installer;
-        let Some(facts) = installer.marketplaces.filter(|_| self.preference == Preference::Native)
-        else {
+        let Some(facts) = installer.marketplaces else { return Ok(None) };
+        if self.preference_for(listed).await? == Preference::Translated {
             return Ok(None);
-        };
+        }
         let known = self.target.marketplace(marketplace)?;
         let is_namesake =
             known.as_ref().is_some_and(|it| RepoUrl::key_of(it) != RepoUrl::key_of(location));
@@ -74,7 +75,11 @@ impl Resolver<'_> {
         let Some(manifest) = self.dialect_of(&fetched).filter(|it| it.name == *marketplace) else {
             return Ok(None);
         };
-        let entry = entry_of(manifest, plugin)?;
+        let entry = match entry_of(manifest, plugin) {
+            // The agent prefers another of the repository's manifests, which lacks the entry.
+            Err(_) if manifest.manifest != listed.manifest => return Ok(None),
+            entry => entry?,
+        };
         let offered = match &entry.source {
             PluginSource::Remote(source) => pinned_commit(source),
             PluginSource::Folder(_) => None,
@@ -95,6 +100,21 @@ impl Resolver<'_> {
             Some(&offer),
             Method::Native(native),
         )))
+    }
+
+    /// An entry that the agent has already keeps its way, or the agent would load it twice.
+    async fn preference_for(&self, entry: &MarketplaceEntry) -> Result<Preference> {
+        let id = format!("{}@{}", entry.plugin, entry.marketplace);
+        let installed = state::read(self.target, Some(Format::AgentPlugin)).await?;
+        let scope = self.options.scope.unwrap_or(Scope::User);
+        let mut here = installed.iter().filter(|it| it.plugin.scope == scope);
+        let preference = here.find_map(|it| match &it.copy {
+            Some(copy) => {
+                copy.provenance().is_same(self.provenance).then_some(Preference::Translated)
+            }
+            None => (it.handle == id).then_some(Preference::Native),
+        });
+        Ok(preference.unwrap_or(self.preference))
     }
 
     /// What the agent's marketplace offers for `id` right now, if the agent's settings say where

@@ -68,6 +68,8 @@ pub(crate) struct Installer {
     pub copies_to: Option<PathBuf>,
     /// Which of its own plugins `add` hands to it, and does not translate.
     pub takes_from_add: FolderRule,
+    /// Whether it runs a plugin's hooks only once the user has approved them in it.
+    pub asks_about_hooks: bool,
     /// What it writes into a plugin's folder for itself.
     pub bookkeeping: &'static [&'static str],
 }
@@ -131,6 +133,7 @@ impl Installer {
         names_by_manifest: false,
         copies_to: None,
         takes_from_add: FolderRule::ThoseWithoutServers,
+        asks_about_hooks: false,
         bookkeeping: &[],
     };
 }

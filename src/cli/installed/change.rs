@@ -140,8 +140,10 @@ fn summary(plan: &Plan) -> Option<String> {
 /// Each of the plans' `lines` once, after the agents that it is true of.
 fn shared(plans: &[&Plan], lines: fn(&Plan) -> Vec<String>) -> impl Iterator<Item = String> {
     let mut distinct = Vec::<(String, BTreeSet<Agent>)>::new();
+    let names: BTreeSet<_> = plans.iter().map(|plan| name_of(plan)).collect();
     for plan in plans {
-        for line in lines(plan) {
+        let whose = if names.len() > 1 { format!("{}: ", name_of(plan)) } else { String::new() };
+        for line in lines(plan).into_iter().map(|line| format!("{whose}{line}")) {
             match distinct.iter_mut().find(|(known, _)| *known == line) {
                 Some((_, agents)) => drop(agents.insert(plan.agent)),
                 None => distinct.push((line, [plan.agent].into())),
@@ -149,6 +151,12 @@ fn shared(plans: &[&Plan], lines: fn(&Plan) -> Vec<String>) -> impl Iterator<Ite
         }
     }
     distinct.into_iter().map(|(line, agents)| format!("{}: {}", joined(agents), plain_line(&line)))
+}
+
+/// What the plugin is called, whichever marketplace an agent has it from.
+fn name_of(plan: &Plan) -> &str {
+    let id = &plan.goal.id;
+    id.rsplit_once('@').filter(|(name, _)| !name.is_empty()).map_or(id, |(name, _)| name)
 }
 
 fn question(subject: &str, plans: &[&Plan]) -> String {

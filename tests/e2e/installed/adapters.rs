@@ -23,8 +23,9 @@ fn each_adapter_reads_and_plans_as_its_snapshot_has_it() {
         for (scope, flag) in [("user", "--global"), ("project", "--project")] {
             for what in installs {
                 let plan = plan(&sandbox, &[&["install", agent], what, &[flag]].concat());
-                // That it takes no such thing is in the table of formats.
-                text += if plan.contains("cannot install") { "" } else { &plan };
+                // To an agent without marketplaces, `other@shop` is a tag of an npm package.
+                let refusals = ["cannot install", "has no package 'other'", "`--name` is for"];
+                text += if refusals.iter().any(|it| plan.contains(it)) { "" } else { &plan };
             }
             text += &plan(&sandbox, &["add", "../work/new", "-t", agent, "--scope", scope]);
         }

@@ -80,7 +80,8 @@ fn on_a_terminal_a_missing_variable_is_asked_for_once() {
     let region = json!({"name": "REGION", "description": "Where it runs", "isRequired": true});
     let (sandbox, _server) = crawled("mcp", package(&json!({"environmentVariables": [region]})));
     let ran = super::on_terminal(&sandbox, &format!("install claude,pi {SERVER}"), "north\ny\n");
-    assert_eq!(ran.succeeded().stdout.matches("REGION (Where it runs):").count(), 1);
+    // A second question would have used up the yes.
+    assert!(ran.succeeded().stdout.contains("npx:kit needs REGION (Where it runs):"));
     for file in ["home/.claude.json", "home/.pi/agent/mcp.json"] {
         assert_eq!(read_json(&sandbox, file)["mcpServers"]["ada-kit-0"]["env"]["REGION"], "north");
     }

@@ -108,3 +108,24 @@ fn a_link_that_escapes_is_never_copied() {
     assert!(!sandbox.path("home/.pi/agent/mcp.json").exists());
     assert!(fs_err::read_to_string(secret).unwrap().contains("hunter2"));
 }
+
+#[test]
+fn a_hook_that_the_agents_own_manifest_does_not_give_it_is_not_promised() {
+    let sandbox = with_agents(&["claude"]);
+    for agent in ["codex", "gemini"] {
+        super::script(&sandbox, &format!("bin/{agent}"), "printf 'plugin\\nextensions\\n'");
+    }
+    super::skill(&sandbox, "demo/skills/greet");
+    let hook = json!({"hooks": [{"type": "command", "command": "${CLAUDE_PLUGIN_ROOT}/start"}]});
+    sandbox.write("demo/hooks/hooks.json", json!({"hooks": {"SessionStart": [hook]}}).to_string());
+    sandbox.write("demo/.claude-plugin/plugin.json", r#"{"name": "demo"}"#);
+    sandbox.write("demo/gemini-extension.json", r#"{"name": "demo", "version": "1.0.0"}"#);
+    let said = || sandbox.run(&["add", "../demo", "--dry-run"]).succeeded().stderr;
+    let shared = said();
+    assert!(shared.contains("\nclaude, codex: will run on SessionStart"), "{shared}");
+    assert!(shared.contains("codex will run its hooks once you have approved"), "{shared}");
+
+    sandbox.write("demo/.codex-plugin/plugin.json", r#"{"name": "demo", "hooks": {}}"#);
+    let own = said();
+    assert!(own.contains("codex, gemini: will not get hooks: SessionStart"), "{own}");
+}

@@ -204,3 +204,15 @@ fn installed_means_that_the_agent_has_it(way: Way) {
         assert!(installed["enabled"] == true && installed["origin"].is_string(), "{installed}");
     }
 }
+
+#[test]
+fn a_marketplaces_plugin_is_installed_once_whichever_verb_names_it() {
+    for add_first in [true, false] {
+        let case = Case::new(Way::Marketplace);
+        let add = || case.run(&["add", "../source", "-y"]).succeeded();
+        let install = || case.verb(Verb::InstallBySource, &["-y"]).succeeded();
+        let second = if add_first { (add(), install()).1 } else { (install(), add()).1 };
+        assert!(second.stdout.contains("is already installed"), "{second:#?}");
+        assert_eq!(case.ids(&["list", "claude"]).len(), 1);
+    }
+}
