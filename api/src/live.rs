@@ -4,10 +4,11 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use amux_config::Settings;
-use amux_indexer::{Catalogue, Status};
-use amux_model::{Error, Result};
-use amux_search::{Page, Query};
+use amux_indexer::{Catalogue, Model, Status};
+use amux_model::{Agent, Error, Result};
+use amux_search::{Page, Query, Reranker};
 use arc_swap::ArcSwap;
+use tokio::runtime::{Handle, RuntimeFlavor};
 
 use crate::etag::ETag;
 use crate::failure::{Answer, Failure};
@@ -29,22 +30,46 @@ pub(crate) struct Live {
     opening: std::sync::Mutex<()>,
 }
 
+/// The model takes a hundred times as long as a search, so other requests move off its thread.
+struct Blocking<'a>(&'a Model);
+
+impl Reranker for Blocking<'_> {
+    fn is_available(&self) -> bool {
+        self.0.is_available()
+    }
+
+    fn similarities(&self, query: &str, texts: &[String]) -> Option<Vec<f32>> {
+        let run = || self.0.similarities(query, texts);
+        match Handle::try_current().map(|runtime| runtime.runtime_flavor()) {
+            Ok(RuntimeFlavor::MultiThread) => tokio::task::block_in_place(run),
+            _ => run(),
+        }
+    }
+}
+
 impl Snapshot {
     fn open(settings: &Settings) -> Result<Self> {
         let catalogue = Catalogue::open(settings)?;
         if let Some(repair) = catalogue.repair() {
             tracing::warn!(repair, "repaired the index");
         }
-        let Status { built_at, listings, .. } = catalogue.status();
+        let Status { built_at, listings, ranking_model, .. } = catalogue.status();
         let shelves = catalogue.index().shelves();
-        let identity = (env!("CARGO_PKG_VERSION"), built_at, listings, shelves);
+        let identity = (
+            env!("CARGO_PKG_VERSION"),
+            built_at,
+            listings,
+            shelves,
+            ranking_model,
+            &settings.default_agents,
+        );
         let tag = ETag::of(serde_json::to_vec(&identity).map_err(Error::internal)?);
         Ok(Self { catalogue, tag, built_at })
     }
 
     pub fn search(&self, query: &Query) -> Result<Page> {
         self.catalogue.check_registry(query.registry.as_deref())?;
-        self.catalogue.index().search(query)
+        self.catalogue.index().search_with(query, Some(&Blocking(self.catalogue.model())))
     }
 
     /// Fails while the index is empty only because some registry has never been read.
@@ -67,6 +92,11 @@ impl Live {
 
     pub fn snapshot(&self) -> Arc<Snapshot> {
         self.current.load_full()
+    }
+
+    /// The agents that a search prefers unless it names any.
+    pub fn default_agents(&self) -> Vec<Agent> {
+        self.settings.default_agents.clone().unwrap_or_default()
     }
 
     /// Swaps in the newest index. If that cannot be opened, the old one stays.

@@ -8,7 +8,7 @@
  *   agents: string[], formats: string[], tags: string[], provides?: string[],
  *   weeklyDownloads?: number, totalDownloads?: number, category?: string, updatedAt?: string,
  *   repository?: string, license?: string, verified?: boolean, deprecated?: boolean | string,
- *   alsoIn?: PluginRef[],
+ *   alsoIn?: PluginRef[], official?: boolean, stars?: number,
  * }} Listing
  *
  * @typedef {Listing & {

@@ -4,7 +4,7 @@ import { detail, qualified } from "./api.js";
 import { copyable, h, outsideLink } from "./dom.js";
 import { badges, monogram, pluginLink, searchLink } from "./listing.js";
 import { here, link } from "./place.js";
-import { ago, downloads, label, shellWord } from "./words.js";
+import { ago, downloads, label, shellWord, stars } from "./words.js";
 
 /** @typedef {import("./api.js").Detail} Detail */
 /** @typedef {import("./dom.js").Child} Child */
@@ -74,6 +74,7 @@ function facts(plugin) {
     Format: plugin.formats.map(label).join(", "),
     Category: plugin.category && label(plugin.category),
     Downloads: downloads(plugin),
+    Stars: stars(plugin),
     Updated: plugin.updatedAt && ago(plugin.updatedAt),
     Licence: plugin.license,
     "Home page": plugin.url !== plugin.repository && outsideLink(plugin.url),

@@ -24,9 +24,13 @@ export function monogram({ name }) {
   return element;
 }
 
+/** @param {string} label @param {string} title */
+const good = (label, title) => h("span", { className: "badge good", title }, label);
+
 /** @param {import("./api.js").Listing} plugin */
-export const badges = ({ latestVersion, verified, deprecated }) => [
+export const badges = ({ latestVersion, official, verified, deprecated }) => [
   latestVersion !== "0.0.0" && h("span", "hint", latestVersion),
-  verified && h("span", { className: "badge good", title: "Its registry says so" }, "Verified"),
+  official && good("Official", "Someone other than its publisher vouches for who made it"),
+  verified && !official && good("Verified", "Its registry says so"),
   Boolean(deprecated) && h("span", "badge warn", "Deprecated"),
 ];

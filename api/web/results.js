@@ -5,7 +5,7 @@ import { h, message } from "./dom.js";
 import { chosen, FILTERS, filters, optionLabel, toggled } from "./filters.js";
 import { badges, monogram, pluginLink, searchLink } from "./listing.js";
 import { go, here, link, resultsLink } from "./place.js";
-import { ago, counted, downloads, grouped, label } from "./words.js";
+import { ago, counted, downloads, grouped, label, stars } from "./words.js";
 
 const PAGE_SIZE = 25;
 const EXAMPLES = ["browser automation", "code review", "postgres", "pdf", "slack", "memory"];
@@ -50,7 +50,7 @@ function result(plugin, typed, isLookalike) {
       ...badges(plugin),
       isLookalike && h("span", "badge bad", "Look-alike name"),
     ),
-    h("span", "count", downloads(plugin) && `↓ ${downloads(plugin)}`),
+    h("span", "count", downloads(plugin) ? `↓ ${downloads(plugin)}` : stars(plugin)),
     plugin.description && h("p", "", ...highlighted(plugin.description, typed)),
     h(
       "div",

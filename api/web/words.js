@@ -48,6 +48,12 @@ export function downloads({ weeklyDownloads, totalDownloads }) {
   return totalDownloads === undefined ? "" : `${short.format(totalDownloads)} in all`;
 }
 
+/** @param {import("./api.js").Listing} plugin */
+export function stars({ stars }) {
+  const short = new Intl.NumberFormat("en", { notation: "compact" });
+  return stars === undefined ? "" : `★ ${short.format(stars)}`;
+}
+
 /**
  * One shell word. Quotes and backslashes go in double quotes of their own, because sh, fish and
  * PowerShell disagree about what they mean inside single ones.

@@ -30,11 +30,11 @@ enum Command {
     Ranking {
         #[command(flatten)]
         data: ranking::Data,
-        /// List the name queries that fail
+        /// List the queries that fail
         #[arg(long)]
         misses: bool,
     },
-    /// Compare ranking, throughput, indexing and start-up with Meilisearch, SQLite FTS5 and Node
+    /// Compare ranking, throughput, indexing and start-up with Meilisearch, OpenSearch, SQLite FTS5 and Node
     Peers(peers::Args),
     /// Time each kind of request through the library, HTTP, MCP and the command line
     Wide(wide::Args),

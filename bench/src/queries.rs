@@ -87,6 +87,17 @@ pub fn phrases(rows: &[PluginListing], count: usize) -> Vec<String> {
     (0..count * 10).filter_map(phrase).take(count).collect()
 }
 
+/// Up to `count` runs of six words from descriptions, which stand in for described needs.
+pub fn needs(rows: &[PluginListing], count: usize) -> Vec<String> {
+    let mut random = Rng::with_seed(5);
+    let need = |_| {
+        let row = random.choice(rows).filter(|row| row.description.is_ascii())?;
+        let words: Vec<_> = row.description.split_whitespace().collect();
+        Some(random.choice(words.windows(6))?.join(" "))
+    };
+    (0..count * 20).filter_map(need).take(count).collect()
+}
+
 /// `count` texts of about 3,000 characters, as long as the tasks that agents send.
 pub fn tasks(rows: &[PluginListing], count: usize) -> Vec<String> {
     let described: Vec<_> = rows.iter().filter(|row| row.description.len() > 40).collect();

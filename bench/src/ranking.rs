@@ -14,6 +14,13 @@ use crate::{catalog, measure};
 /// How many queries of each kind are made from names.
 const NAME_QUERIES: usize = 1000;
 
+const FIRST_CHOICE: f64 = 3.0;
+/// Each kind of query, its row's title, and among how many results a first choice must be.
+const FIRST_CHOICE_KINDS: [(&str, &str, usize); 2] = [
+    ("name", "A name: a first choice is first", 1),
+    ("need", "A need: a first choice in the top 5", 5),
+];
+
 #[derive(clap::Args)]
 pub struct Data {
     /// Real listings, as JSON Lines, plain or .gz
@@ -25,6 +32,8 @@ pub struct Data {
 
 #[derive(Deserialize)]
 struct Labelled {
+    /// `name` or `need`, in a set whose grade 3 marks a first choice.
+    kind: Option<String>,
     query: String,
     relevant: HashMap<String, f64>,
 }
@@ -42,9 +51,32 @@ pub fn compare(data: &Data, start: Start, list_misses: bool) -> Result<()> {
     for set in &data.labelled {
         let rows = catalog::read(format!("{set}-catalog.jsonl.gz").as_ref())?;
         let queries: Vec<Labelled> = catalog::read_lines(format!("{set}-queries.jsonl").as_ref())?;
-        let title = format!("nDCG@10, {}", set.rsplit('/').next().unwrap_or(set));
-        let texts: Vec<_> = queries.iter().map(|labelled| labelled.query.as_str()).collect();
-        print_means(&title, &start(&rows)?, &texts, |n, found| ndcg(&queries[n].relevant, found))?;
+        let (engines, set) = (start(&rows)?, set.rsplit('/').next().unwrap_or(set));
+        let of_kind = |kind| -> (Vec<_>, Vec<_>) {
+            let queries = queries.iter().filter(|it| it.kind.as_deref() == kind);
+            queries.map(|it| (it.query.as_str(), &it.relevant)).unzip()
+        };
+        let (texts, grades) = of_kind(None);
+        print_means(&format!("nDCG@10, {set}"), &engines, &texts, |n, found| {
+            ndcg(grades[n], found)
+        })?;
+        for (kind, title, top) in FIRST_CHOICE_KINDS {
+            let (texts, grades) = of_kind(Some(kind));
+            print_means(
+                &format!("{title}, {} of {set}", texts.len()),
+                &engines,
+                &texts,
+                |n, found| {
+                    let is_first_choice =
+                        |id| grades[n].get(id).is_some_and(|it| *it >= FIRST_CHOICE);
+                    let is_found = found.iter().take(top).any(is_first_choice);
+                    if list_misses && !is_found {
+                        println!("    {:?} gave {:?}", texts[n], &found[..found.len().min(5)]);
+                    }
+                    f64::from(is_found)
+                },
+            )?;
+        }
     }
     let rows = catalog::read(&data.catalog)?;
     let engines = start(&rows)?;
@@ -70,6 +102,9 @@ fn print_means(
     queries: &[&str],
     judge: impl Fn(usize, &[String]) -> f64,
 ) -> Result<()> {
+    if queries.is_empty() {
+        return Ok(());
+    }
     let mut cells = vec![title.to_owned()];
     for engine in engines {
         let pages = engine.top_ten(queries)?;

@@ -5,14 +5,15 @@ use std::path::PathBuf;
 use std::process::{Child, ChildStdout, Stdio};
 use std::time::Duration;
 
+use amux_indexer::Catalogue;
 use amux_model::PluginListing;
-use amux_search::{Index, Query};
+use amux_search::Query;
 use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 
 use crate::catalog;
-use crate::engines::{Binary, Library};
-use crate::load::Server;
+use crate::engines::Binary;
+use crate::load::{NONE, Server};
 use crate::measure::{self, median, milliseconds, timed};
 use crate::queries::{self, NAME_KINDS};
 
@@ -28,6 +29,9 @@ pub struct Args {
     /// The binary to measure
     #[arg(long, default_value = "target/release/amux")]
     amux: PathBuf,
+    /// A ranking model's folder, to time described needs with it too
+    #[arg(long, value_name = "FOLDER")]
+    model: Option<PathBuf>,
 }
 
 /// Requests that differ only in their query or id.
@@ -44,34 +48,39 @@ impl Args {
         for size in &self.rows {
             let amux = Binary::new(&self.amux, catalog::grown(&real, *size))?;
             jobs(&amux, &real, *size)?;
-            let kinds = kinds(&catalog::grown(&real, real.len().min(*size)).collect::<Vec<_>>());
-            let library = Library::of(catalog::grown(&real, *size))?.0;
-            let (server, mut mcp) = (amux.serve()?, Mcp::start(&amux)?);
-            measure::header(&[
-                &format!("{size} listings, median ms"),
-                "Library",
-                "HTTP",
-                "MCP",
-                "CLI",
-            ]);
-            for kind in &kinds {
-                // Only the library and HTTP count facets.
-                let is_everywhere = !kind.options.contains(&("facets", "true"));
-                let mut cells = vec![
-                    kind.title.to_owned(),
-                    kind.time(|subject| kind.through_library(&library, subject))?,
-                    kind.time(|subject| kind.through_http(&server, subject))?,
-                ];
-                if is_everywhere {
-                    cells.push(kind.time(|subject| kind.through_mcp(&mut mcp, subject))?);
-                    cells.push(kind.time(|subject| kind.through_cli(&amux, subject))?);
-                }
-                cells.resize(5, String::new());
-                measure::row(&cells);
+            let sample: Vec<_> = catalog::grown(&real, real.len().min(*size)).collect();
+            let title = format!("{size} listings, median ms");
+            measure::header(&[&title, "Library", "HTTP", "MCP", "CLI"]);
+            requests(&amux, &kinds(&sample))?;
+            if let Some(model) = &self.model {
+                amux.use_model(Some(model))?;
+                let (title, subjects) =
+                    ("Search, a need, with the model", queries::needs(&sample, REQUESTS));
+                requests(&amux, &[Kind { title, verb: "search", subjects, options: &[] }])?;
             }
         }
         Ok(())
     }
+}
+
+fn requests(amux: &Binary, kinds: &[Kind]) -> Result<()> {
+    let (library, server, mut mcp) = (amux.library()?, amux.serve()?, Mcp::start(amux)?);
+    for kind in kinds {
+        // Only the library and HTTP count facets.
+        let is_everywhere = !kind.options.contains(&("facets", "true"));
+        let mut cells = vec![
+            kind.title.to_owned(),
+            kind.time(|subject| kind.through_library(&library, subject))?,
+            kind.time(|subject| kind.through_http(&server, subject))?,
+        ];
+        if is_everywhere {
+            cells.push(kind.time(|subject| kind.through_mcp(&mut mcp, subject))?);
+            cells.push(kind.time(|subject| kind.through_cli(amux, subject))?);
+        }
+        cells.resize(5, String::new());
+        measure::row(&cells);
+    }
+    Ok(())
 }
 
 fn jobs(amux: &Binary, real: &[PluginListing], size: usize) -> Result<()> {
@@ -107,6 +116,7 @@ fn kinds(rows: &[PluginListing]) -> Vec<Kind> {
     let ids = names(0).into_iter().map(|(_, id)| id.to_owned()).collect();
     vec![
         search("Search, 1 to 3 words", phrases(), &[]),
+        search("Search, a need in 6 words", queries::needs(rows, REQUESTS), &[]),
         search("Search, 3,000 characters", queries::tasks(rows, REQUESTS), &[]),
         search("Search, misspelt", garbled(1), &[]),
         search("Search, one letter", ('a'..='z').map(String::from).collect(), &[]),
@@ -131,14 +141,14 @@ impl Kind {
         Ok(milliseconds(time))
     }
 
-    fn through_library(&self, index: &Index, subject: &str) -> Result<()> {
+    fn through_library(&self, catalogue: &Catalogue, subject: &str) -> Result<()> {
         if self.verb == "info" {
-            ensure!(!index.lookup(subject)?.is_empty(), "{subject} is missing");
+            ensure!(!catalogue.index().lookup(subject)?.is_empty(), "{subject} is missing");
             return Ok(());
         }
         let option =
             |name| self.options.iter().find(|(key, _)| *key == name).map(|(_, value)| *value);
-        index.search(&Query {
+        catalogue.search_here(&Query {
             text: (self.verb == "search").then(|| subject.to_owned()),
             agents: option("agent").map(str::parse).transpose()?.into_iter().collect(),
             category: option("category").map(str::to_owned),
@@ -158,7 +168,7 @@ impl Kind {
                     .flat_map(|byte| format!("%{byte:02X}").into_bytes())
                     .map(char::from)
                     .collect();
-                server.get(&format!("/api/v1/plugins/{id}"), &[])
+                server.get(&format!("/api/v1/plugins/{id}"), NONE)
             }
             "search" => server.get("/api/v1/search", &[self.options, &[("q", subject)]].concat()),
             _ => server.get("/api/v1/browse", self.options),

@@ -9,12 +9,15 @@ use serde::Deserialize;
 use toml::Spanned;
 use url::Url;
 
+use crate::ranking_model::Choice;
 use crate::{AgentSettings, Kind, NpmConvention, Registry, SERVER, STARTER, ServeSettings};
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub(crate) struct File {
     pub default_registries: Option<bool>,
+    pub default_agents: Option<Vec<Agent>>,
+    pub ranking_model: Option<Choice>,
     pub server: Option<String>,
     pub server_token_env: Option<String>,
     #[serde(with = "humantime_serde")]
@@ -33,6 +36,7 @@ pub(crate) struct Entry {
     pub url: Option<String>,
     replication_url: Option<Url>,
     downloads_url: Option<Url>,
+    stars_url: Option<Url>,
     pub enabled: Option<bool>,
     requests_per_second: Option<f64>,
     #[serde(with = "humantime_serde")]
@@ -96,10 +100,13 @@ impl Entry {
             return Err(Error::config("`refresh-every` must be at most ten years"));
         }
         let defaults = Registry::new(name, kind, None);
+        // The public sources of counts go only with the public registry.
+        let public = built_in.filter(|registry| registry.url == url);
         Ok(Registry {
             url,
             replication_url: self.replication_url,
-            downloads_url: self.downloads_url,
+            downloads_url: self.downloads_url.or_else(|| public?.downloads_url.clone()),
+            stars_url: self.stars_url.or_else(|| public?.stars_url.clone()),
             requests_per_second: self.requests_per_second,
             refresh_every: self.refresh_every.unwrap_or(defaults.refresh_every),
             token_env: self.token_env,

@@ -5,10 +5,12 @@
 
 mod built_in;
 mod file;
+mod ranking_model;
 mod registry;
 mod serve;
 mod settings;
 
+pub use ranking_model::{DEFAULT_MODEL, ModelSource, RankingModel};
 pub use registry::{Kind, NpmConvention, Registry, SERVER, STARTER};
 pub use serve::ServeSettings;
 pub use settings::{AgentSettings, Overrides, Settings};

@@ -50,8 +50,10 @@ pub struct Registry {
     pub url: Option<String>,
     /// npm's replication service.
     pub replication_url: Option<Url>,
-    /// npm's download counts.
+    /// Its download counts: npm's service, a marketplace's installs, or Docker's catalogue.
     pub downloads_url: Option<Url>,
+    /// For an MCP registry, another one whose rows have GitHub's stars.
+    pub stars_url: Option<Url>,
     /// Replaces the default rate of each of its endpoints.
     pub requests_per_second: Option<f64>,
     /// How long a crawl stays fresh.
@@ -71,11 +73,26 @@ impl Registry {
             url: url.map(str::to_owned),
             replication_url: None,
             downloads_url: None,
+            stars_url: None,
             requests_per_second: None,
             refresh_every: Duration::from_hours(24),
             token_env: None,
             conventions: Vec::new(),
         }
+    }
+
+    /// Whether the user added it, and amux does not know it by itself.
+    pub fn is_private(&self) -> bool {
+        self.name != SERVER && self.built_in().is_none()
+    }
+
+    /// Whether it is a built-in registry that the settings have not moved.
+    pub fn is_at_default_address(&self) -> bool {
+        self.built_in().is_some_and(|known| known.url == self.url)
+    }
+
+    fn built_in(&self) -> Option<Self> {
+        crate::built_in::registries().into_iter().find(|known| known.name == self.name)
     }
 
     /// Its token, if it names a variable for one.

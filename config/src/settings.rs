@@ -11,7 +11,7 @@ use serde::Deserialize;
 use url::Url;
 
 use crate::file::{Entry, File, absolute, web_address};
-use crate::{Kind, Registry, SERVER, STARTER, ServeSettings, built_in};
+use crate::{Kind, ModelSource, RankingModel, Registry, SERVER, STARTER, ServeSettings, built_in};
 
 /// What the command line, or a program, puts above the settings file.
 #[derive(Clone, Debug, Default)]
@@ -62,6 +62,10 @@ pub struct Settings {
     pub server: Option<Url>,
     /// Certificates to trust besides the system's.
     pub ca_bundle: Option<PathBuf>,
+    /// The user's agents, where the settings name them. Otherwise they are those on this machine.
+    pub default_agents: Option<Vec<Agent>>,
+    /// The model that reorders search results, unless it is turned off.
+    pub ranking_model: Option<RankingModel>,
     /// The agents that have settings of their own.
     pub agents: BTreeMap<Agent, AgentSettings>,
     /// How `amux serve` listens.
@@ -102,17 +106,27 @@ impl Settings {
             Registry { token_env: file.server_token_env.take(), refresh_every, ..usual }
         });
         let with_defaults = file.default_registries.unwrap_or(true);
+        let data_dir = match &overrides.data_dir {
+            Some(folder) => std::path::absolute(folder)?,
+            None => platform()?.data_dir().join("amux"),
+        };
+        let model_source = match (&server, with_defaults) {
+            (Some(_), _) => ModelSource::Server,
+            (None, true) => ModelSource::Default,
+            (None, false) => ModelSource::Nowhere,
+        };
+        let model = file.ranking_model.take();
         Ok(Self {
             config_file: path.to_owned(),
-            data_dir: match &overrides.data_dir {
-                Some(folder) => std::path::absolute(folder)?,
-                None => platform()?.data_dir().join("amux"),
-            },
+            ranking_model: RankingModel::resolve(model, model_source, base, &data_dir)
+                .map_err(in_file)?,
+            data_dir,
             offline: overrides.offline,
             registries: in_precedence(file.take_entries(), with_defaults, pull, base)
                 .map_err(in_file)?,
             server,
             ca_bundle: file.ca_bundle.map(|bundle| absolute(&bundle, base)),
+            default_agents: file.default_agents,
             agents: file.agents,
             serve: file.serve,
         })

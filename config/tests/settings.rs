@@ -1,9 +1,9 @@
 //! The settings file, as users write it.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use amux_config::{Kind, Overrides, Settings};
+use amux_config::{Kind, ModelSource, Overrides, Settings};
 use amux_model::{Agent, ErrorCode, Result};
 
 fn parse(text: &str) -> Result<Settings> {
@@ -80,4 +80,34 @@ fn a_file_saved_on_windows_reads_like_a_clean_one() {
     let saved = format!("\u{feff}{OWN}\n[agents.Codex]\nplugins = false\n").replace('\n', "\r\n");
     assert_eq!(names(&saved), names(OWN));
     assert!(!parse(&saved).unwrap().agent(Agent::Codex).plugins);
+}
+
+#[test]
+fn the_ranking_model_is_a_name_a_folder_or_off() {
+    let model = |text| parse(text).unwrap().ranking_model.map(|it| (it.source, it.folder));
+    let default = PathBuf::from("/data/models/Xenova--all-MiniLM-L6-v2");
+    assert_eq!(model(""), Some((ModelSource::Default, default.clone())));
+    assert_eq!(model("default-registries = false"), Some((ModelSource::Nowhere, default)));
+    assert_eq!(
+        model("server = 'http://a'"),
+        Some((ModelSource::Server, "/data/models/server".into()))
+    );
+    assert_eq!(
+        model("ranking-model = 'a/b'"),
+        Some((ModelSource::Named, "/data/models/a--b".into()))
+    );
+    assert_eq!(model("ranking-model = './m'"), Some((ModelSource::Nowhere, "/etc/amux/m".into())));
+    assert_eq!(model("ranking-model = false"), None);
+    assert!(refusal("ranking-model = 'a/../b'").contains("neither a folder nor a name"));
+    assert!(refusal("ranking-model = 3").contains("a folder or `false`"));
+}
+
+#[test]
+fn public_counts_go_only_with_the_public_registry() {
+    let sources = |text| {
+        let registry = parse(text).unwrap().registry("mcp-registry").unwrap().clone();
+        (registry.downloads_url.is_some(), registry.stars_url.is_some())
+    };
+    assert_eq!(sources("[registries.mcp-registry]\nrefresh-every = '1h'"), (true, true));
+    assert_eq!(sources("[registries.mcp-registry]\nurl = 'http://127.0.0.1:1'"), (false, false));
 }

@@ -5,7 +5,7 @@ use std::fmt::Display;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard};
 
-use amux_model::{Error, PluginDetail, Result};
+use amux_model::{Error, PluginDetail, PluginListing, Result};
 use jiff::Timestamp;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -236,6 +236,10 @@ impl Crawl {
     /// The ids of all stored rows.
     pub fn ids(&self) -> Result<Vec<String>> {
         self.explain(self.work().store.ids())
+    }
+
+    pub(crate) fn listings(&self) -> Result<Vec<PluginListing>> {
+        self.explain(self.work().store.all())
     }
 
     /// Says how many rows this pass expects, for the progress bar.

@@ -13,6 +13,8 @@ use crate::folder::{Folder, replace};
 use crate::manifest::Manifest;
 use crate::records::Records;
 
+const PRIVATE: &str = r#","private":true"#;
+
 /// How a catalog's rows are set out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Layout {
@@ -47,12 +49,17 @@ pub fn export(settings: &Settings, layout: Layout, out: impl Write) -> Result<u6
         Layout::Array => ["[\n", ",\n", "\n]\n"],
     };
     let (mut out, mut rows) = (BufWriter::with_capacity(64 << 10, out), 0);
-    for store in records.snapshots() {
+    for (feed, store) in records.named_snapshots() {
         for shelf in &store.meta.shelves {
+            let is_private = records.is_private(feed, &shelf.name);
             store.each_line(&shelf.name, |line| {
                 out.write_all(if rows == 0 { start } else { between }.as_bytes())?;
                 rows += 1;
-                Ok(out.write_all(line.as_bytes())?)
+                // A reader cannot tell by its own settings which of these registries are private.
+                match line.strip_suffix('}').filter(|_| is_private && !line.contains(PRIVATE)) {
+                    Some(open) => Ok(write!(out, "{open}{PRIVATE}}}")?),
+                    None => Ok(out.write_all(line.as_bytes())?),
+                }
             })?;
         }
     }

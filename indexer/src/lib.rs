@@ -8,6 +8,7 @@
 //! a catalog may have several, and any other feed has one.
 
 mod catalogue;
+mod counts;
 mod crawl;
 mod crawler;
 mod crawlers;
@@ -17,6 +18,7 @@ mod manifest;
 mod pass;
 mod probe;
 mod publish;
+mod ranking_model;
 mod records;
 mod refresh;
 mod relay;
@@ -32,6 +34,7 @@ pub use crawl::Crawl;
 pub use crawler::{Crawler, Cursors, Origin, Outcome};
 pub use export::{Layout, export, export_to};
 pub use probe::{Probe, probe};
+pub use ranking_model::{Model, ModelFiles, ModelStatus};
 pub use refresh::{Progress, RefreshOptions, Step, refresh};
 pub use status::{RegistryStatus, State, Status, elapsed};
 pub use store::SkippedRow;

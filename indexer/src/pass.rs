@@ -3,6 +3,7 @@
 use amux_model::{Error, Result};
 use jiff::{SignedDuration, Timestamp};
 
+use crate::counts::Counts;
 use crate::crawl::Work;
 use crate::whole_file::sha256;
 use crate::{Crawl, Crawler, Origin, Outcome};
@@ -26,8 +27,18 @@ impl Origin {
 impl Crawl {
     /// Runs `crawler`, and records how it went.
     pub(crate) async fn run(&self, crawler: &dyn Crawler, is_forced: bool) -> Result<()> {
+        let counts = Counts::before(self)?;
         self.begin(crawler, is_forced)?;
         let outcome = crawler.crawl(self).await;
+        let was_full = self.is_full();
+        self.record(outcome)?;
+        match counts {
+            Some(counts) => counts.update(self, was_full).await,
+            None => Ok(()),
+        }
+    }
+
+    fn record(&self, outcome: Result<Outcome>) -> Result<()> {
         let work = &mut *self.work();
         let ended = outcome.and_then(|outcome| self.end(work, outcome));
         if let Err(error) = &ended {

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use amux_config::Settings;
+use amux_config::{Registry, Settings};
 use amux_model::{Error, PluginListing, Result};
 use amux_search::{Builder, Index, Shelf};
 
@@ -43,7 +43,18 @@ impl<'a> Records<'a> {
 
     /// The stores, in precedence.
     pub fn snapshots(&self) -> impl Iterator<Item = &Snapshot> {
-        self.settings.registries.iter().filter_map(|registry| self.snapshots.get(&*registry.name))
+        self.named_snapshots().map(|(_, snapshot)| snapshot)
+    }
+
+    /// The same, each with its registry's name.
+    pub fn named_snapshots(&self) -> impl Iterator<Item = (&str, &Snapshot)> {
+        let names = self.settings.registries.iter().map(|registry| &*registry.name);
+        names.filter_map(|name| Some((name, self.snapshots.get(name)?)))
+    }
+
+    /// Whether a shelf holds a private registry's own rows, and not its copies of another's.
+    pub fn is_private(&self, feed: &str, registry: &str) -> bool {
+        feed == registry && self.settings.registry(feed).is_ok_and(Registry::is_private)
     }
 
     /// Each registry's entry for the manifest. One whose store is lost keeps its rows in `old`.
@@ -97,7 +108,11 @@ impl<'a> Records<'a> {
         let starter = std::cell::LazyCell::new(|| starter::listings().collect::<Vec<_>>());
         for (place, Shelf { feed, registry }) in shelves.iter().enumerate() {
             if let Some(snapshot) = self.snapshots.get(&**feed) {
-                snapshot.each_listing(registry, |listing, size| give((place, listing), size))?;
+                let is_private = self.is_private(feed, registry);
+                snapshot.each_listing(registry, |mut listing, size| {
+                    listing.private |= is_private;
+                    give((place, listing), size)
+                })?;
             } else {
                 let mut rows = starter.iter().filter(|listing| listing.registry == *registry);
                 rows.try_for_each(|listing| give((place, listing.clone()), 0))?;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
-use amux_config::{Registry, Settings};
+use amux_config::{ModelSource, Registry, SERVER, Settings};
 use amux_fetch::Client;
 use amux_model::{Error, ErrorCode, Result};
 use tokio::runtime::Handle;
@@ -13,10 +13,11 @@ use tokio::runtime::Handle;
 use crate::crawler::is_remote;
 use crate::folder::{Folder, remove, unwritable};
 use crate::publish::{announce, publish};
+use crate::ranking_model::download;
 use crate::starter::is_starter;
 use crate::status::age;
 use crate::store::{Fault, Meta, Snapshot, Writer};
-use crate::{Crawl, Origin, Status, crawlers};
+use crate::{Crawl, Model, Origin, Status, crawlers};
 
 /// How long a finished registry waits for others, so that one index serves them all.
 const GATHER_FOR: Duration = Duration::from_secs(1);
@@ -55,6 +56,8 @@ pub enum Progress<'a> {
     Registry(&'a str, Step),
     /// An index of this many rows is being built.
     Indexing(u64),
+    /// The ranking model of this name was fetched, or could not be. Searches work without it.
+    Model(&'a str, Result<()>),
 }
 
 /// How far one registry has come.
@@ -123,9 +126,9 @@ impl Refresh {
         let chosen = self.options.chosen(&self.settings)?;
         let mut rows = Status::new(&self.settings, &announce(&self.settings)?).listings;
         let (sender, ended) = mpsc::channel();
-        let mut failures = BTreeMap::new();
+        let (mut failures, mut read) = (BTreeMap::new(), Vec::new());
         std::thread::scope(|scope| {
-            for registry in chosen {
+            for registry in chosen.iter().copied() {
                 let sender = sender.clone();
                 scope.spawn(move || {
                     let step = self.crawl(registry).unwrap_or_else(Step::Failed);
@@ -137,7 +140,11 @@ impl Refresh {
             let mut publish_at = None::<Instant>;
             loop {
                 let wait = publish_at.map(|at| at.saturating_duration_since(Instant::now()));
-                match ended.recv_timeout(wait.unwrap_or(Duration::MAX)) {
+                let news = ended.recv_timeout(wait.unwrap_or(Duration::MAX));
+                if let Ok((registry, Step::Done { .. })) = &news {
+                    read.push(*registry);
+                }
+                match news {
                     Ok((_, Step::Done { has_changed: true, rows: its_rows, .. })) => {
                         rows = rows.max(its_rows);
                         let building = GATHER_PER_ROW * u32::try_from(rows).unwrap_or(u32::MAX);
@@ -157,7 +164,30 @@ impl Refresh {
                 }
             }
         });
-        self.publish(&failures)
+        let status = self.publish(&failures)?;
+        self.fetch_model(&read);
+        Ok(Status { ranking_model: Model::new(&self.settings).status(), ..status })
+    }
+
+    /// `read` are the registries that this refresh has read.
+    fn fetch_model(&self, read: &[&Registry]) {
+        let Some(model) = self.settings.ranking_model.as_ref() else { return };
+        let is_due = match model.source {
+            ModelSource::Nowhere => false,
+            ModelSource::Server => read.iter().any(|registry| registry.name == SERVER),
+            ModelSource::Named => !self.options.if_stale || !read.is_empty(),
+            // Whoever refreshes only their own registries expects no request to go elsewhere.
+            ModelSource::Default => {
+                self.options.registries.is_empty() || read.iter().any(|it| !it.is_private())
+            }
+        };
+        if !is_due || self.settings.offline {
+            return;
+        }
+        match self.runtime.block_on(download(&self.settings, model, &self.client)) {
+            Ok(false) => {}
+            outcome => (self.tell)(Progress::Model(&model.name, outcome.map(drop))),
+        }
     }
 
     fn publish(&self, failures: &BTreeMap<String, String>) -> Result<Status> {

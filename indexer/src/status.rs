@@ -8,6 +8,7 @@ use utoipa::ToSchema;
 use crate::SkippedRow;
 use crate::manifest::{Feed, Manifest};
 use crate::starter::is_starter;
+use crate::{Model, ModelStatus};
 
 /// The state of the local copy.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -20,6 +21,9 @@ pub struct Status {
     pub built_at: Option<Timestamp>,
     /// The configured registries, in order of precedence.
     pub registries: Vec<RegistryStatus>,
+    /// Whether searches use a ranking model.
+    #[serde(default)]
+    pub ranking_model: ModelStatus,
 }
 
 /// The state of one registry.
@@ -70,6 +74,7 @@ impl Status {
             listings: registries.iter().map(|registry| registry.listings).sum(),
             built_at: manifest.index.as_ref().map(|index| index.built_at),
             registries,
+            ranking_model: Model::new(settings).status(),
         }
     }
 }

@@ -16,6 +16,7 @@ mod listing;
 mod mcp;
 mod message;
 mod names;
+mod official;
 mod repository;
 pub mod secret;
 mod source;
@@ -32,6 +33,7 @@ pub use listing::{Deprecation, PluginDetail, PluginListing, PluginRef, UNVERSION
 pub use mcp::{McpArgument, McpInput, McpPackage, McpRemote, McpServer};
 pub use message::{Message, Notice, NoticeKind, Warning, WarningKind};
 pub use names::{nearest, unknown_name};
+pub use official::bare_name;
 pub use repository::RepoUrl;
 pub use source::{ClawhubItem, GitSource, MarketplaceEntry, Source};
 pub use text::{decode, is_unprintable, plain_line, plain_text, try_decode};

@@ -1,6 +1,7 @@
 //! What a registry says about a plugin.
 
 use std::collections::BTreeMap;
+use std::ops::Not;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Deserializer, Serialize};
@@ -38,6 +39,9 @@ pub struct PluginListing {
     /// Downloads since it was first published.
     #[serde(default, deserialize_with = "count", skip_serializing_if = "Option::is_none")]
     pub total_downloads: Option<u64>,
+    /// The GitHub stars of the repository that it installs, where its registry counts them.
+    #[serde(default, deserialize_with = "count", skip_serializing_if = "Option::is_none")]
+    pub stars: Option<u64>,
     /// The agents that amux can install it into.
     pub agents: Vec<Agent>,
     /// The formats that it comes in.
@@ -67,6 +71,12 @@ pub struct PluginListing {
     /// Whether the registry vouches for it or for its publisher.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub verified: Option<bool>,
+    /// Whether someone other than its publisher vouches for who made it.
+    #[serde(default, deserialize_with = "null_as_default", skip_serializing_if = "Not::not")]
+    pub official: bool,
+    /// Whether it is from a registry that the user or their organisation added.
+    #[serde(default, deserialize_with = "null_as_default", skip_serializing_if = "Not::not")]
+    pub private: bool,
     /// `true`, or the publisher's reason, if it should no longer be used.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub deprecated: Option<Deprecation>,
@@ -96,6 +106,7 @@ impl PluginListing {
         fill(&mut self.name, &self.plugin_id);
         fill(&mut self.latest_version, UNVERSIONED);
         fill(&mut self.registry, registry);
+        self.mark_official();
         self.deprecated.take_if(|deprecation| !deprecation.applies());
         if let Some(label) = self.category.take().filter(|label| !label.is_empty()) {
             self.category = Category::of_label(&label).map(|common| common.to_string());
@@ -112,6 +123,15 @@ impl PluginListing {
         self.weekly_downloads.unwrap_or_else(estimate)
     }
 
+    /// Takes from the `indexed` row what its registry alone does not tell.
+    pub fn keep_standing_of(&mut self, indexed: &Self) {
+        self.weekly_downloads = self.weekly_downloads.or(indexed.weekly_downloads);
+        self.total_downloads = self.total_downloads.or(indexed.total_downloads);
+        self.stars = self.stars.or(indexed.stars);
+        self.official |= indexed.official;
+        self.private |= indexed.private;
+    }
+
     /// The id without its owner, path or marketplace: `pdf` of `@ada/pdf` and `pdf@official`.
     pub fn slug(&self) -> &str {
         let last = self.plugin_id.rsplit('/').next().unwrap_or_default();
@@ -120,6 +140,11 @@ impl PluginListing {
             Some((_, name)) if self.formats == [Format::ExtensionTs] => name,
             _ => before_marketplace,
         }
+    }
+
+    /// Its name in words and its description, as a language model reads them.
+    pub fn summary(&self) -> String {
+        format!("{}: {}", self.name.replace(['-', '_'], " "), self.description)
     }
 
     /// The registry and id that name this row and no other.

@@ -59,6 +59,11 @@ impl<T: Cell<N>, const N: usize> Column<T, N> {
         self.cells().iter().copied().map(T::read)
     }
 
+    #[inline]
+    pub fn as_slice(&self) -> &[u8] {
+        self.bytes.as_slice()
+    }
+
     pub fn bytes(&self) -> OwnedBytes {
         self.bytes.clone()
     }
@@ -111,7 +116,7 @@ columns! {
     traits: u64,
     /// What its scores are multiplied by.
     standing: f32,
-    /// Its place in `by_downloads`, which settles ties.
+    /// Its place in `by_downloads`.
     rank: u32,
     /// The rows in each [`crate::Sort`] order.
     by_downloads: u32,
@@ -121,13 +126,14 @@ columns! {
     family: u32,
     /// See [`crate::duplicates`].
     families: u32,
-    /// The sorted [`fingerprint`]s of all ids, names and aliases, and the row of each.
+    /// The sorted [`fingerprint`]s of all ids, names, aliases and products, and the row of each.
     fingerprints: u64,
     fingerprinted: u32,
-    /// Where each row's entries start in `terms`, and where the last one's end.
-    terms_start: u32,
-    /// See [`crate::feedback`].
-    terms: u32,
+    /// The rows by standing, and each row's place in that order.
+    by_standing: u32,
+    standing_rank: u32,
+    /// The [`crate::meaning::Code`] of each row of `by_standing`.
+    vectors: u8,
     /// A lexicon of the words as written, with how often each was seen.
     spellings: u8,
     /// A lexicon of the keys of all names, with the place of each in `named`.
@@ -152,7 +158,15 @@ impl Columns {
 pub(crate) enum Subject {
     Id,
     Name,
-    Artefact,
+    /// The key of a name without the words for its kind, such as "MCP server".
+    BareName,
+    /// The same, of an official or private row.
+    Product,
+    /// The key of the first word or two of an official row's name, which is often a brand.
+    Brand,
+    /// The key of a proper noun in an official row's description.
+    Mention,
+    Source,
     /// See [`amux_model::Source::aliases`].
     Alias,
 }
@@ -162,7 +176,7 @@ pub(crate) fn fingerprint(subject: Subject, text: &str) -> u64 {
     let hash = Sha256::new().chain_update([subject as u8]);
     let hash = match subject {
         Subject::Id | Subject::Name => hash.chain_update(text.trim().to_lowercase()),
-        Subject::Artefact | Subject::Alias => hash.chain_update(text),
+        _ => hash.chain_update(text),
     };
     u64::read(hash.finalize().as_chunks().0[0])
 }

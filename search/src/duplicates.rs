@@ -1,4 +1,5 @@
-//! Rows that are one result: those with one id, and those that install the same thing.
+//! Rows that are one result: those that install the same thing, and those of one kind that have
+//! one id and whose sources do not disagree.
 //!
 //! Rows that are linked in either way form a *family*, which is stored in order of precedence.
 //! Which of them is shown depends on the query, since only matching rows take part. A row gives
@@ -9,6 +10,7 @@
 
 use std::hash::Hash;
 
+use amux_model::Format;
 use rustc_hash::FxHashMap;
 use tantivy::DocId;
 
@@ -17,6 +19,9 @@ use crate::Index;
 /// What makes a row the same as another.
 pub(crate) struct Identity<'a> {
     pub id: &'a str,
+    pub kind: Option<Format>,
+    /// Its artefact, or its whole source where that proves no artefact.
+    pub source: Option<u64>,
     pub artefact: Option<u64>,
 }
 
@@ -26,7 +31,7 @@ pub(crate) fn families<'a, K: Ord>(
     identity: impl Fn(DocId) -> Identity<'a>,
     precedence: impl Fn(DocId) -> K,
 ) -> (Vec<u32>, Vec<u32>) {
-    let same_id = firsts(0..rows, |row| Some(identity(row).id));
+    let same_id = firsts(0..rows, |row| Some((identity(row).id, identity(row).kind)));
     let same_artefact = firsts(0..rows, |row| identity(row).artefact);
     let mut parents: Vec<_> = (0..rows).collect();
     for (row, first) in (0..).zip(same_id).chain((0..).zip(same_artefact)) {
@@ -40,7 +45,15 @@ pub(crate) fn families<'a, K: Ord>(
     for members in linked.chunk_by_mut(|a, b| a.0 == b.0).filter(|members| members.len() > 1) {
         members.sort_by_key(|(_, row)| precedence(*row));
         let members = || members.iter().map(|(_, row)| *row);
-        let ids = firsts(members(), |row| Some(identity(row).id));
+        // A row without a source is taken for the first of its id that has one.
+        let mut sources = FxHashMap::default();
+        for it in members().map(&identity).filter(|it| it.source.is_some()) {
+            sources.entry((it.id, it.kind)).or_insert(it.source);
+        }
+        let ids = firsts(members(), |row| {
+            let Identity { id, kind, source, .. } = identity(row);
+            Some((id, kind, source.or_else(|| *sources.get(&(id, kind))?)))
+        });
         let artefacts = firsts(members(), |row| identity(row).artefact);
         let start = crate::build::place(families.len());
         families.push(crate::build::place(ids.len()));

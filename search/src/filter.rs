@@ -6,7 +6,7 @@ use amux_model::{Agent, Category, Error, Format, PluginListing, Result, unknown_
 use tantivy::DocId;
 
 use crate::index::damaged;
-use crate::scan::{RowSet, each_row};
+use crate::scan::each_row;
 use crate::{Facets, Index, Query, analysis};
 
 const AGENTS: usize = 0;
@@ -45,6 +45,37 @@ fn category_bit(category: Option<Category>) -> u64 {
     category.map_or(0, |category| 1 << (CATEGORIES + category as usize))
 }
 
+/// A set of rows.
+pub(crate) struct RowSet(Vec<u64>);
+
+impl RowSet {
+    pub fn new(rows: u32) -> Self {
+        Self(vec![0; rows.div_ceil(64) as usize])
+    }
+
+    #[inline]
+    pub fn insert(&mut self, row: DocId) {
+        self.0[row as usize / 64] |= 1 << (row % 64);
+    }
+
+    #[inline]
+    pub fn contains(&self, row: DocId) -> bool {
+        self.0[row as usize / 64] >> (row % 64) & 1 == 1
+    }
+
+    /// Calls `each` with the members in order, and leaves the set empty.
+    #[inline]
+    pub fn drain(&mut self, mut each: impl FnMut(DocId)) {
+        for (first, word) in (0..).step_by(64).zip(&mut self.0) {
+            let mut bits = std::mem::take(word);
+            while bits != 0 {
+                each(first + bits.trailing_zeros());
+                bits &= bits - 1;
+            }
+        }
+    }
+}
+
 /// A query's filters, ready to be tried on rows.
 pub(crate) struct Filter<'a> {
     index: &'a Index,
@@ -52,6 +83,10 @@ pub(crate) struct Filter<'a> {
     any_of: u64,
     all_of: u64,
     tagged: Option<RowSet>,
+    /// Whether it admits every row, so that none needs to be looked at.
+    is_open: bool,
+    /// The bits of the agents whose rows rank first; 0 if all rank alike.
+    pub preferred: u64,
 }
 
 impl<'a> Filter<'a> {
@@ -62,21 +97,27 @@ impl<'a> Filter<'a> {
             query.registry.as_ref().is_none_or(|wanted| wanted.eq_ignore_ascii_case(name))
         };
         let shelves = index.shelves().iter().zip(&index.is_shown);
+        let is_wanted_shelf: Vec<_> = shelves
+            .map(|(shelf, shown)| *shown && (is_named(&shelf.registry) || is_named(&shelf.feed)))
+            .collect();
+        let any_of = agent_bits(&query.agents);
+        let all_of = format_bits(query.format.as_slice()) | category_bit(common);
         Ok(Self {
             index,
-            is_wanted_shelf: shelves
-                .map(|(shelf, shown)| {
-                    *shown && (is_named(&shelf.registry) || is_named(&shelf.feed))
-                })
-                .collect(),
-            any_of: agent_bits(&query.agents),
-            all_of: format_bits(query.format.as_slice()) | category_bit(common),
+            is_open: any_of | all_of == 0 && own.is_none() && !is_wanted_shelf.contains(&false),
+            is_wanted_shelf,
+            any_of,
+            all_of,
             tagged: own.map(|label| tagged(index, label)).transpose()?,
+            preferred: if any_of == 0 { agent_bits(&query.preferred_agents) } else { 0 },
         })
     }
 
     #[inline]
     pub fn admits(&self, row: DocId) -> bool {
+        if self.is_open {
+            return true;
+        }
         let traits = self.index.traits(row);
         self.is_wanted_shelf[traits.shelf()]
             && (self.any_of == 0 || traits.0 & self.any_of != 0)

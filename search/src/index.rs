@@ -17,7 +17,7 @@ use crate::columns::Columns;
 use crate::lexicon::Lexicon;
 use crate::weights::Bm25;
 
-/// The version of the index's files and analysis. An index of another version is built anew.
+/// The version of the index's files, analysis and word table. Any other version is built anew.
 pub const FORMAT: u32 = 2;
 
 pub(crate) const MANIFEST_FILE: &str = "amux.json";

@@ -23,16 +23,21 @@ mod analysis;
 mod build;
 mod columns;
 mod duplicates;
-mod feedback;
+mod explain;
 mod filter;
 mod index;
 mod lexicon;
 mod lookup;
+pub mod meaning;
 mod plan;
 mod query;
+mod rank;
+mod rerank;
 mod results;
 mod scan;
 mod spelling;
+mod standing;
+mod top;
 mod weights;
 mod word_lists;
 
@@ -42,3 +47,4 @@ pub use lookup::Found;
 pub use query::{
     DEFAULT_LIMIT, Facets, Hit, MAX_LIMIT, MAX_QUERY_BYTES, Page, Query, ScorePart, Sort,
 };
+pub use rerank::Reranker;

@@ -33,6 +33,8 @@ pub struct Query {
     pub text: Option<String>,
     /// Keeps plugins for any of these agents; all plugins if empty.
     pub agents: Vec<Agent>,
+    /// The user's agents. Without `agents`, a search ranks plugins for none of them last.
+    pub preferred_agents: Vec<Agent>,
     /// Keeps plugins of this format.
     pub format: Option<Format>,
     /// Keeps the rows of this registry.
@@ -52,6 +54,25 @@ pub struct Query {
 }
 
 impl Query {
+    /// Keeps the plugins for the agents with these names. With none, it prefers the `users` own,
+    /// and with `all` it treats every agent alike.
+    pub fn for_agents(
+        mut self,
+        names: &[impl AsRef<str>],
+        users: impl FnOnce() -> Vec<Agent>,
+    ) -> Result<Self> {
+        let is_all = |name: &&str| name.trim().eq_ignore_ascii_case("all");
+        let names: Vec<_> = names.iter().map(AsRef::as_ref).collect();
+        let agents = names.iter().filter(|name| !is_all(name)).map(|name| name.parse());
+        self.agents = agents.collect::<Result<_>>()?;
+        if names.iter().any(is_all) {
+            self.agents.clear();
+        } else if names.is_empty() && self.text.is_some() {
+            self.preferred_agents = users();
+        }
+        Ok(self)
+    }
+
     /// The limit in effect.
     pub fn clamped_limit(&self) -> usize {
         usize::try_from(self.limit.unwrap_or(DEFAULT_LIMIT).clamp(1, MAX_LIMIT)).unwrap_or(1)

@@ -6,11 +6,11 @@ use serde::Serialize;
 use tantivy::DocId;
 
 use crate::duplicates::Merger;
-use crate::filter::{Filter, Traits};
-use crate::plan::{Exactness, Plan};
-use crate::scan::{Candidate, RowSet, explain, scan};
-use crate::weights::FEEDBACK_WINDOW;
-use crate::{Facets, Hit, Index, Page, Query, Sort, feedback};
+use crate::filter::{Filter, RowSet, Traits};
+use crate::plan::Plan;
+use crate::rank::{Candidate, Ranking};
+use crate::weights::MODEL_ROWS;
+use crate::{Facets, Hit, Index, Page, Query, Reranker, ScorePart, Sort};
 
 /// How many other places one result names.
 const MAX_ALSO_IN: usize = 20;
@@ -19,12 +19,6 @@ const MAX_ALSO_IN: usize = 20;
 struct Search<'a> {
     index: &'a Index,
     query: &'a Query,
-    filter: Filter<'a>,
-    plan: Plan,
-    /// The rows that the text names exactly.
-    named: Vec<DocId>,
-    /// The rows that match the text, if there is one.
-    matches: Option<RowSet>,
     /// How many results it takes to fill the page.
     depth: usize,
 }
@@ -32,23 +26,36 @@ struct Search<'a> {
 impl Index {
     /// Searches, or browses if the query has no text.
     pub fn search(&self, query: &Query) -> Result<Page> {
+        self.search_with(query, None)
+    }
+
+    /// The same, with a model to reorder the best results of a query that describes a need.
+    pub fn search_with(&self, query: &Query, model: Option<&dyn Reranker>) -> Result<Page> {
         query.check()?;
-        let plan = query.text.as_ref().map(|text| Plan::new(self, text)).transpose()?;
-        let plan = plan.unwrap_or_default();
-        let mut search = Search {
-            index: self,
-            query,
-            filter: Filter::new(self, query)?,
-            named: plan.exact.iter().map(|(row, _)| *row).collect(),
-            plan,
-            matches: None,
-            depth: query.offset.saturating_add(query.clamped_limit()),
+        let depth = query.offset.saturating_add(query.clamped_limit());
+        let (search, filter) = (Search { index: self, query, depth }, Filter::new(self, query)?);
+        let Some(text) = &query.text else {
+            let admits = |row| filter.admits(row);
+            let results = search.in_order(query.sort.unwrap_or(Sort::Downloads), admits, &[])?;
+            let rows = (0..self.rows()).filter(|row| admits(*row));
+            let (total, facets) = query.facets.then(|| search.count(rows, admits, &[])).unzip();
+            return Ok(Page { results, total, facets });
         };
-        let results = match (&query.text, query.sort) {
-            (Some(_), None) => search.by_relevance()?,
-            (_, sort) => search.in_order(sort.unwrap_or(Sort::Downloads))?,
+        let plan = Plan::new(self, text)?;
+        let ranking = Ranking::new(self, &plan, &filter)?;
+        let results = if let Some(sort) = query.sort {
+            let mut relevant = RowSet::new(self.rows());
+            ranking.rows().for_each(|row| relevant.insert(row));
+            search.in_order(sort, |row| relevant.contains(row), &plan.exact)?
+        } else {
+            let mut head = ranking.head();
+            if let Some(model) = model.filter(|_| plan.is_need() && query.offset < MODEL_ROWS) {
+                ranking.rerank(&mut head, text, model)?;
+            }
+            search.by_relevance(&ranking, head)?
         };
-        let (total, facets) = query.facets.then(|| search.count()).unzip();
+        let count = || search.count(ranking.rows(), |row| ranking.contains(row), &plan.exact);
+        let (total, facets) = query.facets.then(count).unzip();
         Ok(Page { results, total, facets })
     }
 
@@ -59,78 +66,60 @@ impl Index {
 }
 
 impl Search<'_> {
-    #[inline]
-    fn admits(&self, row: DocId) -> bool {
-        self.matches.as_ref().is_none_or(|matches| matches.contains(row)) && self.filter.admits(row)
+    fn by_relevance(&self, ranking: &Ranking, head: Vec<Candidate>) -> Result<Vec<Hit>> {
+        let mut merger = Merger::new(self.index, |row| ranking.contains(row), &ranking.plan.exact);
+        let mut seen = FxHashSet::default();
+        let tail = std::iter::once_with(|| sorted_lazily(ranking.tail(), self.depth)).flatten();
+        let shown = head.into_iter().chain(tail).map(|best| (merger.shown_as(best.row), best));
+        let page = shown.filter(|(row, _)| seen.insert(*row)).take(self.depth);
+        let hit = |(row, best)| {
+            let parts = self.query.explain.then(|| ranking.explain(&best)).transpose()?;
+            self.hit(row, &parts.unwrap_or_default())
+        };
+        page.skip(self.query.offset).map(hit).collect()
     }
 
-    fn merger(&self) -> Merger<'_, impl Fn(DocId) -> bool> {
-        Merger::new(self.index, |row| self.admits(row), &self.named)
-    }
-
-    fn by_relevance(&mut self) -> Result<Vec<Hit>> {
-        // Duplicates take up places, and how many is only known afterwards.
-        let mut wanted = self.depth.saturating_add(self.depth / 2).max(FEEDBACK_WINDOW);
-        loop {
-            let (mut ranked, matches) = scan(self.index, &self.plan, &self.filter, wanted)?;
-            self.matches = Some(matches);
-            let is_a_name =
-                |best: &Candidate| best.is_named_by_all_words || best.exactness > Exactness::None;
-            if self.plan.words > 1 && !ranked.first().is_some_and(is_a_name) {
-                feedback::apply(self.index, &mut ranked, &self.plan.asked);
-            }
-            let (mut merger, mut seen) = (self.merger(), FxHashSet::default());
-            let shown = ranked.iter().map(|best| (merger.shown_as(best.row), best));
-            let shown: Vec<_> =
-                shown.filter(|(row, _)| seen.insert(*row)).take(self.depth).collect();
-            if shown.len() == self.depth || ranked.len() < wanted {
-                let page = shown.into_iter().skip(self.query.offset);
-                return page.map(|(row, best)| self.hit(row, Some(best))).collect();
-            }
-            wanted = wanted.saturating_mul(4);
-        }
-    }
-
-    fn in_order(&mut self, sort: Sort) -> Result<Vec<Hit>> {
-        if self.query.text.is_some() {
-            self.matches = Some(scan(self.index, &self.plan, &self.filter, 1)?.1);
-        }
+    /// `named` are the sorted rows that the text names exactly.
+    fn in_order(
+        &self,
+        sort: Sort,
+        admits: impl Fn(DocId) -> bool,
+        named: &[DocId],
+    ) -> Result<Vec<Hit>> {
         let order = match sort {
             Sort::Downloads => &self.index.columns.by_downloads,
             Sort::Updated => &self.index.columns.by_updated,
             Sort::Name => &self.index.columns.by_name,
         };
-        let mut merger = self.merger();
-        let shown = order.iter().filter(|row| self.admits(*row) && merger.shown_as(*row) == *row);
-        shown.take(self.depth).skip(self.query.offset).map(|row| self.hit(row, None)).collect()
+        let mut merger = Merger::new(self.index, &admits, named);
+        let shown = order.iter().filter(|row| admits(*row) && merger.shown_as(*row) == *row);
+        shown.take(self.depth).skip(self.query.offset).map(|row| self.hit(row, &[])).collect()
     }
 
-    fn hit(&self, row: DocId, scored: Option<&Candidate>) -> Result<Hit> {
+    fn hit(&self, row: DocId, explanation: &[ScorePart]) -> Result<Hit> {
         let mut json = self.index.json(row)?;
         add_field(&mut json, "alsoIn", &self.index.also_in(row)?)?;
-        if let Some(candidate) = scored.filter(|_| self.query.explain) {
-            add_field(&mut json, "explain", &explain(self.index, &self.plan, candidate)?)?;
-        }
+        add_field(&mut json, "explain", explanation)?;
         Hit::new(json)
     }
 
-    /// A merged result counts for every value that any of its rows has, since a filter on that
-    /// value would find it.
-    fn count(&self) -> (usize, Facets) {
-        let mut merger = self.merger();
+    /// Counts `rows`, which are those that `admits` accepts. A merged result counts for every
+    /// value that any of its rows has, since a filter on that value would find it.
+    fn count(
+        &self,
+        rows: impl Iterator<Item = DocId>,
+        admits: impl Fn(DocId) -> bool,
+        named: &[DocId],
+    ) -> (usize, Facets) {
+        let mut merger = Merger::new(self.index, admits, named);
         let mut alone = FxHashMap::<Traits, usize>::default();
         let mut merged = Vec::new();
-        let mut count = |row| {
-            if !self.filter.admits(row) {
-            } else if self.index.has_duplicates(row) {
+        for row in rows {
+            if self.index.has_duplicates(row) {
                 merged.push((merger.shown_as(row), self.index.traits(row)));
             } else {
                 *alone.entry(self.index.traits(row)).or_default() += 1;
             }
-        };
-        match &self.matches {
-            Some(matches) => matches.each_between(0, self.index.rows().next_multiple_of(64), count),
-            None => (0..self.index.rows()).for_each(&mut count),
         }
         let mut kinds: FxHashMap<Vec<Traits>, usize> =
             alone.into_iter().map(|(traits, results)| (vec![traits], results)).collect();
@@ -144,6 +133,21 @@ impl Search<'_> {
         }
         (kinds.values().sum(), facets)
     }
+}
+
+/// The candidates, best first. Only `batch` of them are sorted at a time, and then twice as many.
+fn sorted_lazily(mut rest: Vec<Candidate>, mut batch: usize) -> impl Iterator<Item = Candidate> {
+    let next_batch = move || {
+        batch = batch.saturating_mul(2);
+        let start = rest.len().saturating_sub(batch);
+        if start > 0 {
+            rest.select_nth_unstable_by(start, |a, b| b.best_first(a));
+        }
+        let mut best = rest.split_off(start);
+        best.sort_unstable_by(Candidate::best_first);
+        (!best.is_empty()).then_some(best)
+    };
+    std::iter::from_fn(next_batch).flatten()
 }
 
 /// Adds a list to a JSON object, unless it is empty.

@@ -1,7 +1,9 @@
 //! Every number that ranking depends on.
 //!
 //! A word's *rarity* is its inverse document frequency, and a query's *worth* is the sum of its
-//! words' rarities. All points are multiples of one or the other.
+//! words' rarities. A row's *standing* is its prior, by which its points are multiplied.
+
+use crate::plan::Plan;
 
 /// A query of up to the first number of words is terse, and one of the second is a whole task.
 /// Each of the next three weights moves from its first value to its second in between.
@@ -17,12 +19,27 @@ const QUERY_SATURATION: f32 = 6.0;
 
 /// A word in a name earns this on top, shared among the name's words.
 pub(crate) const NAME_WORD: f32 = 0.5;
-/// A name that holds every word. It exceeds all that a description and popularity can earn.
+/// A name that holds every word, times the query's worth.
 pub(crate) const NAME_HOLDS_ALL: f32 = 2.2;
+/// It is halved where this many names have the word, which is then no name but a subject.
+pub(crate) const COMMON_IN_NAMES: f32 = 100.0;
+/// The same for a phrase, which anyone can put in a name.
+pub(crate) const NAME_HOLDS_PHRASE: f32 = 0.2;
+
+/// A name that is the query. This and the next six are multiples of a perfect description.
+pub(crate) const NAMESAKE: f32 = 1.1;
+/// On top of that, where even its spaces and punctuation agree.
+pub(crate) const AS_WRITTEN: f32 = 0.2;
+/// On top of that, for an official or private row.
+pub(crate) const PRODUCT: f32 = 1.0;
+/// Where there is none such: an official row whose name begins with the product's.
+pub(crate) const BRAND: f32 = 3.0;
+/// Likewise, one whose description names the product.
+pub(crate) const MENTIONED: f32 = 3.0;
 /// A name that the query is a typo or two letters short of.
 pub(crate) const NAME_NEARLY: f32 = 5.0;
 /// The same where the query makes sense as it is, or a name that the query only begins.
-pub(crate) const NAME_PERHAPS: f32 = 1.5;
+pub(crate) const NAME_PERHAPS: f32 = 1.0;
 
 /// A word that wraps a request, such as "please".
 pub(crate) const COURTESY: f32 = 0.3;
@@ -33,17 +50,92 @@ pub(crate) const CORRECTION: f32 = 0.7;
 /// A longer word that starts with a known one, as `postgresql` does with `postgres`.
 pub(crate) const RELATIVE: f32 = 0.35;
 
-/// The most that downloads add to a score, reached at a million a week.
-pub(crate) const POPULARITY: f32 = 0.25;
-/// What is left of a deprecated plugin's score.
+/// What a curated marketplace or a registry's badge adds to a standing of 1.
+pub(crate) const OFFICIAL: f32 = 0.7;
+/// What a product's own namespace adds. It proves who made a plugin, but anyone can have one.
+pub(crate) const OWN_NAMESPACE: f32 = 0.2;
+/// The most that downloads add, by their logarithm between the next two weekly figures.
+pub(crate) const POPULARITY: f32 = 0.55;
+pub(crate) const UNKNOWN_UP_TO: f32 = 120.0;
+pub(crate) const FAMOUS_FROM: f32 = 20_000.0;
+/// What is left of the score of a row without a description.
+pub(crate) const UNDESCRIBED: f32 = 0.8;
+/// The same for all but one of at least [`CROWD_FROM`] rows with nearly one description.
+pub(crate) const NEAR_COPY: f32 = 0.75;
+pub(crate) const CROWD_FROM: u32 = 3;
+/// The same for a deprecated plugin.
 pub(crate) const DEPRECATED: f32 = 0.2;
 
-/// How many of the best results draw similar ones up.
-pub(crate) const FEEDBACK_LEADERS: usize = 4;
-/// How many results can be drawn up.
-pub(crate) const FEEDBACK_WINDOW: usize = 50;
-/// The similarity that closes half of the gap to a better result.
-pub(crate) const FEEDBACK_HALFWAY: f32 = 0.2;
+/// What a similarity of 1 earns, as a multiple of the best that any row earns by words: for a
+/// name, a terse query and a task.
+const MEANING_OF_NAME: f32 = 1.0;
+const MEANING_TERSE: f32 = 4.0;
+const MEANING_TASK: f32 = 2.0;
+/// The similarity from which a row is found without any of the words: for one word, and for many.
+const FINDS_FROM_WORD: f32 = 0.28;
+const FINDS_FROM_MANY: f32 = 0.15;
+
+/// The share of a phrase's similarity that is to its best results, and not to the query.
+pub(crate) const FEEDBACK: f32 = 0.3;
+/// How many results that is, and how much each counts beside the one before.
+pub(crate) const FEEDBACK_ROWS: usize = 6;
+pub(crate) const FEEDBACK_DECAY: f32 = 0.7;
+
+/// How many rows words and meaning each put on the shortlist.
+pub(crate) const SHORTLIST_BY_WORDS: usize = 64;
+pub(crate) const SHORTLIST_BY_MEANING: usize = 32;
+/// How many rows are compared by meaning, in order of standing: for up to three words, and more.
+const COMPARED: [usize; 2] = [2048, 32_768];
+/// Where words find fewer rows than this, all rows are compared.
+const FEW_MATCHES: usize = 5;
+
+/// A row that covers this share of what the best one covers is relevant.
+pub(crate) const COVERS_ENOUGH: f32 = 0.7;
+/// One that covers less is relevant if it has this share of the best similarity.
+pub(crate) const SIMILAR_ENOUGH: f32 = 0.4;
+/// Off the shortlist, it must also cover this share.
+pub(crate) const COVERS_SOME: f32 = 0.3;
+
+/// How many results the ranking model reorders.
+pub(crate) const MODEL_ROWS: usize = 20;
+/// Added to its similarities, which are further apart than the table's and would drown standing.
+pub(crate) const MODEL_BASE: f32 = 0.15;
+/// What its similarity and the word table's then count, where the table's alone counts 1.
+pub(crate) const MODEL: f32 = 1.5;
+pub(crate) const TABLE_BESIDE_MODEL: f32 = 0.4;
+
+/// The weights of meaning, set for one query.
+pub(crate) struct Meaning {
+    pub weight: f32,
+    pub finds_from: f32,
+}
+
+impl Meaning {
+    pub fn new(plan: &Plan) -> Self {
+        let verbosity = verbosity(plan.words).sqrt();
+        let of_need = MEANING_TERSE + (MEANING_TASK - MEANING_TERSE) * verbosity;
+        let shortness = 1.0 / plan.words.max(1) as f32;
+        Self {
+            weight: if plan.is_name && !plan.is_phrase { MEANING_OF_NAME } else { of_need },
+            finds_from: FINDS_FROM_MANY + (FINDS_FROM_WORD - FINDS_FROM_MANY) * shortness,
+        }
+    }
+}
+
+/// How many rows to compare by meaning, where words find `matches`.
+pub(crate) fn rows_compared(plan: &Plan, matches: usize) -> usize {
+    if matches < FEW_MATCHES && plan.exact.is_empty() {
+        usize::MAX
+    } else {
+        COMPARED[usize::from(plan.words > 3)]
+    }
+}
+
+/// From 0 for a terse query to 1 for a whole task.
+fn verbosity(query_words: usize) -> f32 {
+    let [terse, task] = QUERY_WORDS;
+    ((query_words as f32 - terse) / (task - terse)).clamp(0.0, 1.0)
+}
 
 /// How much a word that the query says `times` times counts.
 pub(crate) fn emphasis(times: f32) -> f32 {
@@ -62,8 +154,7 @@ pub(crate) struct Bm25 {
 
 impl Bm25 {
     pub fn new(rows: u32, average_length: f32, query_words: usize) -> Self {
-        let [terse, task] = QUERY_WORDS;
-        let verbosity = ((query_words as f32 - terse) / (task - terse)).clamp(0.0, 1.0);
+        let verbosity = verbosity(query_words);
         let [saturation, length_matters, rarity_power] = [SATURATION, LENGTH_MATTERS, RARITY_POWER]
             .map(|[terse, task]| terse + (task - terse) * verbosity);
         Self {
@@ -87,10 +178,4 @@ impl Bm25 {
         let damping = self.damping + self.damping_per_word * f32::from(length);
         times as f32 * self.ceiling / (times as f32 + damping)
     }
-}
-
-/// What a row's score is multiplied by, whatever the query.
-pub(crate) fn standing(weekly_downloads: u64, deprecated: bool) -> f32 {
-    let fame = ((1.0 + weekly_downloads as f32).log10() / 6.0).min(1.0);
-    (1.0 + POPULARITY * fame) * if deprecated { DEPRECATED } else { 1.0 }
 }

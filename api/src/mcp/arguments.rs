@@ -18,9 +18,9 @@ pub(super) struct Search {
 
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct Browse {
-    /// Only plugins that this agent can use.
+    /// Only plugins that this agent can use. Without it, those for the user's agents come first.
     #[serde(default)]
-    #[schemars(with = "String", extend("enum" = Agent::NAMES), skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "String", extend("enum" = [Agent::NAMES, &["all"]].concat()), skip_serializing_if = "Option::is_none")]
     agent: Option<String>,
     /// Only plugins of this format.
     #[serde(default)]
@@ -53,10 +53,9 @@ pub(super) struct Info {
 }
 
 impl Browse {
-    pub fn query(self, text: Option<String>) -> Result<Query> {
-        Ok(Query {
+    pub fn query(self, text: Option<String>, users: Vec<Agent>) -> Result<Query> {
+        Query {
             text,
-            agents: self.agent.iter().map(|name| name.parse()).collect::<Result<_>>()?,
             format: self.format.as_deref().map(str::parse).transpose()?,
             registry: self.registry,
             category: self.category,
@@ -64,6 +63,7 @@ impl Browse {
             limit: self.limit.or(Some(DEFAULT_LIMIT)),
             offset: self.offset.unwrap_or(0),
             ..Query::default()
-        })
+        }
+        .for_agents(self.agent.as_slice(), || users)
     }
 }

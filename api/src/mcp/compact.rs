@@ -63,6 +63,8 @@ fn summary(index: &Index, listing: &PluginListing) -> Result<Value> {
         "formats": listing.formats,
         "weeklyDownloads": listing.weekly_downloads,
         "totalDownloads": listing.total_downloads,
+        "stars": listing.stars,
+        "official": listing.official.then_some(true),
         "verified": listing.verified,
         "deprecated": listing.deprecated.as_ref().map(|_| true),
         "lookalikeOf": imitated,

@@ -7,7 +7,6 @@ use std::sync::Arc;
 
 use amux_config::Settings;
 use amux_model::{Error, Result};
-use amux_search::Query;
 use rmcp::handler::server::wrapper::Parameters;
 use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
@@ -57,13 +56,13 @@ impl Tools {
     /// Find plugins, skills and MCP servers for AI coding agents, by name or by what they do.
     #[tool(annotations(read_only_hint = true, open_world_hint = true))]
     async fn search(&self, Parameters(search): Parameters<Search>) -> Said {
-        self.find(search.filters.query(Some(search.query))).await.map_err(|error| error.message)
+        self.find(search.filters, Some(search.query)).await.map_err(|error| error.message)
     }
 
     /// List plugins, skills and MCP servers, the most downloaded first.
     #[tool(annotations(read_only_hint = true, open_world_hint = true))]
     async fn browse(&self, Parameters(browse): Parameters<Browse>) -> Said {
-        self.find(browse.query(None)).await.map_err(|error| error.message)
+        self.find(browse, None).await.map_err(|error| error.message)
     }
 
     /// Describe one plugin: its publisher, versions, readme and install command.
@@ -90,8 +89,9 @@ impl Tools {
         }
     }
 
-    async fn find(&self, query: Result<Query>) -> Result<String> {
-        let (query, snapshot) = (query?, self.live()?.snapshot());
+    async fn find(&self, filters: Browse, text: Option<String>) -> Result<String> {
+        let live = self.live()?;
+        let (query, snapshot) = (filters.query(text, live.default_agents())?, live.snapshot());
         let Self::Served(app) = self else {
             let (page, notices) = snapshot.catalogue.search(&query).await?;
             return compact::results(snapshot.catalogue.index(), &page, &notices);

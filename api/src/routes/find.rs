@@ -16,9 +16,10 @@ use crate::app::App;
 use crate::etag::JSON;
 use crate::failure::{Answer, Failure};
 
-const PARAMETERS: [&str; 10] = [
+const PARAMETERS: [&str; 11] = [
     "q",
     "agent",
+    "prefer",
     "format",
     "registry",
     "category",
@@ -33,9 +34,13 @@ const PARAMETERS: [&str; 10] = [
 #[derive(IntoParams)]
 #[into_params(parameter_in = Query)]
 pub(super) struct Filters {
-    /// Only plugins for any of these agents. It may repeat, or be separated by commas.
+    /// Only plugins for any of these agents, or `all`. It may repeat, or be separated by commas.
+    #[param(required = false, value_type = Vec<Agent>)]
+    agent: Vec<String>,
+    /// Without `agent`, a search ranks plugins for none of these last. By default they are the
+    /// server's `default-agents`.
     #[param(required = false)]
-    agent: Vec<Agent>,
+    prefer: Vec<Agent>,
     /// Only plugins of this format.
     format: Option<Format>,
     /// Only the rows of this registry.
@@ -119,7 +124,8 @@ impl Filters {
     fn read(parameters: &Parameters) -> Result<Self> {
         let offset = parameters.integer("offset")?.unwrap_or(0);
         Ok(Self {
-            agent: parameters.list("agent").into_iter().map(str::parse).collect::<Result<_>>()?,
+            agent: parameters.list("agent").into_iter().map(str::to_owned).collect(),
+            prefer: parameters.list("prefer").into_iter().map(str::parse).collect::<Result<_>>()?,
             format: parameters.named("format")?,
             registry: parameters.text("registry")?,
             category: parameters.text("category")?,
@@ -138,10 +144,9 @@ impl Filters {
         if let Some(unchanged) = snapshot.tag.unchanged(request) {
             return Ok(unchanged);
         }
-        let Self { agent, format, registry, category, sort, limit, offset, facets, .. } = self;
+        let Self { format, registry, category, sort, limit, offset, facets, .. } = self;
         let query = Query {
             text,
-            agents: agent,
             format,
             registry,
             category,
@@ -149,8 +154,11 @@ impl Filters {
             limit,
             offset,
             facets,
-            explain: false,
+            ..Query::default()
         };
+        let asked = Some(self.prefer).filter(|agents| !agents.is_empty());
+        let preferred = || asked.unwrap_or_else(|| app.live.default_agents());
+        let query = query.for_agents(&self.agent, preferred)?;
         let page = app.search(&snapshot, query).await?;
         let mut lookalikes = None;
         if self.lookalikes {

@@ -3,6 +3,7 @@
 mod catalog;
 mod document;
 mod find;
+mod model;
 mod parameters;
 mod plugin;
 mod refresh;
@@ -31,6 +32,7 @@ pub(crate) fn router(app: &Arc<App>) -> Router {
         .routes(routes!(find::browse))
         .routes(routes!(plugin::plugin))
         .routes(routes!(catalog::catalog))
+        .routes(routes!(model::files))
         .routes(routes!(refresh::refresh))
         .routes(routes!(status::status))
         .routes(routes!(status::metrics))
@@ -41,8 +43,11 @@ pub(crate) fn router(app: &Arc<App>) -> Router {
     let document = async move |State(app): State<Arc<App>>, request: HeaderMap| {
         document::document(&app, &generated, &request)
     };
-    let worth_it = SizeAbove::new(1024).and(NotForContentType::const_new(catalog::MEDIA_TYPE));
+    let worth_it = SizeAbove::new(1024)
+        .and(NotForContentType::const_new(catalog::MEDIA_TYPE))
+        .and(NotForContentType::const_new(model::MEDIA_TYPE));
     api.route("/openapi.json", get(document))
+        .route("/api/v1/model/{*file}", get(model::file))
         .route("/", get(page::index))
         .route("/assets/{name}", get(page::asset))
         .route_service("/mcp", mcp::over_http(app))

@@ -3,6 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use amux_config::{Overrides, Settings};
+use amux_indexer::Catalogue;
 use amux_model::PluginListing;
 use amux_search::{Builder, Index, Query, Shelf};
 use anyhow::Result;
@@ -10,7 +12,7 @@ use serde_json::json;
 use tempfile::TempDir;
 
 use super::{Engine, ids};
-use crate::load::Server;
+use crate::load::{Server, listening};
 
 pub const SEARCH_PATH: &str = "/api/v1/search";
 
@@ -18,9 +20,17 @@ pub struct Library(pub Index);
 
 impl Library {
     pub fn of(rows: impl IntoIterator<Item = PluginListing>) -> Result<Self> {
-        let mut builder =
-            Builder::in_memory(vec![Shelf { feed: "bench".into(), registry: "bench".into() }])?;
-        rows.into_iter().try_for_each(|row| builder.add(0, row))?;
+        let (mut shelves, mut placed) = (Vec::<Shelf>::new(), Vec::new());
+        for row in rows {
+            let place = shelves.iter().position(|shelf| shelf.registry == row.registry);
+            let place = place.unwrap_or_else(|| {
+                shelves.push(Shelf { feed: "bench".into(), registry: row.registry.clone() });
+                shelves.len() - 1
+            });
+            placed.push((place, row));
+        }
+        let mut builder = Builder::in_memory(shelves)?;
+        placed.into_iter().try_for_each(|(place, row)| builder.add(place, row))?;
         Ok(Self(builder.finish()?))
     }
 }
@@ -44,11 +54,30 @@ pub struct Binary {
 impl Binary {
     pub fn new(program: &Path, rows: impl IntoIterator<Item = PluginListing>) -> Result<Self> {
         let binary = Self { program: program.to_owned(), folder: tempfile::tempdir()? };
-        let settings = "default-registries = false\n\
-            [registries.bench]\nkind = 'catalog'\nurl = 'catalog.jsonl'\n";
-        fs_err::write(binary.path("config.toml"), settings)?;
+        binary.use_model(None)?;
         crate::catalog::write(&binary.path("catalog.jsonl"), rows)?;
         Ok(binary)
+    }
+
+    /// Sets the ranking model's folder, for the processes that start from now on.
+    pub fn use_model(&self, folder: Option<&Path>) -> Result<()> {
+        let model =
+            folder.map(std::path::absolute).transpose()?.map_or(json!(false), |it| json!(it));
+        let settings = format!(
+            "default-registries = false\nranking-model = {model}\n\
+             [registries.bench]\nkind = 'catalog'\nurl = 'catalog.jsonl'\n"
+        );
+        Ok(fs_err::write(self.path("config.toml"), settings)?)
+    }
+
+    /// The index that the binary has built, opened as a program would.
+    pub fn library(&self) -> Result<Catalogue> {
+        let (config, data_dir) = (Some(self.path("config.toml")), Some(self.path("data")));
+        Ok(Catalogue::open(&Settings::load(&Overrides {
+            config,
+            data_dir,
+            ..Overrides::default()
+        })?)?)
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
@@ -63,14 +92,14 @@ impl Binary {
     }
 
     pub fn serve(&self) -> Result<Server> {
-        Server::start(self.command(&["serve", "--no-refresh", "--listen"]), "/readyz")
+        Server::start(listening(self.command(&["serve", "--no-refresh", "--listen"])), "/readyz")
     }
 }
 
 impl Engine for Binary {
     fn top_ten(&self, queries: &[&str]) -> Result<Vec<Vec<String>>> {
         let server = self.serve()?;
-        let search = |text: &&str| server.json(SEARCH_PATH, &[("q", text), ("limit", "10")]);
+        let search = |text: &&str| server.json(SEARCH_PATH, &[("q", *text), ("limit", "10")]);
         queries.iter().map(|text| Ok(ids(&search(text)?["results"]))).collect()
     }
 }

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use super::{Engine, ids};
-use crate::load::Server;
+use crate::load::{NONE, Server, listening};
 use crate::measure::{self, Cost};
 
 pub struct Meilisearch {
@@ -27,7 +27,7 @@ impl Meilisearch {
         let mut command = Command::new("meilisearch");
         command.current_dir(&folder).args(["--no-analytics", "--log-level", "OFF"]);
         command.args(["--http-payload-size-limit", "4GB", "--http-addr"]);
-        let server = Server::start(command, "/health")?;
+        let server = Server::start(listening(command), "/health")?;
         let settings = json!({
             "searchableAttributes": ["name", "pluginId", "tags", "description", "author"],
             "filterableAttributes": ["agents", "formats", "registry", "category"],
@@ -60,7 +60,7 @@ impl Meilisearch {
 fn finish(server: &Server, accepted: ureq::Body) -> Result<()> {
     let accepted: Value = serde_json::from_reader(accepted.into_reader())?;
     loop {
-        let task = server.json(&format!("/tasks/{}", accepted["taskUid"]), &[])?;
+        let task = server.json(&format!("/tasks/{}", accepted["taskUid"]), NONE)?;
         match task["status"].as_str() {
             Some("succeeded") => return Ok(()),
             Some("enqueued" | "processing") => std::thread::sleep(Duration::from_millis(50)),
@@ -71,7 +71,8 @@ fn finish(server: &Server, accepted: ureq::Body) -> Result<()> {
 
 impl Engine for Meilisearch {
     fn top_ten(&self, queries: &[&str]) -> Result<Vec<Vec<String>>> {
-        let search = |text| self.server.json(Self::SEARCH_PATH, &[("q", text), ("limit", "10")]);
+        let search =
+            |text: &&str| self.server.json(Self::SEARCH_PATH, &[("q", *text), ("limit", "10")]);
         queries.iter().map(|text| Ok(ids(&search(text)?["hits"]))).collect()
     }
 }

@@ -3,6 +3,7 @@
 mod amux;
 mod fts5;
 mod meilisearch;
+mod opensearch;
 
 use anyhow::Result;
 use serde_json::Value;
@@ -10,6 +11,7 @@ use serde_json::Value;
 pub use self::amux::{Binary, Library, SEARCH_PATH};
 pub use self::fts5::Fts5;
 pub use self::meilisearch::Meilisearch;
+pub use self::opensearch::OpenSearch;
 
 pub trait Engine {
     /// The ids of each query's first ten results.

@@ -261,6 +261,7 @@ async fn vetted(
 fn placed(mut detail: PluginDetail, found: &Found) -> PluginDetail {
     detail.listing.registry.clone_from(&found.listing.registry);
     detail.listing.also_in.clone_from(&found.listing.also_in);
+    detail.listing.keep_standing_of(&found.listing);
     detail
 }
 

@@ -19,12 +19,13 @@ use crate::publish::publish;
 use crate::records::Records;
 use crate::starter::is_starter;
 use crate::store::{Reader, Snapshot};
-use crate::{Origin, Status};
+use crate::{Model, Origin, Status};
 
 /// Everything that can be searched, as it was published when this was opened.
 pub struct Catalogue {
     settings: Settings,
     index: Index,
+    model: Model,
     /// Describes `index`.
     manifest: Manifest,
     /// What the data folder said, which differs where `index` had to be built in memory.
@@ -109,6 +110,7 @@ impl Catalogue {
         Self {
             settings: settings.clone(),
             index,
+            model: Model::new(settings),
             manifest,
             published,
             repair: None,
@@ -132,10 +134,15 @@ impl Catalogue {
         &self.index
     }
 
+    /// The ranking model, which need not be here.
+    pub fn model(&self) -> &Model {
+        &self.model
+    }
+
     /// Searches the local index alone, and gives the notices that go with the results.
     pub fn search_here(&self, query: &Query) -> Result<(Page, Vec<Notice>)> {
         self.check_registry(query.registry.as_deref())?;
-        Ok((self.index.search(query)?, self.notices()))
+        Ok((self.index.search_with(query, Some(&self.model))?, self.notices()))
     }
 
     /// Refuses a name that no configured registry and no row has, unless the server may know it.
@@ -154,7 +161,7 @@ impl Catalogue {
 
     /// How each registry is doing.
     pub fn status(&self) -> Status {
-        Status::new(&self.settings, &self.manifest)
+        Status { ranking_model: self.model.status(), ..Status::new(&self.settings, &self.manifest) }
     }
 
     /// What had to be done to open it, if the published index was unusable.

@@ -45,7 +45,7 @@ impl Catalogue {
             "The server cannot be asked ({cause}), so these results are local"
         ))];
         notices.extend(self.notices());
-        Ok((self.index.search(query)?, notices))
+        Ok((self.index.search_with(query, Some(&self.model))?, notices))
     }
 
     fn server_to_ask(&self) -> Option<&Registry> {
@@ -87,7 +87,7 @@ impl Catalogue {
         let mut builder = Builder::in_memory(shelves)?;
         rows.sort_by_key(|(place, _)| *place);
         rows.into_iter().try_for_each(|(place, listing)| builder.add(place, listing))?;
-        builder.finish()?.search(query)
+        builder.finish()?.search_with(query, Some(&self.model))
     }
 
     async fn ask(&self, server: &Registry, query: &Query) -> Result<Page> {
@@ -107,8 +107,24 @@ impl Catalogue {
         ];
         let agents = query.agents.iter().map(|agent| ("agent", Some(agent.to_string())));
         let given = options.into_iter().chain(agents).filter_map(|(name, it)| Some((name, it?)));
-        let request = given.fold(client.get(url), |request, (name, it)| request.query(name, it));
-        let reply = request.accept(&[400]).send().await?.required()?;
+        let given: Vec<_> = given.collect();
+        let send = async |more: &[(&str, String)]| {
+            let request = given
+                .iter()
+                .chain(more)
+                .fold(client.get(&url), |request, (name, it)| request.query(name, it));
+            request.accept(&[400]).send().await?.required()
+        };
+        // Told of no agents, the server would prefer those in its own settings.
+        let preference = match &query.preferred_agents[..] {
+            [] if query.agents.is_empty() => vec![("agent", "all".to_owned())],
+            agents => agents.iter().map(|agent| ("prefer", agent.to_string())).collect(),
+        };
+        let mut reply = send(&preference).await?;
+        // A laptop may be upgraded before its server, which then knows neither.
+        if reply.status == 400 && !preference.is_empty() {
+            reply = send(&[]).await?;
+        }
         if reply.status == 400 {
             return Err(reply.json::<Refusal>()?.error);
         }

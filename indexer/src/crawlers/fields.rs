@@ -7,7 +7,7 @@ use serde_json::Value;
 use crate::Origin;
 
 /// Each method takes a JSON pointer, and treats a field that makes no sense as absent.
-pub(super) trait Fields {
+pub(crate) trait Fields {
     /// Text that is not blank.
     fn text(&self, pointer: &str) -> Option<String>;
     /// The elements of an array.
@@ -55,7 +55,7 @@ pub(super) fn classify(own: &[String], keywords: &[String]) -> (Option<String>, 
 }
 
 /// A part that a plugin's details can do without, such as its changelog.
-pub(super) fn optional<T>(part: Result<Option<T>>) -> Option<T> {
+pub(crate) fn optional<T>(part: Result<Option<T>>) -> Option<T> {
     part.inspect_err(|error| tracing::debug!("{error}")).ok().flatten()
 }
 

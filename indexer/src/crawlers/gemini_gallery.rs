@@ -75,6 +75,7 @@ impl Extension {
                 .or(text("/repoDescription"))
                 .unwrap_or_default(),
             author: owner.to_owned(),
+            stars: self.fields.count("/stars"),
             agents: if is_portable {
                 Agent::taking(Format::AgentPlugin)
             } else {

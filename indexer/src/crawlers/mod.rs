@@ -2,12 +2,12 @@
 
 mod catalog;
 mod clawhub;
-mod fields;
+pub(crate) mod fields;
 mod gemini_gallery;
 mod hermes_plugins;
 mod marketplace;
 mod mcp;
-mod npm;
+pub(crate) mod npm;
 mod open_vsx;
 mod plugin_api;
 mod repository;

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use amux_model::PluginDetail;
 use redb::{CompactionMode, Database, ReadableDatabase, ReadableTable, WriteTransaction};
+use serde::de::DeserializeOwned;
 
 use super::ledger::{Entry, Key, Ledger, Place, read_chunk};
 use super::{CHUNKS, Fault, LEDGERS, Meta, Row, ShelfCount, builder, open_to_write};
@@ -128,20 +129,25 @@ impl Writer {
         serde_json::from_str(text.lines().nth(place.line()).unwrap_or("")).map_err(Fault::damaged)
     }
 
+    /// As much of each stored row as `T` reads.
+    pub fn all<T: DeserializeOwned>(&mut self) -> Result<Vec<T>, Fault> {
+        let (draft, mut rows) = (self.draft()?, Vec::new());
+        for (index, chunk) in draft.ledger.chunks.iter().enumerate() {
+            let text = draft.text(index)?;
+            for (line, _) in text.lines().zip(&chunk.entries).filter(|(_, it)| it.is_alive()) {
+                rows.push(serde_json::from_str(line).map_err(Fault::damaged)?);
+            }
+        }
+        Ok(rows)
+    }
+
     pub fn ids(&mut self) -> Result<Vec<String>, Fault> {
         #[derive(serde::Deserialize)]
         #[serde(rename_all = "camelCase")]
         struct Named {
             plugin_id: String,
         }
-        let (draft, mut ids) = (self.draft()?, Vec::new());
-        for (index, chunk) in draft.ledger.chunks.iter().enumerate() {
-            let text = draft.text(index)?;
-            for (line, _) in text.lines().zip(&chunk.entries).filter(|(_, it)| it.is_alive()) {
-                ids.push(serde_json::from_str::<Named>(line).map_err(Fault::damaged)?.plugin_id);
-            }
-        }
-        Ok(ids)
+        Ok(self.all()?.into_iter().map(|row: Named| row.plugin_id).collect())
     }
 
     pub fn commit(&mut self) -> Result<(), Fault> {

@@ -13,14 +13,15 @@ use serde_json::Value;
 use crate::{Format, GitSource, MarketplaceEntry, PluginListing, RepoUrl, Source};
 
 impl PluginListing {
-    /// A key that is equal for rows with the same artefact, format and choice of components.
+    /// A key that is equal for rows with the same artefact, kind and choice of components.
     pub fn artefact(&self) -> Option<String> {
-        let format = match self.formats.iter().min()? {
-            // A registry may not know whether a skill has more files than one.
-            Format::SkillFile => Format::SkillDirectory,
-            format => *format,
-        };
-        Some(format!("{format} {}", key(self.source.as_ref()?, &self.plugin_id)?))
+        Some(format!("{} {}", self.kind()?, key(self.source.as_ref()?, &self.plugin_id)?))
+    }
+
+    /// What kind of thing it is, whatever is inside: a skill, a package, a server and so on.
+    pub fn kind(&self) -> Option<Format> {
+        let format = self.formats.iter().min()?;
+        Format::ALL.iter().copied().find(|kind| kind.is_akin_to(*format))
     }
 }
 

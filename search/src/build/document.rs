@@ -1,24 +1,30 @@
 //! The terms under which a row is found.
 
+use std::hash::BuildHasher;
+
 use amux_model::{PluginListing, Result};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use tantivy::TantivyDocument;
 
+use super::standings::Sketch;
 use super::unwritten;
 use crate::analysis::{self, Role, is_unspaced};
 use crate::index::{NAME_WORDS, ROW, TAG_KEYS, WORDS};
 use crate::lexicon::Lexicon;
+use crate::meaning::{self, Code, Entry};
 use crate::word_lists::STOP_WORDS;
 
 /// A row is found by this many words at most, so that stuffing one gains and costs little.
 const MAX_WORDS: usize = 1000;
 const MAX_NAME_WORDS: usize = 64;
 
-/// A row as tantivy takes it, and the lengths that ranking needs.
+/// A row as tantivy takes it, and what ranking needs of it.
 pub(super) struct Analysed {
     pub document: TantivyDocument,
     pub length: u8,
     pub name_length: u8,
+    pub sketch: Sketch,
+    pub code: Code,
 }
 
 /// Analyses rows, and remembers each word so that it is stemmed once.
@@ -26,12 +32,31 @@ pub(super) struct Analysed {
 pub(super) struct Analyser {
     vocabulary: FxHashMap<Box<str>, Spelling>,
     json: Vec<u8>,
+    /// The word table's entries for the row in hand.
+    entries: Vec<Entry>,
 }
 
 struct Spelling {
     stem: Box<str>,
     is_stop_word: bool,
     sightings: u32,
+    entry: Option<Entry>,
+    /// The stem's hash, unless it has digits, by which copies often differ.
+    hash: u32,
+}
+
+impl Spelling {
+    fn of(word: &str) -> Self {
+        let (stem, is_stop_word) = (analysis::stem(word), STOP_WORDS.contains(word));
+        let has_digits = word.contains(|c: char| c.is_ascii_digit());
+        Self {
+            entry: Entry::of(&stem).filter(|_| !is_stop_word),
+            hash: if has_digits { u32::MAX } else { (FxBuildHasher.hash_one(&*stem) >> 32) as u32 },
+            stem: stem.into(),
+            is_stop_word,
+            sightings: 0,
+        }
+    }
 }
 
 /// Terms with spaces between them.
@@ -62,25 +87,35 @@ impl Analyser {
     pub fn analyse(&mut self, listing: &PluginListing) -> Result<Analysed> {
         let slug = listing.slug();
         let mut name = Terms::default();
+        let mut entries = std::mem::take(&mut self.entries);
+        entries.clear();
         // The slug mostly repeats the name, and a name's stop words count: "To Do".
         for text in [&listing.name, slug].into_iter().take(1 + usize::from(slug != listing.name)) {
             analysis::words(text, |word, role| {
-                let stem = &self.spelling(word).stem;
+                let Spelling { stem, entry, .. } = self.spelling(word);
                 if name.count < MAX_NAME_WORDS && !name.has(stem) {
                     name.push(stem, role);
+                    entries.extend(entry);
                 }
             });
         }
         let mut all =
             Terms { text: String::with_capacity(listing.description.len() + 256), ..name };
         all.text.push_str(&name.text);
-        for text in [&listing.description].into_iter().chain(&listing.tags).chain(&listing.provides)
-        {
+        let mut sketch = Sketch::default();
+        self.add_words(&listing.description, &mut all, |word| {
+            sketch.add(word.hash);
+            entries.extend(word.entry);
+            true
+        });
+        let code = meaning::embed(&mut entries).code();
+        self.entries = entries;
+        for text in listing.tags.iter().chain(&listing.provides) {
             self.add_words(text, &mut all, |_| true);
         }
         let length = all.words;
         for text in origins(listing) {
-            self.add_words(text, &mut all, |stem| !name.has(stem));
+            self.add_words(text, &mut all, |word| !name.has(&word.stem));
         }
 
         self.json.clear();
@@ -91,7 +126,7 @@ impl Analyser {
         document.add_text(NAME_WORDS, &name.text);
         listing.tags.iter().for_each(|tag| document.add_text(TAG_KEYS, analysis::key(tag)));
         let byte = |count: usize| u8::try_from(count.max(1)).unwrap_or(u8::MAX);
-        Ok(Analysed { document, length: byte(length), name_length: byte(name.words) })
+        Ok(Analysed { document, length: byte(length), name_length: byte(name.words), sketch, code })
     }
 
     /// The `spellings` column. Scripts without spaces need none, since any pair is a term.
@@ -108,13 +143,18 @@ impl Analyser {
         Lexicon::write(words).map_err(unwritten)
     }
 
-    fn add_words(&mut self, text: &str, to: &mut Terms, is_wanted: impl Fn(&str) -> bool) {
+    fn add_words(
+        &mut self,
+        text: &str,
+        to: &mut Terms,
+        mut is_wanted: impl FnMut(&Spelling) -> bool,
+    ) {
         analysis::words(text, |word, role| {
             if word.starts_with(is_unspaced) {
                 to.push(word, role);
             } else if to.count < MAX_WORDS {
                 let known = self.spelling(word);
-                if !known.is_stop_word && is_wanted(&known.stem) {
+                if !known.is_stop_word && is_wanted(known) {
                     to.push(&known.stem, role);
                 }
             }
@@ -123,8 +163,7 @@ impl Analyser {
 
     fn spelling(&mut self, word: &str) -> &Spelling {
         if !self.vocabulary.contains_key(word) {
-            let (stem, is_stop_word) = (analysis::stem(word).into(), STOP_WORDS.contains(word));
-            self.vocabulary.insert(word.into(), Spelling { stem, is_stop_word, sightings: 0 });
+            self.vocabulary.insert(word.into(), Spelling::of(word));
         }
         let known = self.vocabulary.get_mut(word).expect("it was just inserted");
         known.sightings = known.sightings.saturating_add(1);

@@ -3,6 +3,7 @@
 mod document;
 mod names;
 mod orders;
+mod standings;
 
 use std::path::Path;
 use std::sync::mpsc::{SyncSender, sync_channel};
@@ -15,10 +16,11 @@ use tantivy::{Directory, IndexSettings, TantivyDocument};
 use self::document::Analyser;
 use self::names::Names;
 use self::orders::SortKeys;
+use self::standings::Standings;
 use crate::columns::NewColumns;
 use crate::filter::Traits;
-use crate::index::{COLUMNS_FILE, MANIFEST_FILE, Manifest, WORDS, only_segment, schema};
-use crate::{FORMAT, Index, Shelf, feedback, weights};
+use crate::index::{COLUMNS_FILE, MANIFEST_FILE, Manifest, schema};
+use crate::{FORMAT, Index, Shelf};
 
 /// Rows travel to tantivy's thread this many at a time.
 const BATCH: usize = 256;
@@ -37,6 +39,7 @@ pub struct Builder {
     columns: NewColumns,
     names: Names,
     sort_keys: SortKeys,
+    standings: Standings,
     batch: Vec<TantivyDocument>,
     to_writer: SyncSender<Vec<TantivyDocument>>,
     writer: JoinHandle<tantivy::Result<tantivy::Index>>,
@@ -86,6 +89,7 @@ impl Builder {
             columns: NewColumns::default(),
             names: Names::default(),
             sort_keys: SortKeys::default(),
+            standings: Standings::default(),
             batch: Vec::new(),
             to_writer,
             writer,
@@ -100,13 +104,13 @@ impl Builder {
         }
         let row = place(columns.length.len());
         listing.also_in.clear();
+        // Rows that an older amux stored are not marked.
+        listing.mark_official();
         let analysed = self.analyser.analyse(&listing)?;
         columns.length.push(analysed.length);
         columns.name_length.push(analysed.name_length);
         columns.traits.push(Traits::of(shelf, &listing).0);
-        columns
-            .standing
-            .push(weights::standing(listing.popularity(), listing.deprecated.is_some()));
+        self.standings.add(&listing, analysed.sketch, &analysed.code);
         self.names.add(row, &listing);
         self.sort_keys.add(shelf, &listing);
         self.manifest.rows_on_shelf[shelf] += 1;
@@ -127,17 +131,21 @@ impl Builder {
         let rows = place(columns.length.len());
         let words: u64 = columns.length.iter().copied().map(u64::from).sum();
         manifest.average_length = words as f32 / rows.max(1) as f32;
-        // tantivy is still writing, and the vectors have to wait for it.
-        let vectors = std::thread::spawn(move || {
-            let written = self.writer.join().map_err(|_| unwritten("its writer crashed"))?;
-            let postings = only_segment(&written.map_err(unwritten)?)?;
-            feedback::vectors(&*postings.inverted_index(WORDS).map_err(unwritten)?, rows)
+        // The lexicons and the orders need nothing of each other.
+        let (analyser, names) = (self.analyser, self.names);
+        let lexicons = std::thread::spawn(move || {
+            let mut columns =
+                NewColumns { spellings: analyser.into_spellings()?, ..Default::default() };
+            names.fill(&mut columns).map(|()| columns)
         });
-        columns.spellings = self.analyser.into_spellings()?;
         self.sort_keys.fill(&mut columns);
-        self.names.fill(&mut columns)?;
-        (columns.terms_start, columns.terms) =
-            vectors.join().map_err(|_| unwritten("its writer crashed"))??;
+        self.standings.fill(&mut columns);
+        let crashed = |_| unwritten("its writer crashed");
+        let NewColumns { spellings, names, named, fingerprints, fingerprinted, .. } =
+            lexicons.join().map_err(crashed)??;
+        let columns =
+            NewColumns { fingerprints, fingerprinted, spellings, names, named, ..columns };
+        self.writer.join().map_err(crashed)?.map_err(unwritten)?;
 
         let mut file = directory.open_write(Path::new(COLUMNS_FILE)).map_err(unwritten)?;
         manifest.column_sizes = columns.write(&mut file).map_err(unwritten)?;

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use amux_model::{PluginListing, Result, Source};
+use amux_model::{PluginListing, Result, Source, bare_name};
 use tantivy::DocId;
 
 use super::orders::head;
@@ -10,6 +10,9 @@ use super::{place, unwritten};
 use crate::analysis;
 use crate::columns::{NewColumns, Subject, fingerprint};
 use crate::lexicon::Lexicon;
+
+/// A description names its own products first, and those that it only works with later.
+const MAX_MENTIONS: usize = 4;
 
 #[derive(Default)]
 pub(super) struct Names {
@@ -33,7 +36,32 @@ impl Names {
             let (key, start) = (analysis::key(name), self.text.len());
             self.text.push_str(&key);
             self.keys.push((head(&key), start..self.text.len(), row));
+
+            let bare = analysis::key(&bare_name(name));
+            if bare != key {
+                self.add_key(Subject::BareName, &bare, row);
+            }
+            if listing.official || listing.private {
+                self.add_key(Subject::Product, &bare, row);
+            }
         }
+        // Anyone can have a namespace, so it vouches for its own name and for no other.
+        match listing.own_namespace() {
+            Some(owner) => self.add_key(Subject::Product, &analysis::key(owner), row),
+            None if listing.official => {
+                for (end, _) in listing.slug().match_indices('-').take(2) {
+                    self.add_key(Subject::Brand, &analysis::key(&listing.slug()[..end]), row);
+                }
+                for noun in proper_nouns(&listing.description).take(MAX_MENTIONS) {
+                    self.add_key(Subject::Mention, &analysis::key(noun), row);
+                }
+            }
+            None => {}
+        }
+    }
+
+    fn add_key(&mut self, subject: Subject, key: &str, row: DocId) {
+        self.fingerprints.extend((!key.is_empty()).then(|| (fingerprint(subject, key), row)));
     }
 
     pub fn fill(mut self, columns: &mut NewColumns) -> Result<()> {
@@ -56,4 +84,11 @@ impl Names {
         columns.names = Lexicon::write(names).map_err(unwritten)?;
         Ok(())
     }
+}
+
+/// The words with a capital inside a sentence, such as `Jira` in "Works with Jira".
+fn proper_nouns(text: &str) -> impl Iterator<Item = &str> {
+    let sentences = text.split(['.', ':', '!', '?', '\n']);
+    let words = sentences.flat_map(|it| it.trim().split(|c: char| !c.is_alphanumeric()).skip(1));
+    words.filter(|word| word.starts_with(char::is_uppercase))
 }

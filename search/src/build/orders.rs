@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::ops::Range;
 
-use amux_model::PluginListing;
+use amux_model::{Format, PluginListing};
 use tantivy::DocId;
 
 use super::place;
@@ -26,6 +26,8 @@ struct Keys {
     shelf: u32,
     popularity: u64,
     updated: i64,
+    kind: Option<Format>,
+    source: Option<u64>,
     artefact: Option<u64>,
 }
 
@@ -34,13 +36,18 @@ impl SortKeys {
         let id = self.text.len()..self.text.len() + listing.plugin_id.len();
         self.text.push_str(&listing.plugin_id);
         self.text.extend(listing.name.chars().take(NAME_CHARACTERS).flat_map(char::to_lowercase));
+        let artefact = listing.artefact().map(|key| fingerprint(Subject::Source, &key));
+        let as_written =
+            |source| Some(fingerprint(Subject::Source, &serde_json::to_string(source).ok()?));
         self.rows.push(Keys {
             id,
             name_end: self.text.len(),
             shelf: place(shelf),
             popularity: listing.popularity(),
             updated: listing.updated_at.map_or(i64::MIN, jiff::Timestamp::as_millisecond),
-            artefact: listing.artefact().map(|artefact| fingerprint(Subject::Artefact, &artefact)),
+            kind: listing.kind(),
+            source: artefact.or_else(|| listing.source.as_ref().and_then(as_written)),
+            artefact,
         });
     }
 
@@ -67,7 +74,10 @@ impl SortKeys {
         }
         (columns.family, columns.families) = families(
             rows,
-            |row| Identity { id: id(row), artefact: keys(row).artefact },
+            |row| {
+                let Keys { kind, source, artefact, .. } = *keys(row);
+                Identity { id: id(row), kind, source, artefact }
+            },
             |row| (keys(row).shelf, Reverse(keys(row).updated), id(row)),
         );
     }

@@ -1,4 +1,4 @@
-//! Turns a query's text into the postings to read and the points that each gives.
+//! Turns a query's text into the postings to read, the names that it matches, and its vector.
 
 mod names;
 mod words;
@@ -7,10 +7,10 @@ use amux_model::Result;
 use tantivy::DocId;
 use tantivy::postings::TermInfo;
 
+use self::names::NameMatch;
 use crate::Index;
-use crate::weights::Bm25;
-
-pub(crate) use names::{Exactness, NearName};
+use crate::meaning::Probe;
+use crate::weights::{Bm25, COMMON_IN_NAMES, NAME_HOLDS_ALL, NAME_HOLDS_PHRASE};
 
 /// Where a clause's term is looked for.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -24,29 +24,46 @@ pub(crate) struct Clause {
     pub place: Place,
     pub term: TermInfo,
     pub points: f32,
+    /// How much of the query a row covers by having the term, out of [`FULL_COVERAGE`].
+    pub coverage: u16,
     /// The bits of the query's words that a name answers by having the term.
     pub answers: u8,
     /// The term.
     pub label: String,
 }
 
+/// The coverage of a row that has every word of the query.
+pub(crate) const FULL_COVERAGE: u16 = 16_384;
+
 /// All that scoring needs to know of a query.
 #[derive(Default)]
 pub(crate) struct Plan {
     pub clauses: Vec<Clause>,
-    /// The rows that the query names, sorted.
-    pub exact: Vec<(DocId, Exactness)>,
-    /// The rows that it nearly names, sorted.
-    pub near: Vec<NearName>,
+    /// The rows whose name or id is the query, but for case, spaces and punctuation; sorted.
+    pub exact: Vec<DocId>,
+    /// The rows that come first whatever their score: a qualified id's, or a unique name's.
+    pub leaders: Vec<DocId>,
+    /// What rows earn by the query as a whole, sorted by row.
+    pub names: Vec<NameMatch>,
     /// The bits that a name must answer to hold every word; 0 if none can.
     pub all_words: u8,
+    /// What it earns by that.
+    pub whole_name_points: f32,
     /// The sum of the words' rarities.
     pub worth: f32,
-    /// The sorted numbers of the words' terms.
-    pub asked: Vec<u32>,
     /// How many different words count.
     pub words: usize,
     pub bm25: Bm25,
+    /// The query's vector, if the word table has any of its words.
+    pub probe: Option<Probe>,
+    /// The share of `worth` that is in such words.
+    pub understood: f32,
+    /// Whether the query is a row's name, or nearly.
+    pub is_name: bool,
+    /// Whether it is several words and the table knows any of them.
+    pub is_phrase: bool,
+    /// Whether it is a single word that rows have.
+    pub is_one_known_word: bool,
 }
 
 impl Plan {
@@ -56,6 +73,26 @@ impl Plan {
         plan.add_exact_names(index, text, &key);
         let has_strange_word = plan.add_words(index, text)?;
         plan.add_near_names(index, text, &key, has_strange_word);
+        plan.names.sort_by_key(|it| it.row);
+        plan.is_phrase = plan.probe.is_some() && text.trim().contains(char::is_whitespace);
+        plan.whole_name_points = plan.weigh_whole_name();
         Ok(plan)
+    }
+
+    /// Whether the word table knows enough of the query to judge what is relevant.
+    pub fn is_understood(&self) -> bool {
+        self.understood >= 0.5
+    }
+
+    /// Whether the query describes what a plugin should do, and names none.
+    pub fn is_need(&self) -> bool {
+        self.is_phrase && !self.is_name
+    }
+
+    fn weigh_whole_name(&self) -> f32 {
+        let answering = self.clauses.iter().filter(|clause| clause.answers != 0);
+        let names = answering.map(|clause| clause.term.doc_freq).min().unwrap_or(0) as f32;
+        let of_word = NAME_HOLDS_ALL / (1.0 + names / COMMON_IN_NAMES);
+        self.worth * if self.is_phrase { NAME_HOLDS_PHRASE } else { of_word }
     }
 }

@@ -1,12 +1,12 @@
 //! The query as a whole, taken as a name.
 
-use amux_model::MAX_ID_BYTES;
+use amux_model::{MAX_ID_BYTES, bare_name};
 use tantivy::DocId;
 
 use super::Plan;
-use crate::Index;
 use crate::columns::{Subject, fingerprint};
-use crate::weights::{NAME_NEARLY, NAME_PERHAPS};
+use crate::weights::{AS_WRITTEN, BRAND, MENTIONED, NAME_NEARLY, NAME_PERHAPS, NAMESAKE, PRODUCT};
+use crate::{Index, analysis};
 
 /// In shorter names, one typo makes another name.
 const TYPO_FROM: usize = 4;
@@ -17,44 +17,62 @@ const NEARLY_TYPED: usize = 2;
 /// How many may be missing from one that is only begun.
 const BEGUN: usize = 24;
 
-/// How closely a query names a row. A closer one comes first, whatever its score.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Exactness {
-    #[default]
-    None,
-    /// Its name, but for spaces, punctuation and accents.
-    Key,
-    /// Its name, but for letter case.
-    Name,
-    /// Its id, but for letter case.
-    Id,
-}
-
-/// A row whose name the query nearly is.
-pub(crate) struct NearName {
+/// What a row earns by the query as a whole.
+pub(crate) struct NameMatch {
     pub row: DocId,
-    pub points: f32,
-    pub why: &'static str,
+    /// A multiple of what a perfect description would earn.
+    pub weight: f32,
+    pub reason: &'static str,
 }
 
 impl Plan {
+    /// Finds the rows that the text names, and which of them come first whatever their score.
     pub(super) fn add_exact_names(&mut self, index: &Index, text: &str, key: &str) {
         if text.len() > MAX_ID_BYTES {
             return;
         }
+        let rows = |subject, text: &str| -> Vec<_> {
+            let rows = index.columns.rows_with(fingerprint(subject, text));
+            rows.filter(|row| index.is_shown[index.traits(*row).shelf()]).collect()
+        };
+        let (by_id, by_name) = (rows(Subject::Id, text), rows(Subject::Name, text));
+        let is_finished = !is_unfinished(text);
+        let by_key = index.names.get(key).filter(|_| is_finished).into_iter();
+        self.exact = by_key.flat_map(|name| index.rows_named(name)).collect();
+        self.exact.extend(by_id.iter().chain(&by_name));
+        self.exact.sort_unstable();
+        self.exact.dedup();
+
+        let bare = if is_finished { analysis::key(&bare_name(text)) } else { String::new() };
+        let mut namesakes = [self.exact.clone(), rows(Subject::BareName, &bare)].concat();
+        namesakes.sort_unstable();
+        namesakes.dedup();
+        self.add_names(&namesakes, NAMESAKE * share(&namesakes), "exact name");
+        self.add_names(&by_name, AS_WRITTEN * share(&namesakes), "exact name");
+        let mut official = rows(Subject::Product, &bare);
+        self.is_name = !namesakes.is_empty() || !official.is_empty();
+        self.add_names(&official, PRODUCT, "official for the name");
+        if official.is_empty() {
+            let [brands, mentions] = [Subject::Brand, Subject::Mention].map(|it| rows(it, &bare));
+            official = [&*brands, &mentions].concat();
+            let share = share(&official);
+            self.add_names(&brands, BRAND * share, "official, and named after the product");
+            self.add_names(&mentions, MENTIONED * share, "official, and names the product");
+        }
+
         // An id that is a plain word is no better than that name under a scope, or the first to
         // claim a word would beat every popular plugin of that name.
-        let is_qualified = text.contains(['/', '@', '.']);
-        let id = if is_qualified { Exactness::Id } else { Exactness::Name };
-        for (subject, exactness) in [(Subject::Id, id), (Subject::Name, Exactness::Name)] {
-            let rows = index.columns.rows_with(fingerprint(subject, text));
-            self.exact.extend(rows.map(|row| (row, exactness)));
+        if text.contains(['/', '@', '.']) && !by_id.is_empty() {
+            self.leaders = by_id;
+            return;
         }
-        if let Some(name) = index.names.get(key).filter(|_| !is_unfinished(text)) {
-            self.exact.extend(index.rows_named(name).map(|row| (row, Exactness::Key)));
+        let closest = if by_name.is_empty() { self.exact.clone() } else { by_name };
+        let Some(first) = closest.first().copied() else { return };
+        let is_same = |row: &DocId| *row == first || index.duplicates(first).any(|it| it == *row);
+        let is_contested = bare == key && !official.is_empty() && !official.iter().any(is_same);
+        if closest.iter().all(is_same) && !is_contested {
+            self.leaders = closest;
         }
-        self.exact.sort_unstable_by_key(|(row, exactness)| (*row, std::cmp::Reverse(*exactness)));
-        self.exact.dedup_by_key(|(row, _)| *row);
     }
 
     pub(super) fn add_near_names(
@@ -67,32 +85,53 @@ impl Plan {
         if key.is_empty() || text.len() > MAX_ID_BYTES {
             return;
         }
-        let is_one_known_word =
+        self.is_one_known_word =
             !has_strange_word && !text.trim().contains(|c: char| !c.is_alphanumeric());
-        let nearly = if is_one_known_word { NAME_PERHAPS } else { NAME_NEARLY };
+        let nearly = if self.is_one_known_word { NAME_PERHAPS } else { NAME_NEARLY };
         let mut names = Vec::new();
-        let mut add = |found: Vec<_>, weight: f32, why| {
-            names.extend(found.into_iter().map(|name| (name, weight * self.worth, why)));
+        let mut add = |found: Vec<_>, weight: f32, reason| {
+            names.extend(found.into_iter().map(|name| (name, weight, reason)));
         };
-        add(index.names_continuing(key, NEARLY_TYPED), nearly, "nearly typed");
+        let continued =
+            if self.exact.is_empty() { nearly } else { NAME_PERHAPS * share(&self.exact) / 2.0 };
+        add(index.names_continuing(key, NEARLY_TYPED), continued, "name is nearly typed");
         if is_unfinished(text) {
-            add(Vec::from_iter(index.names.get(key)), NAME_PERHAPS, "begun");
+            add(Vec::from_iter(index.names.get(key)), NAME_PERHAPS, "name is begun");
         }
         let typo_from = if has_strange_word { TYPO_FROM } else { DISGUISED_TYPO_FROM };
         if self.exact.is_empty() && key.chars().count() >= typo_from {
-            add(index.names_near(key), nearly, "one typo away");
+            add(index.names_near(key), nearly, "name is one typo away");
             if has_strange_word {
-                add(index.names_continuing(key, BEGUN), NAME_PERHAPS, "begun");
+                add(index.names_continuing(key, BEGUN), NAME_PERHAPS, "name is begun");
             }
         }
-        // A name counts for the first reason that finds it.
-        names.sort_by_key(|(name, ..)| *name);
-        names.dedup_by_key(|(name, ..)| *name);
-        for (name, points, why) in names {
-            self.near.extend(index.rows_named(name).map(|row| NearName { row, points, why }));
+        // A row counts for the first reason that finds it, and a namesake for none of these.
+        let mut near = Vec::new();
+        for (name, weight, reason) in names {
+            near.extend(index.rows_named(name).map(|row| NameMatch { row, weight, reason }));
         }
-        self.near.sort_by_key(|near| near.row);
+        near.sort_by_key(|it| it.row);
+        near.dedup_by_key(|it| it.row);
+        self.names.sort_by_key(|it| it.row);
+        near.retain(|it| self.name_matches(it.row).is_empty());
+        self.is_name |= !near.is_empty();
+        self.names.extend(near);
     }
+
+    /// What `row` earns by its name.
+    pub fn name_matches(&self, row: DocId) -> &[NameMatch] {
+        let rest = &self.names[self.names.partition_point(|it| it.row < row)..];
+        &rest[..rest.partition_point(|it| it.row == row)]
+    }
+
+    fn add_names(&mut self, rows: &[DocId], weight: f32, reason: &'static str) {
+        self.names.extend(rows.iter().map(|&row| NameMatch { row, weight, reason }));
+    }
+}
+
+/// The more rows share a name, the likelier it is to be a common word.
+fn share(rows: &[DocId]) -> f32 {
+    (rows.len() as f32).sqrt().recip()
 }
 
 /// `slack-` is on its way to a longer name.

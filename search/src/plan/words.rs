@@ -5,12 +5,13 @@ use std::collections::BTreeMap;
 use amux_model::Result;
 use tantivy::postings::TermInfo;
 
-use super::{Clause, Place, Plan};
+use super::{Clause, FULL_COVERAGE, Place, Plan};
+use crate::Index;
 use crate::analysis::{self, Role, is_unspaced, stem};
 use crate::index::damaged;
+use crate::meaning::{Entry, Probe, Vector};
 use crate::weights::{self, CORRECTION, COURTESY, NAME_WORD, NUMBER, RELATIVE};
 use crate::word_lists::{COURTESY_WORDS, STOP_WORDS, TASK_WORDS};
-use crate::{Index, feedback};
 
 /// Up to this many words, a query is typed by hand and may be a name. More are a description.
 const SHORT_QUERY: usize = 8;
@@ -45,6 +46,8 @@ struct Reading {
     /// A guess is never rarer than the word that it is a guess for.
     min_holders: u32,
     answers: u8,
+    /// The worth of the word that it stands for.
+    covers: f32,
 }
 
 struct Reader<'a> {
@@ -52,6 +55,8 @@ struct Reader<'a> {
     readings: BTreeMap<String, Reading>,
     is_short: bool,
     corrections_left: usize,
+    /// The worth of the word in hand.
+    worth: f32,
 }
 
 impl Plan {
@@ -64,15 +69,28 @@ impl Plan {
             readings: BTreeMap::new(),
             is_short: words.len() <= SHORT_QUERY,
             corrections_left: if self.exact.is_empty() { MAX_CORRECTED } else { 0 },
+            worth: 0.0,
         };
+        let (mut vector, mut understood) = (Vector::default(), 0.0);
         let mut has_strange_word = false;
         for (place, (term, word)) in words.iter().enumerate() {
             let bit = if reader.is_short { 1 << place } else { 0 };
             let holders = term_in(&index.words, term)?.map_or(0, |found| found.doc_freq);
-            let weight = weights::emphasis(word.times) * weight(&word.text, words.len());
+            let plain_weight = weight(&word.text, words.len());
+            let weight = weights::emphasis(word.times) * plain_weight;
+            reader.worth = weight * self.bm25.rarity(holders.max(1));
+            self.worth += reader.worth;
             reader.add(term, weight, 0, bit);
             has_strange_word |= reader.add_guesses(word, holders, weight, bit);
-            self.worth += weight * self.bm25.rarity(holders.max(1));
+            if let Some(entry) = Entry::of(term).filter(|_| !STOP_WORDS.contains(&*word.text)) {
+                entry.add_to(&mut vector, (word.times * plain_weight).sqrt());
+                understood += reader.worth;
+            }
+        }
+        if understood > 0.0 {
+            self.probe = Some(Probe::new(&vector));
+            // A description's unknown words are mostly file names and the like, and not its subject.
+            self.understood = if reader.is_short { understood / self.worth } else { 1.0 };
         }
         for (term, reading) in &reader.readings {
             self.add_reading(index, term, reading)?;
@@ -84,10 +102,13 @@ impl Plan {
         let Some(anywhere) = term_in(&index.words, term)? else { return Ok(()) };
         let holders = anywhere.doc_freq.max(reading.min_holders);
         let points = reading.weight * self.bm25.rarity(holders);
+        #[expect(clippy::cast_possible_truncation, clippy::cast_sign_loss, reason = "a share")]
+        let coverage = (reading.covers / self.worth * f32::from(FULL_COVERAGE)).ceil() as u16;
         let clause = |place, found, points, answers| Clause {
             place,
             term: found,
             points,
+            coverage: if place == Place::Words { coverage } else { 0 },
             answers,
             label: term.to_owned(),
         };
@@ -97,18 +118,18 @@ impl Plan {
             self.clauses.push(clause(Place::NameWords, in_names, points, reading.answers));
         }
         self.all_words |= reading.answers;
-        self.asked.extend(index.words.terms().term_ord(term)?.map(feedback::term_number));
         Ok(())
     }
 }
 
 impl Reader<'_> {
     fn add(&mut self, term: &str, weight: f32, min_holders: u32, answers: u8) {
-        let new = Reading { weight, min_holders, answers };
+        let new = Reading { weight, min_holders, answers, covers: self.worth };
         let reading = self.readings.entry(term.to_owned()).or_insert(new);
         reading.weight = reading.weight.max(weight);
         reading.min_holders = reading.min_holders.min(min_holders);
         reading.answers |= answers;
+        reading.covers = reading.covers.max(self.worth);
     }
 
     /// Adds guesses, none of which counts as rarer than the commonest.

@@ -1,6 +1,6 @@
 //! Which rows are one result, and which of them is shown.
 
-use amux_model::{Agent, PluginListing};
+use amux_model::{Agent, Format, PluginListing};
 use amux_search::Query;
 
 use crate::{ids, index, installing, listed_in, listings, popular, row, text};
@@ -47,11 +47,34 @@ fn a_shared_name_or_repository_merges_nothing() {
 #[test]
 fn a_hidden_row_hides_no_other() {
     let index = index([
-        installing("p", row("x", "tool")),
+        row("x", "tool"),
         listed_in("second", installing("q", row("x", "tool"))),
         listed_in("third", installing("q", row("y", "tool"))),
     ]);
-    assert_eq!(ids(&index, &text("tool")), ["x", "y"]);
+    assert_eq!(ids(&index, &Query::default()), ["x", "y"]);
+}
+
+#[test]
+fn one_id_is_two_results_for_two_kinds_or_two_sources() {
+    let of = |format, registry| PluginListing {
+        formats: vec![format],
+        ..listed_in(registry, row("aws", ""))
+    };
+    let kinds = index([
+        of(Format::SkillFile, "first"),
+        of(Format::SkillDirectory, "second"),
+        of(Format::McpServer, "third"),
+    ]);
+    let sources = index([
+        installing("p", row("aws", "")),
+        listed_in("second", row("aws", "")),
+        listed_in("third", installing("q", row("aws", ""))),
+    ]);
+    for index in [kinds, sources] {
+        let found = listings(&index, &Query::default());
+        let found: Vec<_> = found.iter().map(|it| (&*it.registry, it.also_in.len())).collect();
+        assert_eq!(found, [("first", 1), ("third", 0)]);
+    }
 }
 
 #[test]

@@ -2,8 +2,10 @@
 
 mod browsing;
 mod duplicates;
+mod meaning;
 mod properties;
 mod ranking;
+mod standing;
 
 use amux_model::{Agent, Format, PluginListing, Source};
 use amux_search::{Builder, Index, Query, Shelf};

@@ -73,7 +73,8 @@ fn merging_leaves_no_duplicates_and_changes_nothing_twice() {
         let everything = Query { limit: Some(200), ..Query::default() };
         let once = listings(&index(catalog(&mut Rng::with_seed(seed), 150)), &everything);
         let (mut ids_seen, mut artefacts) = (HashSet::new(), HashSet::new());
-        assert!(once.len() < 150 && once.iter().all(|shown| ids_seen.insert(&shown.plugin_id)));
+        assert!(once.len() < 150);
+        assert!(once.iter().all(|shown| ids_seen.insert((&shown.plugin_id, shown.artefact()))));
         assert!(once.iter().filter_map(PluginListing::artefact).all(|key| artefacts.insert(key)));
         let expected: Vec<_> = once.iter().map(|shown| shown.plugin_id.clone()).collect();
         assert_eq!(ids(&index(once), &everything), expected, "seed {seed}");

@@ -158,16 +158,17 @@ fn a_name_beats_a_popular_description() {
 }
 
 #[test]
-fn popularity_nudges_and_deprecation_sinks() {
+fn popularity_lifts_only_a_fitting_row_and_deprecation_sinks() {
     let deprecated = Some(Deprecation::Flag(true));
     let index = index([
         row("aa", "resizes photos"),
         popular(row("bb", "resizes photos"), 900),
-        popular(row("cc", "resizes windows"), 5_000_000),
+        popular(row("cc", "resizes disk partitions"), 5_000_000),
         row("ee", "sorts photos"),
         PluginListing { deprecated, ..popular(row("dd", "resizes photos"), 5_000_000) },
     ]);
-    assert_eq!(ids(&index, &text("resize photos")), ["bb", "aa", "cc", "ee", "dd"]);
+    let found = ids(&index, &text("resize photos"));
+    assert_eq!([&found[0], &found[1], &found[found.len() - 1]], ["bb", "aa", "dd"]);
 }
 
 #[test]

@@ -41,6 +41,18 @@ impl Display {
                 let listings = count(rows, "listing", "listings");
                 return self.bars.suspend(|| output::note(format!("Indexing {listings}")));
             }
+            Progress::Model(name, outcome) => {
+                let (print, news): (fn(String), _) = match outcome {
+                    Ok(()) => (output::note, format!("Fetched the ranking model ({name})")),
+                    Err(error) => (
+                        output::warn,
+                        format!(
+                            "Cannot fetch the ranking model, which searches can do without: {error}"
+                        ),
+                    ),
+                };
+                return self.bars.suspend(|| print(news));
+            }
         };
         let (print, news): (fn(String), _) = match step {
             Step::Crawling { rows, expected } => return self.advance(state, name, rows, expected),

@@ -2,7 +2,7 @@
 
 use std::process::ExitCode;
 
-use amux_indexer::{Catalogue, RegistryStatus, elapsed};
+use amux_indexer::{Catalogue, ModelStatus, RegistryStatus, elapsed};
 use amux_model::{Result, plain_line};
 
 use crate::cli::context::Context;
@@ -19,6 +19,7 @@ impl Args {
     pub fn run(self, context: &Context) -> Result<ExitCode> {
         let settings = context.settings()?;
         let catalogue = Catalogue::open(&settings)?;
+        catalogue.model().check();
         let status = catalogue.status();
         catalogue.repair().into_iter().for_each(output::note);
         if context.json {
@@ -36,6 +37,7 @@ impl Args {
             ),
             None => format!("\n{listings}; run `amux refresh` to index the registries"),
         })?;
+        output::print(format!("Ranking model: {}", plain_line(&model(&status.ranking_model))))?;
         for RegistryStatus { name, error, skipped_rows, .. } in &status.registries {
             let skipped = skipped_rows.iter().filter(|_| context.verbose > 0);
             let skipped = skipped.map(|row| format!("skipped '{}': {}", row.id, row.reason));
@@ -44,6 +46,15 @@ impl Args {
             }
         }
         Ok(ExitCode::SUCCESS)
+    }
+}
+
+fn model(ModelStatus { name, in_use, error }: &ModelStatus) -> String {
+    match (name, error) {
+        (None, _) => "turned off".to_owned(),
+        (Some(name), _) if *in_use => format!("{name}, in use"),
+        (Some(name), Some(error)) => format!("{name}, not in use. {error}"),
+        (Some(name), None) => format!("{name}, not in use, since its files are not here"),
     }
 }
 

@@ -22,7 +22,7 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, context: &Context) -> Result<()> {
-        let query = Query { sort: Some(self.sort.parse()?), ..self.filters.query(&self.agent)? };
-        listings::show(context, &query)
+        let query = Query { sort: Some(self.sort.parse()?), ..self.filters.query()? };
+        listings::show(context, query, &self.agent)
     }
 }

@@ -101,7 +101,13 @@ fn facts(detail: &PluginDetail, is_whole: bool) -> Vec<(&'static str, String)> {
         let verdict = detail.verdict.as_ref().filter(|verdict| verdict.blocked == blocked);
         verdict.map(|verdict| format!("by its registry: {}", verdict.reason)).unwrap_or_default()
     };
-    let verified = if listing.verified == Some(true) { " (verified)" } else { "" };
+    let badge = match (listing.official, listing.verified) {
+        (true, Some(true)) => " (official, verified)",
+        (true, _) => " (official)",
+        (false, Some(true)) => " (verified)",
+        (false, _) => "",
+    };
+    let is_counted = listing.weekly_downloads.or(listing.total_downloads).is_some();
     let shown = if is_whole { usize::MAX } else { VERSIONS_ON_TERMINAL };
     let more = (detail.versions.len() > shown).then_some("…");
     let versions = detail.versions.iter().map(String::as_str).take(shown).chain(more);
@@ -118,9 +124,10 @@ fn facts(detail: &PluginDetail, is_whole: bool) -> Vec<(&'static str, String)> {
         ("Format", joined(&listing.formats)),
         ("Agents", joined(&listing.agents)),
         ("Needs", joined(minimums.map(|(agent, version)| format!("{agent} {version} or later")))),
-        ("Registry", format!("{}{verified}", listing.registry)),
+        ("Registry", format!("{}{badge}", listing.registry)),
         ("Also in", joined(&listing.also_in)),
-        ("Downloads", downloads(listing)),
+        ("Downloads", if is_counted { downloads(listing) } else { String::new() }),
+        ("Stars", listing.stars.map(output::grouped).unwrap_or_default()),
         ("Updated", listing.updated_at.map(|at| at.strftime("%F").to_string()).unwrap_or_default()),
         ("Category", text(&listing.category)),
         ("Tags", joined(&listing.tags)),

@@ -36,9 +36,8 @@ pub struct Filters {
 }
 
 impl Filters {
-    pub fn query(self, agents: &[String]) -> Result<Query> {
+    pub fn query(self) -> Result<Query> {
         Ok(Query {
-            agents: agents.iter().map(|agent| agent.parse()).collect::<Result<_>>()?,
             format: self.format.map(|format| format.parse()).transpose()?,
             registry: self.registry,
             category: self.category,
@@ -49,10 +48,13 @@ impl Filters {
     }
 }
 
-/// Answers `query` and prints the page.
-pub fn show(context: &Context, query: &Query) -> Result<()> {
+/// Answers `query` for the `agents` that were named, and prints the page.
+pub fn show(context: &Context, query: Query, agents: &[String]) -> Result<()> {
     query.check()?;
-    let catalogue = Catalogue::open(&context.settings()?)?;
+    let settings = context.settings()?;
+    let query =
+        &query.for_agents(agents, || settings.default_agents.clone().unwrap_or_default())?;
+    let catalogue = Catalogue::open(&settings)?;
     let (page, notices) = if catalogue.asks_server() {
         block_on(catalogue.search(query))?
     } else {
@@ -93,19 +95,18 @@ pub fn suggest_install(listing: &PluginListing, asked_for: &[Agent]) {
     }
 }
 
-/// A weekly and a lifetime count never look alike.
+/// A weekly count, a lifetime count and stars never look alike.
 pub fn downloads(listing: &PluginListing) -> String {
     match (listing.weekly_downloads, listing.total_downloads) {
         (Some(weekly), _) => format!("{}/wk", grouped(weekly)),
         (None, Some(total)) => format!("{} total", grouped(total)),
-        (None, None) => String::new(),
+        (None, None) => listing.stars.map(|it| count(it, "star", "stars")).unwrap_or_default(),
     }
 }
 
 fn print_table(listings: &[PluginListing], asked_for: &[Agent]) -> Result<()> {
     let row = |listing: &PluginListing| {
         let version = Some(listing.latest_version.clone()).filter(|version| version != UNVERSIONED);
-        let flag = if listing.deprecated.is_some() { "[deprecated] " } else { "" };
         let about =
             if listing.description.is_empty() { &listing.name } else { &listing.description };
         vec![
@@ -114,11 +115,17 @@ fn print_table(listings: &[PluginListing], asked_for: &[Agent]) -> Result<()> {
             agents(listing, asked_for),
             listing.registry.clone(),
             downloads(listing),
-            format!("{flag}{about}"),
+            format!("{}{about}", flags(listing)),
         ]
     };
     let header = ["Plugin", "Version", "Agents", "Registry", "Downloads", "Description"];
     table::print(&header, listings.iter().map(row))
+}
+
+fn flags(listing: &PluginListing) -> String {
+    let flags =
+        [(listing.official, "[official] "), (listing.deprecated.is_some(), "[deprecated] ")];
+    flags.into_iter().filter_map(|(applies, flag)| applies.then_some(flag)).collect()
 }
 
 fn agents(listing: &PluginListing, asked_for: &[Agent]) -> String {

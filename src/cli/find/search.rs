@@ -16,6 +16,8 @@ pub struct Args {
     #[arg(required = true)]
     query: Vec<String>,
     /// Only plugins for this agent; repeat it or use commas for any of several
+    ///
+    /// Without it, plugins for none of your agents come last; `all` treats every agent alike.
     #[arg(long, short, value_delimiter = ',')]
     agent: Vec<String>,
     #[command(flatten)]
@@ -28,7 +30,7 @@ pub struct Args {
 impl Args {
     pub fn run(self, context: &Context) -> Result<()> {
         let text = Some(self.query.join(" "));
-        let query = Query { text, explain: self.explain, ..self.filters.query(&self.agent)? };
-        listings::show(context, &query)
+        let query = Query { text, explain: self.explain, ..self.filters.query()? };
+        listings::show(context, query, &self.agent)
     }
 }

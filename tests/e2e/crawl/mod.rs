@@ -2,6 +2,7 @@
 
 mod clawhub;
 mod conformance;
+mod counts;
 mod marketplace;
 mod mcp;
 mod npm;

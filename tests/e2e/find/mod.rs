@@ -104,7 +104,10 @@ fn explain_shows_the_parts_of_each_score() {
     let text = shop.run(&["search", "headless", "--explain"]).succeeded().stdout;
     assert!(text.starts_with("web-runner") && text.contains("downloads"), "{text}");
     let hits = shop.json(&["search", "headless", "--explain"]);
-    assert_eq!(hits[0]["explain"][0]["reason"], "has 'headless'");
+    let parts = hits[0]["explain"].as_array().unwrap();
+    for reason in ["has 'headless'", "similar meaning", "from a registry of your own"] {
+        assert!(parts.iter().any(|part| part["reason"] == reason), "{parts:?}");
+    }
 }
 
 #[test]

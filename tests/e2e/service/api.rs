@@ -131,7 +131,7 @@ fn the_openapi_document_lists_the_routes() {
     let document = Serving::start(&sandbox).get("/openapi.json").json();
     let routes: Vec<_> =
         document["paths"].as_object().unwrap().keys().map(String::as_str).collect();
-    let expected = "/api/v1/browse /api/v1/catalog /api/v1/plugins/{id} /api/v1/refresh \
+    let expected = "/api/v1/browse /api/v1/catalog /api/v1/model /api/v1/plugins/{id} /api/v1/refresh \
                     /api/v1/search /api/v1/status /healthz /metrics /readyz";
     assert_eq!(routes.join(" "), expected);
     assert_eq!(document["components"]["schemas"]["Format"]["enum"][0], "npm-package");

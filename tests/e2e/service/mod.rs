@@ -6,6 +6,7 @@ mod api;
 mod clients;
 mod company;
 mod limits;
+mod model;
 mod running;
 #[cfg(unix)]
 mod schedule;

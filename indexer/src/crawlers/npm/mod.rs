@@ -22,7 +22,7 @@ use futures_util::join;
 use self::conventions::Conventions;
 pub(super) use self::conventions::minimum_version;
 use self::pass::Pass;
-use self::services::Services;
+pub(crate) use self::services::Services;
 use super::fields::optional;
 use crate::{Crawl, Crawler, Origin, Outcome};
 

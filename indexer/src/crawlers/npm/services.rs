@@ -24,7 +24,7 @@ const DOCUMENTS_PER_SECOND: f64 = 20.0;
 const REPLICA_PAGES_PER_SECOND: f64 = 2.0;
 const COUNTS_PER_SECOND: f64 = 5.0;
 
-pub(super) struct Services {
+pub(crate) struct Services {
     client: Client,
     settings: NpmSettings,
     token: Option<String>,
@@ -95,7 +95,7 @@ impl Services {
         Ok(self.get(registry, &url).rate("search", SEARCHES_PER_SECOND))
     }
 
-    pub async fn document(&self, registry: &Url, name: &str) -> Result<Option<Document>> {
+    pub(super) async fn document(&self, registry: &Url, name: &str) -> Result<Option<Document>> {
         let request = self.get(registry, &under(registry, &[name])?);
         request
             .header("accept", "application/json")
@@ -103,6 +103,13 @@ impl Services {
             .rate("documents", DOCUMENTS_PER_SECOND)
             .json()
             .await
+    }
+
+    /// The MCP server that a package's newest version says that it is.
+    pub async fn mcp_name(&self, name: &str) -> Result<Option<String>> {
+        let request = self.get(self.registry(), &under(self.registry(), &[name, "latest"])?);
+        let version: Option<Value> = request.rate("documents", DOCUMENTS_PER_SECOND).json().await?;
+        Ok(version.and_then(|version| version.text("/mcpName")))
     }
 
     /// A request to the replication service, if there is one.
@@ -114,11 +121,20 @@ impl Services {
 
     /// Last week's downloads of one package, or of up to 128 that have no scope.
     pub async fn weekly(&self, names: &[&str]) -> Result<HashMap<String, u64>> {
+        self.weekly_at(names, ("counts", COUNTS_PER_SECOND)).await
+    }
+
+    /// The same, at the rate of another endpoint.
+    pub async fn weekly_at(
+        &self,
+        names: &[&str],
+        (endpoint, per_second): (&'static str, f64),
+    ) -> Result<HashMap<String, u64>> {
         let Some(root) = &self.counts else { return Ok(HashMap::new()) };
         let list = names.join(",");
         let route: Vec<_> =
             ["downloads", "point", "last-week"].into_iter().chain(list.split('/')).collect();
-        let request = self.client.get(under(root, &route)?).rate("counts", COUNTS_PER_SECOND);
+        let request = self.client.get(under(root, &route)?).rate(endpoint, per_second);
         let answer: Value = request.json().await?.unwrap_or_default();
         let count = |name: &&str| {
             let own = if names.len() == 1 { &answer } else { &answer[*name] };

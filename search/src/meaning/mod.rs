@@ -1,0 +1,71 @@
+//! Similarity of meaning, from a table of static word embeddings.
+//!
+//! A text's vector is the sum of its stems' vectors, each times the square root of its count.
+//! Rows' vectors are stored in order of standing, so that a search can compare the rows that are
+//! likeliest to win without reading the others. What is public here is for `amux-train`.
+
+mod table;
+mod vector;
+
+use tantivy::DocId;
+
+pub use self::table::{each_word, write_table};
+pub use self::vector::{DIMENSIONS, Vector};
+
+pub(crate) use self::table::Entry;
+pub(crate) use self::vector::{CODE_BYTES, Code, Probe};
+use crate::Index;
+use crate::filter::Filter;
+use crate::top::Top;
+
+/// The vector of a text with these stems, which may repeat.
+pub(crate) fn embed(stems: &mut [Entry]) -> Vector {
+    stems.sort_unstable();
+    let mut sum = Vector::default();
+    for same in stems.chunk_by(Entry::eq) {
+        same[0].add_to(&mut sum, (same.len() as f32).sqrt());
+    }
+    sum
+}
+
+impl Index {
+    /// The cosine of the row's vector and the query's.
+    #[inline]
+    pub(crate) fn similarity(&self, probe: &Probe, row: DocId) -> f32 {
+        probe.similarity(self.code(row))
+    }
+
+    /// The weighted sum of some rows' vectors.
+    pub(crate) fn centroid(&self, rows: impl Iterator<Item = (DocId, f32)>) -> Probe {
+        let mut sum = Vector::default();
+        rows.for_each(|(row, weight)| sum.add(self.code(row), weight));
+        Probe::new(&sum)
+    }
+
+    /// Compares the first `compared` rows by standing that `filter` admits, and offers those whose
+    /// similarity reaches `floor`.
+    pub(crate) fn offer_similar(
+        &self,
+        probe: &Probe,
+        filter: &Filter,
+        (compared, floor): (usize, f32),
+        to: &mut Top,
+    ) {
+        let rows = self.columns.by_standing.iter().zip(self.codes());
+        for (row, code) in rows.filter(|(row, _)| filter.admits(*row)).take(compared) {
+            let similarity = probe.similarity(code);
+            if similarity >= floor {
+                to.offer(self, row, similarity * self.columns.standing.at(row));
+            }
+        }
+    }
+
+    #[inline]
+    fn code(&self, row: DocId) -> &Code {
+        &self.codes()[self.columns.standing_rank.at(row) as usize]
+    }
+
+    fn codes(&self) -> &[Code] {
+        self.columns.vectors.as_slice().as_chunks().0
+    }
+}

@@ -1,0 +1,260 @@
+//! Scores the rows that match, and decides which of them are relevant.
+//!
+//! Words pick a shortlist, and meaning and names add to it. Each row on it scores
+//! `(words + meaning + name) × standing`. The other relevant rows follow, scored without meaning,
+//! and are only worked out for a caller who pages that far, counts or sorts.
+
+use std::cmp::{Ordering, Reverse};
+
+use amux_model::Result;
+use tantivy::DocId;
+
+use crate::Index;
+use crate::filter::Filter;
+use crate::plan::{FULL_COVERAGE, Plan};
+use crate::scan::{Match, Tally, scan};
+use crate::top::Top;
+use crate::weights::{
+    self, COVERS_ENOUGH, COVERS_SOME, FEEDBACK, FEEDBACK_DECAY, FEEDBACK_ROWS, Meaning,
+    SHORTLIST_BY_MEANING, SHORTLIST_BY_WORDS, SIMILAR_ENOUGH,
+};
+
+/// A row in a higher tier comes first, whatever its score.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Tier {
+    /// None of the user's agents can use it.
+    Unusable,
+    Rest,
+    Shortlist,
+    /// The query is its qualified id, or a name that only it has.
+    Leader,
+}
+
+/// A relevant row.
+#[derive(Clone, Copy)]
+pub(crate) struct Candidate {
+    pub row: DocId,
+    pub tier: Tier,
+    pub score: f32,
+    /// What it earned by meaning, before standing.
+    pub meaning: f32,
+    /// The part of `score` that the ranking model added.
+    pub from_model: f32,
+    pub tally: Tally,
+    standing_rank: u32,
+}
+
+impl Candidate {
+    pub fn best_first(&self, other: &Self) -> Ordering {
+        let by_score = other.tier.cmp(&self.tier).then(other.score.total_cmp(&self.score));
+        by_score.then(self.standing_rank.cmp(&other.standing_rank))
+    }
+}
+
+struct Shortlisted {
+    found: Match,
+    /// To the query, which decides whether it is relevant.
+    similarity: f32,
+    /// To the query and to the best rows, which counts for its score.
+    with_feedback: f32,
+}
+
+/// One query's matches, and the scale on which they are judged.
+pub(crate) struct Ranking<'a> {
+    pub index: &'a Index,
+    pub plan: &'a Plan,
+    /// The rows that have any word and pass the filter, in order.
+    matches: Vec<Match>,
+    /// In order of rows.
+    shortlist: Vec<Shortlisted>,
+    /// The bits of the agents that a row should suit; 0 if it does not matter.
+    preferred: u64,
+    /// What a similarity of 1 earns.
+    pub meaning_points: f32,
+    best_coverage: f32,
+    /// The similarity that makes up for missing words.
+    similar_enough: f32,
+}
+
+impl<'a> Ranking<'a> {
+    pub fn new(index: &'a Index, plan: &'a Plan, filter: &Filter) -> Result<Self> {
+        let matches = scan(index, plan, filter)?;
+        let mut ranking = Self {
+            index,
+            plan,
+            matches,
+            shortlist: Vec::new(),
+            preferred: filter.preferred,
+            meaning_points: 0.0,
+            best_coverage: 0.0,
+            similar_enough: 0.0,
+        };
+        let named = || plan.names.iter().map(|it| it.row).filter(|row| filter.admits(*row));
+        // Whoever types a plugin's name wants that plugin, even if it is for another agent.
+        if !plan.is_one_known_word && plan.is_name && !named().any(|row| ranking.is_usable(row)) {
+            ranking.preferred = 0;
+        }
+        let meaning = Meaning::new(plan);
+        let mut rows: Vec<_> = named().chain(ranking.best_by_words(&meaning)).collect();
+        if let Some(probe) = plan.probe.as_ref().filter(|_| plan.is_understood()) {
+            let compared = weights::rows_compared(plan, ranking.matches.len());
+            let mut top = Top::new(SHORTLIST_BY_MEANING);
+            index.offer_similar(probe, filter, (compared, meaning.finds_from), &mut top);
+            rows.extend(top.rows());
+        }
+        rows.sort_unstable();
+        rows.dedup();
+        let entry = |row| {
+            let similarity = ranking.similarity(row);
+            Shortlisted { found: ranking.match_of(row), similarity, with_feedback: similarity }
+        };
+        ranking.shortlist = rows.into_iter().map(entry).collect();
+        let best = ranking.shortlist.iter().map(|it| it.similarity).fold(0.0, f32::max);
+        ranking.similar_enough = SIMILAR_ENOUGH * best;
+        if plan.is_phrase {
+            ranking.add_feedback();
+        }
+        Ok(ranking)
+    }
+
+    /// Pseudo-relevance feedback: a row that resembles the best ones is likely to be on the subject.
+    fn add_feedback(&mut self) {
+        let earned = |it: &Shortlisted| it.found.tally.points + self.meaning_points * it.similarity;
+        let key = |it: &Shortlisted| {
+            (
+                Reverse(earned(it).max(0.0).to_bits()),
+                self.index.columns.standing_rank.at(it.found.row),
+            )
+        };
+        let mut best: Vec<_> = self.shortlist.iter().map(|it| (key(it), it.found.row)).collect();
+        best.sort_unstable();
+        let weights = std::iter::successors(Some(1.0), |weight| Some(weight * FEEDBACK_DECAY));
+        let centroid =
+            self.index.centroid(best.iter().map(|(_, row)| *row).zip(weights).take(FEEDBACK_ROWS));
+        for it in &mut self.shortlist {
+            it.with_feedback +=
+                FEEDBACK * (self.index.similarity(&centroid, it.found.row) - it.similarity);
+        }
+    }
+
+    /// Also sets the scale, from the best that any row earns by words.
+    fn best_by_words(&mut self, meaning: &Meaning) -> impl Iterator<Item = DocId> + use<> {
+        let (mut top, mut points, mut coverage) = (Top::new(SHORTLIST_BY_WORDS), 0.0, 0);
+        let whole_name = self.plan.whole_name_points;
+        for Match { row, tally } in &self.matches {
+            if tally.points > points {
+                points = tally.points;
+            }
+            coverage = tally.coverage.max(coverage);
+            let earned = tally.points + f32::from(self.plan.is_answered(*tally)) * whole_name;
+            let usable = f32::from(self.is_usable(*row));
+            top.offer(self.index, *row, earned * self.index.columns.standing.at(*row) * usable);
+        }
+        let points = if self.matches.is_empty() { self.plan.worth } else { points };
+        self.meaning_points = meaning.weight * self.plan.understood * points;
+        self.best_coverage = coverage.clamp(1, FULL_COVERAGE).into();
+        top.rows()
+    }
+
+    /// The first results, best first. No row outside them ranks above any of them.
+    pub fn head(&self) -> Vec<Candidate> {
+        let mut head: Vec<_> = self.shortlisted().filter(|it| it.tier >= Tier::Shortlist).collect();
+        head.sort_unstable_by(Candidate::best_first);
+        head
+    }
+
+    /// All other results, in no order.
+    pub fn tail(&self) -> Vec<Candidate> {
+        let mut tail: Vec<_> = self.shortlisted().filter(|it| it.tier < Tier::Shortlist).collect();
+        for found in self.matches.iter().filter(|it| self.is_in_tail(it)) {
+            tail.push(if self.is_usable(found.row) {
+                self.candidate(*found, Tier::Rest, 0.0)
+            } else {
+                self.candidate(*found, Tier::Unusable, self.similarity(found.row))
+            });
+        }
+        tail
+    }
+
+    /// The rows of all results, in no order.
+    pub fn rows(&self) -> impl Iterator<Item = DocId> {
+        let rest = self.matches.iter().filter(|it| self.is_in_tail(it)).map(|it| it.row);
+        self.shortlisted().map(|it| it.row).chain(rest)
+    }
+
+    /// Whether `row` is among the results.
+    pub fn contains(&self, row: DocId) -> bool {
+        match self.shortlist.binary_search_by_key(&row, |it| it.found.row) {
+            Ok(place) => self.stays_shortlisted(&self.shortlist[place]),
+            Err(_) => self.is_in_tail(&self.match_of(row)),
+        }
+    }
+
+    /// What a name match of weight 1 earns: about as much as a perfect description.
+    pub fn name_points(&self) -> f32 {
+        (self.plan.worth + self.meaning_points).max(1.0)
+    }
+
+    fn shortlisted(&self) -> impl Iterator<Item = Candidate> {
+        self.shortlist.iter().filter(|it| self.stays_shortlisted(it)).map(
+            |Shortlisted { found, with_feedback, .. }| {
+                let tier = match self.is_usable(found.row) {
+                    _ if self.plan.leaders.contains(&found.row) => Tier::Leader,
+                    true => Tier::Shortlist,
+                    false => Tier::Unusable,
+                };
+                self.candidate(*found, tier, *with_feedback)
+            },
+        )
+    }
+
+    fn stays_shortlisted(&self, Shortlisted { found, similarity, .. }: &Shortlisted) -> bool {
+        self.is_relevant(found, || *similarity) || !self.plan.name_matches(found.row).is_empty()
+    }
+
+    #[inline]
+    fn is_in_tail(&self, found: &Match) -> bool {
+        self.coverage(found) >= COVERS_SOME
+            && self.shortlist.binary_search_by_key(&found.row, |it| it.found.row).is_err()
+            && self.is_relevant(found, || self.similarity(found.row))
+    }
+
+    /// A row must have most of the words that the best one has, or be close in meaning.
+    fn is_relevant(&self, found: &Match, similarity: impl Fn() -> f32) -> bool {
+        match self.coverage(found) {
+            coverage if coverage >= COVERS_ENOUGH => true,
+            // The table cannot judge a query whose main words it lacks.
+            coverage if !self.plan.is_understood() => coverage >= COVERS_SOME,
+            _ => similarity() >= self.similar_enough,
+        }
+    }
+
+    fn candidate(&self, Match { row, tally }: Match, tier: Tier, similarity: f32) -> Candidate {
+        let (plan, columns) = (self.plan, &self.index.columns);
+        let whole_name = f32::from(plan.is_answered(tally)) * plan.whole_name_points;
+        let names: f32 = plan.name_matches(row).iter().map(|it| it.weight).sum();
+        let meaning = self.meaning_points * similarity.max(0.0);
+        let earned = tally.points + whole_name + names * self.name_points() + meaning;
+        let (score, standing_rank) =
+            (earned * columns.standing.at(row), columns.standing_rank.at(row));
+        Candidate { row, tier, score, meaning, from_model: 0.0, tally, standing_rank }
+    }
+
+    fn match_of(&self, row: DocId) -> Match {
+        let place = self.matches.binary_search_by_key(&row, |it| it.row);
+        place.map_or(Match { row, tally: Tally::default() }, |place| self.matches[place])
+    }
+
+    fn coverage(&self, found: &Match) -> f32 {
+        f32::from(found.tally.coverage) / self.best_coverage
+    }
+
+    fn similarity(&self, row: DocId) -> f32 {
+        self.plan.probe.as_ref().map_or(0.0, |probe| self.index.similarity(probe, row))
+    }
+
+    #[inline]
+    fn is_usable(&self, row: DocId) -> bool {
+        self.preferred == 0 || self.index.traits(row).0 & self.preferred != 0
+    }
+}
