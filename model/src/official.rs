@@ -1,5 +1,7 @@
 //! Who vouches for a listing, by evidence that its publisher cannot write.
 
+use std::borrow::Cow;
+
 use crate::{Format, PluginListing};
 
 /// The marketplaces whose every entry an agent's vendor has chosen.
@@ -40,7 +42,7 @@ impl PluginListing {
         } else {
             return None;
         };
-        let letters = |name: &str| bare_name(name).replace(' ', "").to_lowercase();
+        let letters = |name: &str| bare_name(name).replace([' ', '-', '_', '.'], "").to_lowercase();
         let (product, slug, title) = (letters(owner), letters(self.slug()), letters(&self.name));
         // A company may add a product line to the title. An account costs nothing, so it may not.
         let is_titled = title == product || is_domain && title.starts_with(&product);
@@ -48,11 +50,15 @@ impl PluginListing {
     }
 }
 
-/// The words of a name, without those for its kind: `Figma` of `Figma MCP Server`.
-pub fn bare_name(name: &str) -> String {
+/// A name without the words for its kind: `Figma` of `Figma MCP Server`.
+pub fn bare_name(name: &str) -> Cow<'_, str> {
     let is_kind = |word: &str| KIND_WORDS.iter().any(|kind| kind.eq_ignore_ascii_case(word));
-    let words = name.split([' ', '-', '_', '.']).filter(|word| !word.is_empty() && !is_kind(word));
-    words.collect::<Vec<_>>().join(" ")
+    let words = || name.split([' ', '-', '_', '.']).filter(|word| !word.is_empty());
+    if words().any(is_kind) {
+        words().filter(|word| !is_kind(word)).collect::<Vec<_>>().join(" ").into()
+    } else {
+        name.into()
+    }
 }
 
 #[cfg(test)]

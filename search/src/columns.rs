@@ -42,13 +42,17 @@ pub(crate) struct Column<T, const N: usize> {
 
 impl<T: Cell<N>, const N: usize> Column<T, N> {
     #[inline]
-    fn cells(&self) -> &[[u8; N]] {
+    pub fn cells(&self) -> &[[u8; N]] {
         self.bytes.as_slice().as_chunks().0
     }
 
     #[inline]
     pub fn at(&self, place: u32) -> T {
         T::read(self.cells()[place as usize])
+    }
+
+    pub fn last(&self) -> Option<T> {
+        self.cells().last().copied().map(T::read)
     }
 
     pub fn range(&self, places: Range<u32>) -> impl Iterator<Item = T> {
@@ -108,6 +112,8 @@ macro_rules! columns {
 }
 
 columns! {
+    /// Where it ends in [`crate::rows`].
+    row_end: u64,
     /// How many words the row has.
     length: u8,
     /// How many words its name has.

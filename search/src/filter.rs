@@ -62,18 +62,6 @@ impl RowSet {
     pub fn contains(&self, row: DocId) -> bool {
         self.0[row as usize / 64] >> (row % 64) & 1 == 1
     }
-
-    /// Calls `each` with the members in order, and leaves the set empty.
-    #[inline]
-    pub fn drain(&mut self, mut each: impl FnMut(DocId)) {
-        for (first, word) in (0..).step_by(64).zip(&mut self.0) {
-            let mut bits = std::mem::take(word);
-            while bits != 0 {
-                each(first + bits.trailing_zeros());
-                bits &= bits - 1;
-            }
-        }
-    }
 }
 
 /// A query's filters, ready to be tried on rows.
@@ -84,7 +72,7 @@ pub(crate) struct Filter<'a> {
     all_of: u64,
     tagged: Option<RowSet>,
     /// Whether it admits every row, so that none needs to be looked at.
-    is_open: bool,
+    pub is_open: bool,
     /// The bits of the agents whose rows rank first; 0 if all rank alike.
     pub preferred: u64,
 }

@@ -8,13 +8,12 @@ use amux_model::{Error, Result};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use tantivy::directory::MmapDirectory;
-use tantivy::schema::Value as _;
-use tantivy::schema::{Field, IndexRecordOption, STORED, Schema, TextFieldIndexing, TextOptions};
-use tantivy::store::StoreReader;
-use tantivy::{Directory, DocId, InvertedIndexReader, SegmentReader, TantivyDocument};
+use tantivy::schema::{Field, IndexRecordOption, Schema, TextFieldIndexing, TextOptions};
+use tantivy::{Directory, DocId, InvertedIndexReader, SegmentReader};
 
 use crate::columns::Columns;
 use crate::lexicon::Lexicon;
+use crate::rows::Rows;
 use crate::weights::Bm25;
 
 /// The version of the index's files, analysis and word table. Any other version is built anew.
@@ -29,8 +28,6 @@ pub(crate) const WORDS: Field = Field::from_field_id(0);
 pub(crate) const NAME_WORDS: Field = Field::from_field_id(1);
 /// The keys of its tags, among which are its registry's own categories.
 pub(crate) const TAG_KEYS: Field = Field::from_field_id(2);
-/// Its JSON.
-pub(crate) const ROW: Field = Field::from_field_id(3);
 
 /// The rows of one registry, as one configured registry delivered them.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -54,7 +51,7 @@ pub(crate) struct Manifest {
 pub struct Index {
     manifest: Manifest,
     segment: SegmentReader,
-    store: StoreReader,
+    stored: Rows,
     pub(crate) is_shown: Vec<bool>,
     pub(crate) words: Arc<InvertedIndexReader>,
     pub(crate) name_words: Arc<InvertedIndexReader>,
@@ -77,10 +74,11 @@ impl Index {
         }
         let columns = directory.open_read(Path::new(COLUMNS_FILE)).map_err(damaged)?;
         let columns = Columns::open(columns.read_bytes()?, &manifest.column_sizes)?;
+        let stored = Rows::open(&*directory, &columns)?;
         // tantivy's own reader takes a lock file, against merges that never happen here.
         let segment = only_segment(&tantivy::Index::open(directory).map_err(damaged)?)?;
         Ok(Self {
-            store: segment.get_store_reader(0).map_err(damaged)?,
+            stored,
             is_shown: vec![true; manifest.shelves.len()],
             words: segment.inverted_index(WORDS).map_err(damaged)?,
             name_words: segment.inverted_index(NAME_WORDS).map_err(damaged)?,
@@ -126,14 +124,12 @@ impl Index {
         self.segment.inverted_index(TAG_KEYS).map_err(damaged)
     }
 
-    pub(crate) fn json(&self, row: DocId) -> Result<String> {
-        let stored: TantivyDocument = self.store.get(row).map_err(damaged)?;
-        let bytes = stored.get_first(ROW).and_then(|value| value.as_bytes()).unwrap_or_default();
-        String::from_utf8(bytes.to_vec()).map_err(damaged)
+    pub(crate) fn json(&self, row: DocId) -> Result<&str> {
+        self.stored.json(&self.columns, row)
     }
 
     pub(crate) fn parse<T: DeserializeOwned>(&self, row: DocId) -> Result<T> {
-        serde_json::from_str(&self.json(row)?).map_err(damaged)
+        serde_json::from_str(self.json(row)?).map_err(damaged)
     }
 }
 
@@ -149,9 +145,8 @@ pub(crate) fn schema() -> Schema {
         schema.add_text_field("words", terms(IndexRecordOption::WithFreqs)),
         schema.add_text_field("name_words", terms(IndexRecordOption::Basic)),
         schema.add_text_field("tag_keys", terms(IndexRecordOption::Basic)),
-        schema.add_bytes_field("row", STORED),
     ];
-    debug_assert_eq!(fields, [WORDS, NAME_WORDS, TAG_KEYS, ROW]);
+    debug_assert_eq!(fields, [WORDS, NAME_WORDS, TAG_KEYS]);
     schema.build()
 }
 

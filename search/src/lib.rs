@@ -1,8 +1,8 @@
 //! Builds and queries the amux index. Nothing here touches the network.
 //!
 //! A [`Builder`] takes rows, each on a [`Shelf`], and writes an [`Index`] that never changes
-//! afterwards, so reading it needs no lock. tantivy holds the terms, postings and rows; flat
-//! columns beside them hold what ranking, filters and browsing need of each row.
+//! afterwards, so reading it needs no lock. tantivy holds the terms and postings; flat
+//! files beside them hold the rows, and what ranking, filters and browsing need of each row.
 //!
 //! ```
 //! use amux_model::PluginListing;
@@ -34,6 +34,7 @@ mod query;
 mod rank;
 mod rerank;
 mod results;
+mod rows;
 mod scan;
 mod spelling;
 mod standing;

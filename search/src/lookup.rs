@@ -92,7 +92,7 @@ impl Index {
 
     /// The shown rows with a name at most one typo from `key`, most popular first.
     fn rows_named_like(&self, key: &str) -> Vec<DocId> {
-        let names = self.names_near(key).into_iter();
+        let names = self.names_near(key, 0).into_iter();
         let mut rows: Vec<_> = names.flat_map(|name| self.rows_named(name)).collect();
         rows.retain(|row| self.is_shown[self.traits(*row).shelf()]);
         rows.sort_unstable_by_key(|row| self.columns.rank.at(*row));

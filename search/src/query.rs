@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use amux_model::{Agent, Error, Format, PluginListing, Result};
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, Serializer, ser};
 use serde_json::value::RawValue;
 use utoipa::ToSchema;
 
@@ -118,9 +118,20 @@ pub struct Facets {
 }
 
 /// One result. It is kept as a [`PluginListing`]'s JSON, so that serving it costs only a copy.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(transparent)]
-pub struct Hit(Box<RawValue>);
+#[derive(Clone, Debug)]
+pub struct Hit(pub(crate) String);
+
+impl Serialize for Hit {
+    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+        serde_json::from_str::<&RawValue>(&self.0).map_err(ser::Error::custom)?.serialize(to)
+    }
+}
+
+impl<'de> Deserialize<'de> for Hit {
+    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+        Box::<RawValue>::deserialize(from).map(|json| Self(json.get().to_owned()))
+    }
+}
 
 /// One reason for a result's score. The parts' points add up to the score.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -132,13 +143,9 @@ pub struct ScorePart {
 }
 
 impl Hit {
-    pub(crate) fn new(json: String) -> Result<Self> {
-        RawValue::from_string(json).map(Self).map_err(crate::index::damaged)
-    }
-
     /// The listing's JSON.
     pub fn json(&self) -> &str {
-        self.0.get()
+        &self.0
     }
 
     /// The listing.

@@ -78,30 +78,30 @@ pub(crate) struct Ranking<'a> {
 
 impl<'a> Ranking<'a> {
     pub fn new(index: &'a Index, plan: &'a Plan, filter: &Filter) -> Result<Self> {
-        let matches = scan(index, plan, filter)?;
+        let meaning = Meaning::new(plan);
+        let named = || plan.names.iter().map(|it| it.row).filter(|row| filter.admits(*row));
+        let mut similar = Top::new(SHORTLIST_BY_MEANING);
+        if let Some(probe) = plan.probe.as_ref().filter(|_| plan.is_understood()) {
+            let compared = weights::rows_compared(plan, index.rows());
+            index.offer_similar(probe, filter, (compared, meaning.finds_from), &mut similar);
+        }
+        let mut rows: Vec<_> = named().chain(similar.rows()).collect();
+        rows.sort_unstable();
         let mut ranking = Self {
             index,
             plan,
-            matches,
+            matches: scan(index, plan, filter, &rows)?,
             shortlist: Vec::new(),
             preferred: filter.preferred,
             meaning_points: 0.0,
             best_coverage: 0.0,
             similar_enough: 0.0,
         };
-        let named = || plan.names.iter().map(|it| it.row).filter(|row| filter.admits(*row));
         // Whoever types a plugin's name wants that plugin, even if it is for another agent.
         if !plan.is_one_known_word && plan.is_name && !named().any(|row| ranking.is_usable(row)) {
             ranking.preferred = 0;
         }
-        let meaning = Meaning::new(plan);
-        let mut rows: Vec<_> = named().chain(ranking.best_by_words(&meaning)).collect();
-        if let Some(probe) = plan.probe.as_ref().filter(|_| plan.is_understood()) {
-            let compared = weights::rows_compared(plan, ranking.matches.len());
-            let mut top = Top::new(SHORTLIST_BY_MEANING);
-            index.offer_similar(probe, filter, (compared, meaning.finds_from), &mut top);
-            rows.extend(top.rows());
-        }
+        rows.extend(ranking.best_by_words(&meaning));
         rows.sort_unstable();
         rows.dedup();
         let entry = |row| {
@@ -139,18 +139,19 @@ impl<'a> Ranking<'a> {
 
     /// Also sets the scale, from the best that any row earns by words.
     fn best_by_words(&mut self, meaning: &Meaning) -> impl Iterator<Item = DocId> + use<> {
-        let (mut top, mut points, mut coverage) = (Top::new(SHORTLIST_BY_WORDS), 0.0, 0);
-        let whole_name = self.plan.whole_name_points;
+        let (mut top, mut points, mut coverage) = (Top::new(SHORTLIST_BY_WORDS), 0, 0);
+        let (plan, standings) = (self.plan, self.index.columns.standing.cells());
         for Match { row, tally } in &self.matches {
-            if tally.points > points {
-                points = tally.points;
+            // Points are in the order of their bits, and integers are quicker to compare.
+            (points, coverage) = (tally.points.to_bits().max(points), tally.coverage.max(coverage));
+            let earned =
+                tally.points + f32::from(plan.is_answered(*tally)) * plan.whole_name_points;
+            let score = earned * f32::from_le_bytes(standings[*row as usize]);
+            if score >= top.bar() {
+                top.offer(self.index, *row, if self.is_usable(*row) { score } else { 0.0 });
             }
-            coverage = tally.coverage.max(coverage);
-            let earned = tally.points + f32::from(self.plan.is_answered(*tally)) * whole_name;
-            let usable = f32::from(self.is_usable(*row));
-            top.offer(self.index, *row, earned * self.index.columns.standing.at(*row) * usable);
         }
-        let points = if self.matches.is_empty() { self.plan.worth } else { points };
+        let points = if points == 0 { plan.worth } else { f32::from_bits(points) };
         self.meaning_points = meaning.weight * self.plan.understood * points;
         self.best_coverage = coverage.clamp(1, FULL_COVERAGE).into();
         top.rows()

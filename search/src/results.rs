@@ -97,10 +97,10 @@ impl Search<'_> {
     }
 
     fn hit(&self, row: DocId, explanation: &[ScorePart]) -> Result<Hit> {
-        let mut json = self.index.json(row)?;
+        let mut json = self.index.json(row)?.to_owned();
         add_field(&mut json, "alsoIn", &self.index.also_in(row)?)?;
         add_field(&mut json, "explain", explanation)?;
-        Hit::new(json)
+        Ok(Hit(json))
     }
 
     /// Counts `rows`, which are those that `admits` accepts. A merged result counts for every

@@ -8,12 +8,13 @@ use tantivy::schema::IndexRecordOption::{Basic, WithFreqs};
 use tantivy::{DocId, InvertedIndexReader};
 
 use crate::Index;
-use crate::filter::{Filter, RowSet};
+use crate::filter::Filter;
 use crate::index::damaged;
 use crate::plan::{Clause, Place, Plan};
 use crate::weights::Bm25;
 
 const WINDOW: u32 = 2048;
+type Window = [Tally; WINDOW as usize];
 
 /// What one row has earned by words.
 #[derive(Clone, Copy, Default)]
@@ -77,22 +78,42 @@ impl<'a> Cursor<'a> {
         self.postings.docs().get(self.next).copied()
     }
 
-    /// Calls `each` with the rows before `end` and their points.
+    /// Passes over the rows before `start`.
+    fn seek(&mut self, start: DocId) {
+        if self.row().is_some_and(|row| row < start) {
+            self.next = self.postings.seek(start);
+        }
+    }
+
+    /// Adds the points of the rows before `end` to their tallies, for each row that `wants` accepts.
     #[inline]
-    fn read_until(&mut self, end: DocId, mut each: impl FnMut(DocId, f32)) {
-        let (columns, bm25, points) = (&self.index.columns, self.bm25, self.clause.points);
+    fn read_until(
+        &mut self,
+        end: DocId,
+        window: &mut Window,
+        mut wants: impl FnMut(DocId) -> bool,
+    ) {
+        let Clause { place, points, coverage, answers, .. } = *self.clause;
+        let (columns, bm25) = (&self.index.columns, self.bm25);
+        let (lengths, name_lengths) = (columns.length.as_slice(), columns.name_length.as_slice());
         while self.row().is_some_and(|row| row < end) {
             let rest = &self.postings.docs()[self.next..];
             let rows = &rest[..rest.partition_point(|row| *row < end)];
-            match self.clause.place {
+            match place {
                 Place::Words => {
                     for (row, times) in rows.iter().zip(&self.postings.freqs()[self.next..]) {
-                        each(*row, points * bm25.frequency(*times, columns.length.at(*row)));
+                        if wants(*row) {
+                            let tally = &mut window[slot(*row)];
+                            tally.points += points * bm25.frequency(*times, lengths[*row as usize]);
+                            tally.coverage = tally.coverage.saturating_add(coverage);
+                        }
                     }
                 }
                 Place::NameWords => {
-                    for row in rows {
-                        each(*row, points / f32::from(columns.name_length.at(*row)));
+                    for row in rows.iter().filter(|row| wants(**row)) {
+                        let tally = &mut window[slot(*row)];
+                        tally.points += points / f32::from(name_lengths[*row as usize]);
+                        tally.answered |= answers;
                     }
                 }
             }
@@ -105,40 +126,69 @@ impl<'a> Cursor<'a> {
     }
 }
 
-/// The rows that have any of the plan's terms and that `filter` admits, in order.
-pub(crate) fn scan(index: &Index, plan: &Plan, filter: &Filter) -> Result<Vec<Match>> {
-    let cursors = plan.clauses.iter().map(|clause| Cursor::open(index, plan, clause));
-    let mut cursors = cursors.collect::<Result<Vec<_>>>()?;
-    let postings: usize = plan.clauses.iter().map(|clause| clause.term.doc_freq as usize).sum();
-    let mut matches = Vec::with_capacity(postings.min(index.rows() as usize));
-    let (mut window, mut touched) = ([Tally::default(); WINDOW as usize], RowSet::new(WINDOW));
+/// The rows that `filter` admits and that have any term but a minor one, in order. The sorted
+/// `pinned` rows are among them, whatever terms they have.
+pub(crate) fn scan(
+    index: &Index,
+    plan: &Plan,
+    filter: &Filter,
+    mut pinned: &[DocId],
+) -> Result<Vec<Match>> {
+    let open = |is_minor| {
+        let clauses = plan.clauses.iter().filter(|clause| clause.is_minor == is_minor);
+        clauses.map(|clause| Cursor::open(index, plan, clause)).collect::<Result<Vec<_>>>()
+    };
+    let (mut major, mut minor) = (open(false)?, open(true)?);
+    let mut matches = Vec::with_capacity(pinned.len() + plan.holders().min(index.rows() as usize));
+    let mut window: Window = [Tally::default(); _];
+    let mut touched = [0_u64; WINDOW as usize / 64];
 
-    while let Some(start) = cursors.iter().filter_map(Cursor::row).min() {
-        let start = start - start % WINDOW;
-        for cursor in &mut cursors {
-            let Clause { coverage, answers, .. } = *cursor.clause;
-            cursor.read_until(start + WINDOW, |row, points| {
-                let tally = &mut window[(row % WINDOW) as usize];
-                tally.points += points;
-                tally.coverage = tally.coverage.saturating_add(coverage);
-                tally.answered |= answers;
-                touched.insert(row % WINDOW);
-            });
+    while let Some(first) =
+        major.iter().filter_map(Cursor::row).chain(pinned.first().copied()).min()
+    {
+        let start = first - first % WINDOW;
+        let end = start + WINDOW;
+        let mut touch = |row| {
+            touched[slot(row) / 64] |= 1 << (row % 64);
+            true
+        };
+        let here;
+        (here, pinned) = pinned.split_at(pinned.partition_point(|row| *row < end));
+        for row in here {
+            touch(*row);
         }
-        touched.drain(|slot| {
-            let tally = std::mem::take(&mut window[(slot % WINDOW) as usize]);
-            if filter.admits(start + slot) {
-                matches.push(Match { row: start + slot, tally });
-            }
-        });
+        for cursor in &mut major {
+            cursor.read_until(end, &mut window, &mut touch);
+        }
+        for cursor in &mut minor {
+            cursor.seek(start);
+            cursor
+                .read_until(end, &mut window, |row| touched[slot(row) / 64] >> (row % 64) & 1 == 1);
+        }
+        for (first, bits) in (start..).step_by(64).zip(&mut touched) {
+            let mut bits = std::mem::take(bits);
+            matches.extend((0..bits.count_ones()).map(|_| {
+                let row = first + bits.trailing_zeros();
+                bits &= bits - 1;
+                Match { row, tally: std::mem::take(&mut window[slot(row)]) }
+            }));
+        }
+    }
+    if !filter.is_open {
+        matches.retain(|it| filter.admits(it.row));
     }
     Ok(matches)
 }
 
+#[inline]
+fn slot(row: DocId) -> usize {
+    (row % WINDOW) as usize
+}
+
 /// What `row` earns by one clause.
 pub(crate) fn points_of(index: &Index, plan: &Plan, clause: &Clause, row: DocId) -> Result<f32> {
-    let (mut cursor, mut earned) = (Cursor::open(index, plan, clause)?, 0.0);
-    cursor.next = cursor.postings.seek(row);
-    cursor.read_until(row + 1, |_, points| earned = points);
-    Ok(earned)
+    let (mut cursor, mut window) = (Cursor::open(index, plan, clause)?, [Tally::default(); _]);
+    cursor.seek(row);
+    cursor.read_until(row + 1, &mut window, |_| true);
+    Ok(window[slot(row)].points)
 }

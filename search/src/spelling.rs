@@ -51,10 +51,11 @@ impl Index {
         rated.filter(|(sightings, _)| *sightings > 0).max().map(|(_, halves)| halves)
     }
 
-    /// The names that are at most one typo from `key`.
-    pub(crate) fn names_near(&self, key: &str) -> Vec<Name> {
+    /// The names that are at most one typo from `key`, after its first `trusted` characters.
+    pub(crate) fn names_near(&self, key: &str, trusted: usize) -> Vec<Name> {
         let mut names = Vec::new();
-        self.names.near("", key, 1, |_, name| names.push(name));
+        let (start, rest) = key.split_at(key.char_indices().nth(trusted).map_or(0, |(at, _)| at));
+        self.names.near(start, rest, 1, |_, name| names.push(name));
         names.sort_unstable();
         names.dedup();
         names

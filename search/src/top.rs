@@ -10,13 +10,18 @@ pub(crate) struct Top {
     wanted: usize,
     /// Each row's score, its place by standing, which settles ties, and the row.
     kept: Vec<(Reverse<u32>, u32, DocId)>,
-    /// A row needs at least this score to be kept.
     bar: f32,
 }
 
 impl Top {
     pub fn new(wanted: usize) -> Self {
         Self { wanted, kept: Vec::with_capacity(2 * wanted), bar: 0.0 }
+    }
+
+    /// The score that a row needs to be kept.
+    #[inline]
+    pub fn bar(&self) -> f32 {
+        self.bar
     }
 
     /// `score` must not be negative, so that scores are in the order of their bits.

@@ -85,9 +85,11 @@ pub(crate) const FEEDBACK_DECAY: f32 = 0.7;
 pub(crate) const SHORTLIST_BY_WORDS: usize = 64;
 pub(crate) const SHORTLIST_BY_MEANING: usize = 32;
 /// How many rows are compared by meaning, in order of standing: for up to three words, and more.
-const COMPARED: [usize; 2] = [2048, 32_768];
-/// Where words find fewer rows than this, all rows are compared.
+const COMPARED: [usize; 2] = [1024, 32_768];
+/// Where words find fewer rows than this, a short query compares as many as a long one.
 const FEW_MATCHES: usize = 5;
+/// In an index of up to this many rows, all are compared.
+const SMALL_INDEX: u32 = 8192;
 
 /// A row that covers this share of what the best one covers is relevant.
 pub(crate) const COVERS_ENOUGH: f32 = 0.7;
@@ -122,12 +124,15 @@ impl Meaning {
     }
 }
 
-/// How many rows to compare by meaning, where words find `matches`.
-pub(crate) fn rows_compared(plan: &Plan, matches: usize) -> usize {
-    if matches < FEW_MATCHES && plan.exact.is_empty() {
-        usize::MAX
-    } else {
-        COMPARED[usize::from(plan.words > 3)]
+/// How many of an index's `rows` to compare by meaning.
+pub(crate) fn rows_compared(plan: &Plan, rows: u32) -> usize {
+    match plan.holders() {
+        0 if plan.exact.is_empty() => usize::MAX,
+        ..FEW_MATCHES if plan.exact.is_empty() => COMPARED[1],
+        // Meaning alone earns too little beside a name to reach the first page.
+        SHORTLIST_BY_WORDS.. if plan.is_name && !plan.is_phrase => 0,
+        _ if rows <= SMALL_INDEX => usize::MAX,
+        _ => COMPARED[usize::from(plan.words > 3)],
     }
 }
 

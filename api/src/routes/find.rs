@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use amux_model::{Agent, Error, Format, PluginListing, PluginRef, Result};
-use amux_search::{Facets, Hit, Index, Query, Sort};
+use amux_search::{Facets, Hit, Index, Page, Query, Sort};
 use axum::extract::{Request, State};
 use axum::http::HeaderMap;
 use jiff::Timestamp;
@@ -166,18 +166,25 @@ impl Filters {
             lookalikes =
                 Some(app.lane.run(move || imitated(snapshot.catalogue.index(), &hits)).await?);
         }
-        let room = page.results.iter().map(|hit| hit.json().len() + 1).sum::<usize>() + 128;
         let index = IndexInfo { built_at: snapshot.built_at };
-        let results = Listings {
-            results: page.results,
-            index,
-            total: page.total,
-            facets: page.facets,
-            lookalikes,
-        };
-        let mut body = Vec::with_capacity(room);
-        serde_json::to_writer(&mut body, &results).map_err(Error::internal)?;
-        Ok(snapshot.tag.attach(JSON, body))
+        let Page { results, total, facets } = page;
+        let listings = Listings { results, index, total, facets, lookalikes };
+        Ok(snapshot.tag.attach(JSON, listings.into_json()?))
+    }
+}
+
+impl Listings {
+    /// The results are JSON already, and serde would parse each again before copying it.
+    fn into_json(mut self) -> Result<String> {
+        const START: &str = r#"{"results":["#;
+        let results = std::mem::take(&mut self.results);
+        let rest = serde_json::to_string(&self).map_err(Error::internal)?;
+        let mut parts = vec![START];
+        for (place, hit) in results.iter().enumerate() {
+            parts.extend([if place == 0 { "" } else { "," }, hit.json()]);
+        }
+        parts.push(&rest[START.len()..]);
+        Ok(parts.concat())
     }
 }
 

@@ -9,7 +9,7 @@ use tantivy::TantivyDocument;
 use super::standings::Sketch;
 use super::unwritten;
 use crate::analysis::{self, Role, is_unspaced};
-use crate::index::{NAME_WORDS, ROW, TAG_KEYS, WORDS};
+use crate::index::{NAME_WORDS, TAG_KEYS, WORDS};
 use crate::lexicon::Lexicon;
 use crate::meaning::{self, Code, Entry};
 use crate::word_lists::STOP_WORDS;
@@ -30,8 +30,9 @@ pub(super) struct Analysed {
 /// Analyses rows, and remembers each word so that it is stemmed once.
 #[derive(Default)]
 pub(super) struct Analyser {
-    vocabulary: FxHashMap<Box<str>, Spelling>,
-    json: Vec<u8>,
+    /// Each word's place in `spellings`.
+    vocabulary: FxHashMap<Box<str>, usize>,
+    spellings: Vec<Spelling>,
     /// The word table's entries for the row in hand.
     entries: Vec<Entry>,
 }
@@ -84,7 +85,7 @@ impl Terms {
 }
 
 impl Analyser {
-    pub fn analyse(&mut self, listing: &PluginListing) -> Result<Analysed> {
+    pub fn analyse(&mut self, listing: &PluginListing) -> Analysed {
         let slug = listing.slug();
         let mut name = Terms::default();
         let mut entries = std::mem::take(&mut self.entries);
@@ -118,15 +119,12 @@ impl Analyser {
             self.add_words(text, &mut all, |word| !name.has(&word.stem));
         }
 
-        self.json.clear();
-        serde_json::to_writer(&mut self.json, listing).map_err(unwritten)?;
-        let mut document = TantivyDocument::with_capacity(self.json.len() + 2 * all.text.len());
-        document.add_bytes(ROW, &self.json);
+        let mut document = TantivyDocument::with_capacity(2 * all.text.len());
         document.add_text(WORDS, &all.text);
         document.add_text(NAME_WORDS, &name.text);
         listing.tags.iter().for_each(|tag| document.add_text(TAG_KEYS, analysis::key(tag)));
         let byte = |count: usize| u8::try_from(count.max(1)).unwrap_or(u8::MAX);
-        Ok(Analysed { document, length: byte(length), name_length: byte(name.words), sketch, code })
+        Analysed { document, length: byte(length), name_length: byte(name.words), sketch, code }
     }
 
     /// The `spellings` column. Scripts without spaces need none, since any pair is a term.
@@ -136,6 +134,7 @@ impl Analyser {
         let words = self
             .vocabulary
             .into_iter()
+            .map(|(word, place)| (word, &self.spellings[place]))
             .filter(|(word, known)| is_word(word) && !known.is_stop_word);
         let mut words: Vec<_> = words.map(|(word, known)| (word, known.sightings)).collect();
         words.sort_unstable();
@@ -162,10 +161,12 @@ impl Analyser {
     }
 
     fn spelling(&mut self, word: &str) -> &Spelling {
-        if !self.vocabulary.contains_key(word) {
-            self.vocabulary.insert(word.into(), Spelling::of(word));
-        }
-        let known = self.vocabulary.get_mut(word).expect("it was just inserted");
+        let place = self.vocabulary.get(word).copied().unwrap_or_else(|| {
+            self.vocabulary.insert(word.into(), self.spellings.len());
+            self.spellings.push(Spelling::of(word));
+            self.spellings.len() - 1
+        });
+        let known = &mut self.spellings[place];
         known.sightings = known.sightings.saturating_add(1);
         known
     }

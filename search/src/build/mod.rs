@@ -20,12 +20,11 @@ use self::standings::Standings;
 use crate::columns::NewColumns;
 use crate::filter::Traits;
 use crate::index::{COLUMNS_FILE, MANIFEST_FILE, Manifest, schema};
+use crate::rows::RowWriter;
 use crate::{FORMAT, Index, Shelf};
 
 /// Rows travel to tantivy's thread this many at a time.
 const BATCH: usize = 256;
-/// Reading a row unpacks its whole block, so blocks hold only a few.
-const BLOCK_BYTES: usize = 2048;
 /// tantivy sizes its first hash table from this, and grows it as needed.
 const INITIAL_BUDGET: usize = 1 << 20;
 /// Places in the columns are 32 bits, and a row takes up to a few hundred.
@@ -35,6 +34,7 @@ const MAX_ROWS: usize = 10_000_000;
 pub struct Builder {
     directory: Box<dyn Directory>,
     manifest: Manifest,
+    rows: RowWriter,
     analyser: Analyser,
     columns: NewColumns,
     names: Names,
@@ -61,11 +61,8 @@ impl Builder {
         if shelves.len() > Traits::MAX_SHELVES {
             return Err(unwritten("its rows name over a million registries"));
         }
-        let settings = IndexSettings {
-            docstore_blocksize: BLOCK_BYTES,
-            docstore_compress_dedicated_thread: false,
-            ..IndexSettings::default()
-        };
+        let settings =
+            IndexSettings { docstore_compress_dedicated_thread: false, ..IndexSettings::default() };
         let index = tantivy::Index::builder().schema(schema()).settings(settings);
         let mut writer = index
             .single_segment_index_writer(directory.clone(), INITIAL_BUDGET)
@@ -83,6 +80,7 @@ impl Builder {
             column_sizes: Vec::new(),
         };
         Ok(Self {
+            rows: RowWriter::create(&*directory).map_err(unwritten)?,
             directory,
             manifest,
             analyser: Analyser::default(),
@@ -106,7 +104,8 @@ impl Builder {
         listing.also_in.clear();
         // Rows that an older amux stored are not marked.
         listing.mark_official();
-        let analysed = self.analyser.analyse(&listing)?;
+        let analysed = self.analyser.analyse(&listing);
+        columns.row_end.push(self.rows.add(&listing).map_err(unwritten)?);
         columns.length.push(analysed.length);
         columns.name_length.push(analysed.name_length);
         columns.traits.push(Traits::of(shelf, &listing).0);
@@ -131,6 +130,8 @@ impl Builder {
         let rows = place(columns.length.len());
         let words: u64 = columns.length.iter().copied().map(u64::from).sum();
         manifest.average_length = words as f32 / rows.max(1) as f32;
+        // This mostly waits for the disk.
+        let stored = std::thread::spawn(move || self.rows.finish());
         // The lexicons and the orders need nothing of each other.
         let (analyser, names) = (self.analyser, self.names);
         let lexicons = std::thread::spawn(move || {
@@ -145,6 +146,7 @@ impl Builder {
             lexicons.join().map_err(crashed)??;
         let columns =
             NewColumns { fingerprints, fingerprinted, spellings, names, named, ..columns };
+        stored.join().map_err(crashed)?.map_err(unwritten)?;
         self.writer.join().map_err(crashed)?.map_err(unwritten)?;
 
         let mut file = directory.open_write(Path::new(COLUMNS_FILE)).map_err(unwritten)?;

@@ -1,5 +1,6 @@
 //! The columns that find a row by its whole name or id.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use amux_model::{PluginListing, Result, Source, bare_name};
@@ -37,10 +38,14 @@ impl Names {
             self.text.push_str(&key);
             self.keys.push((head(&key), start..self.text.len(), row));
 
-            let bare = analysis::key(&bare_name(name));
-            if bare != key {
-                self.add_key(Subject::BareName, &bare, row);
-            }
+            let bare = match bare_name(name) {
+                Cow::Borrowed(_) => key,
+                Cow::Owned(bare) => {
+                    let bare = analysis::key(&bare);
+                    self.add_key(Subject::BareName, &bare, row);
+                    bare
+                }
+            };
             if listing.official || listing.private {
                 self.add_key(Subject::Product, &bare, row);
             }

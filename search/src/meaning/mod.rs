@@ -52,10 +52,13 @@ impl Index {
         to: &mut Top,
     ) {
         let rows = self.columns.by_standing.iter().zip(self.codes());
+        let mut floor = floor;
         for (row, code) in rows.filter(|(row, _)| filter.admits(*row)).take(compared) {
-            let similarity = probe.similarity(code);
-            if similarity >= floor {
-                to.offer(self, row, similarity * self.columns.standing.at(row));
+            if let Some(similarity) = probe.similarity_from(floor, code) {
+                let standing = self.columns.standing.at(row);
+                to.offer(self, row, similarity * standing);
+                // No later row has a higher standing, so each must be at least this similar.
+                floor = floor.max(to.bar() / standing);
             }
         }
     }

@@ -11,6 +11,8 @@ const STEP: f32 = 0.35 / 16.0;
 const ZERO: u8 = 8;
 /// What a probe's numbers are multiplied by to make integers of them.
 const PROBE_SCALE: f32 = 4096.0;
+/// How far a cosine may be above its estimate from half of the dimensions: two deviations.
+const HALF_ERROR: f32 = 0.13;
 
 /// A unit vector at four bits a number: the first half in the low bits, the second in the high.
 pub(crate) type Code = [u8; CODE_BYTES];
@@ -59,8 +61,12 @@ impl Vector {
 }
 
 /// A query's vector, in the form that is quickest to compare with codes.
-pub(crate) struct Probe {
-    values: [i16; DIMENSIONS],
+pub(crate) struct Probe([Half; 2]);
+
+/// What goes with one half of a code's bytes.
+struct Half {
+    low: [i16; CODE_BYTES / 2],
+    high: [i16; CODE_BYTES / 2],
     /// Its product with the zero vector's levels.
     offset: i32,
 }
@@ -69,19 +75,37 @@ impl Probe {
     #[expect(clippy::cast_possible_truncation, reason = "a unit vector's numbers are small")]
     pub fn new(vector: &Vector) -> Self {
         let scale = PROBE_SCALE / vector.length().max(f32::EPSILON);
-        let values = vector.0.map(|value| (value * scale) as i16);
-        Self { values, offset: values.iter().map(|it| i32::from(*it) * i32::from(ZERO)).sum() }
+        let from = |start: usize| std::array::from_fn(|at| (vector.0[start + at] * scale) as i16);
+        Self([0, CODE_BYTES / 2].map(|start| {
+            let (low, high) = (from(start), from(CODE_BYTES + start));
+            let offset = low.iter().chain(&high).map(|it| i32::from(*it) * i32::from(ZERO)).sum();
+            Half { low, high, offset }
+        }))
     }
 
     /// The cosine of the angle between the two, to within about 0.02.
     #[inline]
     pub fn similarity(&self, code: &Code) -> f32 {
-        let (low, high) = self.values.split_at(CODE_BYTES);
-        let half = |values: &[i16], shift: u8| -> i32 {
-            let levels = code.iter().map(|byte| i32::from(byte >> shift & 15));
+        self.half(0, code) + self.half(1, code)
+    }
+
+    /// The same, unless half of the dimensions already show that it will not reach `floor`.
+    #[inline]
+    pub fn similarity_from(&self, floor: f32, code: &Code) -> Option<f32> {
+        let first = self.half(0, code);
+        let whole = (2.0 * first + HALF_ERROR >= floor).then(|| first + self.half(1, code));
+        whole.filter(|similarity| *similarity >= floor)
+    }
+
+    #[inline]
+    fn half(&self, which: usize, code: &Code) -> f32 {
+        let Half { low, high, offset } = &self.0[which];
+        let bytes = &code.as_chunks::<{ CODE_BYTES / 2 }>().0[which];
+        let product = |values: &[i16], shift: u8| -> i32 {
+            let levels = bytes.iter().map(|byte| i32::from(byte >> shift & 15));
             levels.zip(values).map(|(level, value)| level * i32::from(*value)).sum()
         };
-        (half(low, 0) + half(high, 4) - self.offset) as f32 * (STEP / PROBE_SCALE)
+        (product(low, 0) + product(high, 4) - offset) as f32 * (STEP / PROBE_SCALE)
     }
 }
 

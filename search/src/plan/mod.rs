@@ -28,6 +28,8 @@ pub(crate) struct Clause {
     pub coverage: u16,
     /// The bits of the query's words that a name answers by having the term.
     pub answers: u8,
+    /// Whether the term is too common to make a row a match. It still adds to other matches.
+    pub is_minor: bool,
     /// The term.
     pub label: String,
 }
@@ -77,6 +79,12 @@ impl Plan {
         plan.is_phrase = plan.probe.is_some() && text.trim().contains(char::is_whitespace);
         plan.whole_name_points = plan.weigh_whole_name();
         Ok(plan)
+    }
+
+    /// An upper bound on how many rows have any of its words.
+    pub fn holders(&self) -> usize {
+        let anywhere = self.clauses.iter().filter(|clause| clause.place == Place::Words);
+        anywhere.map(|clause| clause.term.doc_freq as usize).sum()
     }
 
     /// Whether the word table knows enough of the query to judge what is relevant.

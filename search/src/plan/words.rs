@@ -1,6 +1,7 @@
 //! The query word by word.
 
-use std::collections::BTreeMap;
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
 
 use amux_model::Result;
 use tantivy::postings::TermInfo;
@@ -10,7 +11,7 @@ use crate::Index;
 use crate::analysis::{self, Role, is_unspaced, stem};
 use crate::index::damaged;
 use crate::meaning::{Entry, Probe, Vector};
-use crate::weights::{self, CORRECTION, COURTESY, NAME_WORD, NUMBER, RELATIVE};
+use crate::weights::{self, CORRECTION, COURTESY, COVERS_SOME, NAME_WORD, NUMBER, RELATIVE};
 use crate::word_lists::{COURTESY_WORDS, STOP_WORDS, TASK_WORDS};
 
 /// Up to this many words, a query is typed by hand and may be a name. More are a description.
@@ -28,6 +29,9 @@ const COMPLETE_FROM: usize = 2;
 const RELATIVES_FROM: usize = 4;
 /// A word is taken for a slip if another reading of it is this many times commoner.
 const FAR_COMMONER: u64 = 20;
+
+/// A term of fewer rows is cheap to read whole.
+const MINOR_FROM: u32 = 2000;
 
 /// One of the query's different words.
 #[derive(Default)]
@@ -72,6 +76,7 @@ impl Plan {
             worth: 0.0,
         };
         let (mut vector, mut understood) = (Vector::default(), 0.0);
+        let mut findable = 0.0;
         let mut has_strange_word = false;
         for (place, (term, word)) in words.iter().enumerate() {
             let bit = if reader.is_short { 1 << place } else { 0 };
@@ -80,6 +85,7 @@ impl Plan {
             let weight = weights::emphasis(word.times) * plain_weight;
             reader.worth = weight * self.bm25.rarity(holders.max(1));
             self.worth += reader.worth;
+            findable += if holders > 0 { reader.worth } else { 0.0 };
             reader.add(term, weight, 0, bit);
             has_strange_word |= reader.add_guesses(word, holders, weight, bit);
             if let Some(entry) = Entry::of(term).filter(|_| !STOP_WORDS.contains(&*word.text)) {
@@ -95,7 +101,25 @@ impl Plan {
         for (term, reading) in &reader.readings {
             self.add_reading(index, term, reading)?;
         }
+        self.mark_minor_terms(findable / self.worth);
         Ok(has_strange_word)
+    }
+
+    /// Marks the commonest terms, as long as they cover too little together to make a row relevant.
+    /// Most of a query's postings are theirs. `findable` is the share of the query that rows have.
+    fn mark_minor_terms(&mut self, findable: f32) {
+        let is_common = |it: &&Clause| it.place == Place::Words && it.term.doc_freq >= MINOR_FROM;
+        let mut common: Vec<_> = self.clauses.iter().filter(is_common).collect();
+        common.sort_by_key(|clause| Reverse(clause.term.doc_freq));
+        let mut room = COVERS_SOME * findable * f32::from(FULL_COVERAGE);
+        let minor = common.into_iter().take_while(|clause| {
+            room -= f32::from(clause.coverage);
+            room > 0.0
+        });
+        let minor: BTreeSet<_> = minor.map(|clause| clause.label.clone()).collect();
+        for clause in &mut self.clauses {
+            clause.is_minor = minor.contains(&clause.label);
+        }
     }
 
     fn add_reading(&mut self, index: &Index, term: &str, reading: &Reading) -> Result<()> {
@@ -110,6 +134,7 @@ impl Plan {
             points,
             coverage: if place == Place::Words { coverage } else { 0 },
             answers,
+            is_minor: false,
             label: term.to_owned(),
         };
         self.clauses.push(clause(Place::Words, anywhere, points, 0));

@@ -24,7 +24,7 @@ fn a_synonym_finds_a_row_that_shares_no_word() {
 
 #[test]
 fn a_row_without_standing_is_found_by_meaning_in_a_large_index() {
-    let crowd = (0..2500).map(|n| popular(row(&format!("n{n}"), "database"), 50));
+    let crowd = (0..9000).map(|n| popular(row(&format!("n{n}"), "database"), 50));
     let index = index(crowd.chain([row("painter", "Generates an image")]));
     assert_eq!(ids(&index, &text("picture")), ["painter"]);
 }
