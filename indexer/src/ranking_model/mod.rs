@@ -19,7 +19,7 @@ pub(crate) use self::download::download;
 const FILES: [&str; 2] = [TOKENIZER_FILE, NETWORK_FILE];
 /// How many tokens of a query and of a row the model reads. Its time grows with them.
 const QUERY_TOKENS: usize = 128;
-const ROW_TOKENS: usize = 56;
+const ROW_TOKENS: usize = 48;
 
 /// Whether searches use a ranking model.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]

@@ -100,8 +100,8 @@ impl Plan {
         }
         let typo_from = if has_strange_word { TYPO_FROM } else { DISGUISED_TYPO_FROM };
         if self.exact.is_empty() && key.chars().count() >= typo_from {
-            // A slip at the very start rarely leaves known words, and is the slowest to look for.
-            let trusted = if has_strange_word { 0 } else { 2 };
+            // A slip in the first letter rarely leaves known words, and is the slowest to look for.
+            let trusted = usize::from(!has_strange_word);
             add(index.names_near(key, trusted), nearly, "name is one typo away");
             if has_strange_word {
                 add(index.names_continuing(key, BEGUN), NAME_PERHAPS, "name is begun");
