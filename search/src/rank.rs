@@ -69,6 +69,8 @@ pub(crate) struct Ranking<'a> {
     shortlist: Vec<Shortlisted>,
     /// The bits of the agents that a row should suit; 0 if it does not matter.
     preferred: u64,
+    /// Whether the rows that the query names keep their place even if they suit none of those.
+    spares_named: bool,
     /// What a similarity of 1 earns.
     pub meaning_points: f32,
     best_coverage: f32,
@@ -93,14 +95,14 @@ impl<'a> Ranking<'a> {
             matches: scan(index, plan, filter, &rows)?,
             shortlist: Vec::new(),
             preferred: filter.preferred,
+            spares_named: false,
             meaning_points: 0.0,
             best_coverage: 0.0,
             similar_enough: 0.0,
         };
         // Whoever types a plugin's name wants that plugin, even if it is for another agent.
-        if !plan.is_one_known_word && plan.is_name && !named().any(|row| ranking.is_usable(row)) {
-            ranking.preferred = 0;
-        }
+        ranking.spares_named =
+            !plan.is_one_known_word && plan.is_name && !named().any(|row| ranking.is_usable(row));
         rows.extend(ranking.best_by_words(&meaning));
         rows.sort_unstable();
         rows.dedup();
@@ -197,20 +199,26 @@ impl<'a> Ranking<'a> {
     }
 
     fn shortlisted(&self) -> impl Iterator<Item = Candidate> {
-        self.shortlist.iter().filter(|it| self.stays_shortlisted(it)).map(
-            |Shortlisted { found, with_feedback, .. }| {
-                let tier = match self.is_usable(found.row) {
-                    _ if self.plan.leaders.contains(&found.row) => Tier::Leader,
-                    true => Tier::Shortlist,
-                    false => Tier::Unusable,
-                };
-                self.candidate(*found, tier, *with_feedback)
-            },
-        )
+        let relevant = self.shortlist.iter().filter(|it| self.stays_shortlisted(it));
+        relevant.map(|it| self.candidate(it.found, self.tier(it.found.row), it.with_feedback))
+    }
+
+    fn tier(&self, shortlisted: DocId) -> Tier {
+        if self.plan.leaders.contains(&shortlisted) {
+            Tier::Leader
+        } else if self.is_usable(shortlisted) || self.spares_named && self.is_named(shortlisted) {
+            Tier::Shortlist
+        } else {
+            Tier::Unusable
+        }
     }
 
     fn stays_shortlisted(&self, Shortlisted { found, similarity, .. }: &Shortlisted) -> bool {
-        self.is_relevant(found, || *similarity) || !self.plan.name_matches(found.row).is_empty()
+        self.is_relevant(found, || *similarity) || self.is_named(found.row)
+    }
+
+    fn is_named(&self, row: DocId) -> bool {
+        !self.plan.name_matches(row).is_empty()
     }
 
     #[inline]

@@ -1,6 +1,7 @@
 //! The query as a whole, taken as a name.
 
 use amux_model::{MAX_ID_BYTES, bare_name};
+use rustc_hash::FxHashSet;
 use tantivy::DocId;
 
 use super::Plan;
@@ -68,7 +69,8 @@ impl Plan {
         }
         let closest = if by_name.is_empty() { self.exact.clone() } else { by_name };
         let Some(first) = closest.first().copied() else { return };
-        let is_same = |row: &DocId| *row == first || index.duplicates(first).any(|it| it == *row);
+        let same: FxHashSet<_> = index.duplicates(first).chain([first]).collect();
+        let is_same = |row: &DocId| same.contains(row);
         let is_contested = bare == key && !official.is_empty() && !official.iter().any(is_same);
         if closest.iter().all(is_same) && !is_contested {
             self.leaders = closest;

@@ -179,6 +179,15 @@ fn one_rare_word_can_beat_two_common_ones() {
 }
 
 #[test]
+fn a_very_common_word_adds_to_a_match_but_makes_none() {
+    let crowd = (0..4500).map(|n| row(&format!("n{n}"), "qwop"));
+    let (early, late) = (row("qa", "zyxel blorp"), row("qz", "zyxel qwop"));
+    let index = index([early].into_iter().chain(crowd).chain([late]));
+    assert_eq!(ids(&index, &text("qwop zyxel")), ["qz", "qa"]);
+    assert_eq!(ids(&index, &text("qwop xqzvwk")).len(), 25);
+}
+
+#[test]
 fn the_parts_of_a_score_add_up_in_the_order_of_the_results() {
     let page = shop().search(&Query { explain: true, ..text("web browser") }).unwrap();
     let parts: Vec<_> = page.results.iter().map(amux_search::Hit::explanation).collect();
