@@ -45,7 +45,8 @@ pub(crate) fn words(text: &str, mut each: impl FnMut(&str, Role)) {
 
 /// The form under which a word is indexed.
 pub(crate) fn stem(word: &str) -> Cow<'_, str> {
-    if word.is_ascii() { Stemmer::create(Algorithm::English).stem(word) } else { word.into() }
+    let is_english = word.is_ascii() && !word.ends_with(|c: char| c.is_ascii_digit());
+    if is_english { Stemmer::create(Algorithm::English).stem(word) } else { word.into() }
 }
 
 /// A name without case, accents, spaces or punctuation: `Code-Submit` gives `codesubmit`.

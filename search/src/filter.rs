@@ -71,6 +71,8 @@ pub(crate) struct Filter<'a> {
     any_of: u64,
     all_of: u64,
     tagged: Option<RowSet>,
+    /// Whether the query has any filter.
+    pub narrows: bool,
     /// Whether it admits every row, so that none needs to be looked at.
     pub is_open: bool,
     /// The bits of the agents whose rows rank first; 0 if all rank alike.
@@ -90,9 +92,11 @@ impl<'a> Filter<'a> {
             .collect();
         let any_of = agent_bits(&query.agents);
         let all_of = format_bits(query.format.as_slice()) | category_bit(common);
+        let narrows = any_of | all_of != 0 || own.is_some() || query.registry.is_some();
         Ok(Self {
             index,
-            is_open: any_of | all_of == 0 && own.is_none() && !is_wanted_shelf.contains(&false),
+            narrows,
+            is_open: !narrows && !is_wanted_shelf.contains(&false),
             is_wanted_shelf,
             any_of,
             all_of,

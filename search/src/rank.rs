@@ -9,7 +9,6 @@ use std::cmp::{Ordering, Reverse};
 use amux_model::Result;
 use tantivy::DocId;
 
-use crate::Index;
 use crate::filter::Filter;
 use crate::plan::{FULL_COVERAGE, Plan};
 use crate::scan::{Match, Tally, scan};
@@ -18,6 +17,7 @@ use crate::weights::{
     self, COVERS_ENOUGH, COVERS_SOME, FEEDBACK, FEEDBACK_DECAY, FEEDBACK_ROWS, Meaning,
     SHORTLIST_BY_MEANING, SHORTLIST_BY_WORDS, SIMILAR_ENOUGH,
 };
+use crate::{Index, Query};
 
 /// A row in a higher tier comes first, whatever its score.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -80,6 +80,17 @@ pub(crate) struct Ranking<'a> {
 
 impl<'a> Ranking<'a> {
     pub fn new(index: &'a Index, plan: &'a Plan, filter: &Filter) -> Result<Self> {
+        let mut ranking = Self::among(index, plan, filter)?;
+        // A filter must not lower the bar, or it would find more rows than its facet counts.
+        if filter.narrows {
+            let all = Self::among(index, plan, &Filter::new(index, &Query::default())?)?;
+            (ranking.best_coverage, ranking.similar_enough) =
+                (all.best_coverage, all.similar_enough);
+        }
+        Ok(ranking)
+    }
+
+    fn among(index: &'a Index, plan: &'a Plan, filter: &Filter) -> Result<Self> {
         let meaning = Meaning::new(plan);
         let named = || plan.names.iter().map(|it| it.row).filter(|row| filter.admits(*row));
         let mut similar = Top::new(SHORTLIST_BY_MEANING);

@@ -3,6 +3,7 @@
 use std::hash::BuildHasher;
 
 use amux_model::{PluginListing, Result};
+use compact_str::CompactString;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use tantivy::TantivyDocument;
 
@@ -30,15 +31,14 @@ pub(super) struct Analysed {
 /// Analyses rows, and remembers each word so that it is stemmed once.
 #[derive(Default)]
 pub(super) struct Analyser {
-    /// Each word's place in `spellings`.
-    vocabulary: FxHashMap<Box<str>, usize>,
-    spellings: Vec<Spelling>,
+    /// Short words are held inline, since looking them up is mostly waiting for memory.
+    vocabulary: FxHashMap<CompactString, Spelling>,
     /// The word table's entries for the row in hand.
     entries: Vec<Entry>,
 }
 
 struct Spelling {
-    stem: Box<str>,
+    stem: CompactString,
     is_stop_word: bool,
     sightings: u32,
     entry: Option<Entry>,
@@ -55,7 +55,7 @@ impl Spelling {
             hash: if has_digits { u32::MAX } else { (FxBuildHasher.hash_one(&*stem) >> 32) as u32 },
             stem: stem.into(),
             is_stop_word,
-            sightings: 0,
+            sightings: 1,
         }
     }
 }
@@ -80,7 +80,7 @@ impl Terms {
     }
 
     fn has(&self, term: &str) -> bool {
-        self.text.split(' ').any(|known| known == term)
+        self.text.as_bytes().split(|byte| *byte == b' ').any(|known| known == term.as_bytes())
     }
 }
 
@@ -93,11 +93,12 @@ impl Analyser {
         // The slug mostly repeats the name, and a name's stop words count: "To Do".
         for text in [&listing.name, slug].into_iter().take(1 + usize::from(slug != listing.name)) {
             analysis::words(text, |word, role| {
-                let Spelling { stem, entry, .. } = self.spelling(word);
-                if name.count < MAX_NAME_WORDS && !name.has(stem) {
-                    name.push(stem, role);
-                    entries.extend(entry);
-                }
+                self.see(word, |Spelling { stem, entry, .. }| {
+                    if name.count < MAX_NAME_WORDS && !name.has(stem) {
+                        name.push(stem, role);
+                        entries.extend(entry);
+                    }
+                });
             });
         }
         let mut all =
@@ -134,7 +135,6 @@ impl Analyser {
         let words = self
             .vocabulary
             .into_iter()
-            .map(|(word, place)| (word, &self.spellings[place]))
             .filter(|(word, known)| is_word(word) && !known.is_stop_word);
         let mut words: Vec<_> = words.map(|(word, known)| (word, known.sightings)).collect();
         words.sort_unstable();
@@ -152,23 +152,24 @@ impl Analyser {
             if word.starts_with(is_unspaced) {
                 to.push(word, role);
             } else if to.count < MAX_WORDS {
-                let known = self.spelling(word);
-                if !known.is_stop_word && is_wanted(known) {
-                    to.push(&known.stem, role);
-                }
+                self.see(word, |known| {
+                    if !known.is_stop_word && is_wanted(known) {
+                        to.push(&known.stem, role);
+                    }
+                });
             }
         });
     }
 
-    fn spelling(&mut self, word: &str) -> &Spelling {
-        let place = self.vocabulary.get(word).copied().unwrap_or_else(|| {
-            self.vocabulary.insert(word.into(), self.spellings.len());
-            self.spellings.push(Spelling::of(word));
-            self.spellings.len() - 1
-        });
-        let known = &mut self.spellings[place];
-        known.sightings = known.sightings.saturating_add(1);
-        known
+    /// Counts a sighting of `word`, and calls `then` with what is known of it.
+    #[inline]
+    fn see(&mut self, word: &str, then: impl FnOnce(&Spelling)) {
+        if let Some(known) = self.vocabulary.get_mut(word) {
+            known.sightings = known.sightings.saturating_add(1);
+            then(known);
+        } else {
+            then(self.vocabulary.entry(word.into()).or_insert(Spelling::of(word)));
+        }
     }
 }
 

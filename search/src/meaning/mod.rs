@@ -21,11 +21,8 @@ use crate::top::Top;
 /// The vector of a text with these stems, which may repeat.
 pub(crate) fn embed(stems: &mut [Entry]) -> Vector {
     stems.sort_unstable();
-    let mut sum = Vector::default();
-    for same in stems.chunk_by(Entry::eq) {
-        same[0].add_to(&mut sum, (same.len() as f32).sqrt());
-    }
-    sum
+    let weighted = stems.chunk_by(Entry::eq).map(|same| same[0].weighted(same.len() as f32));
+    Vector::sum(&weighted.collect::<Vec<_>>())
 }
 
 impl Index {
@@ -37,9 +34,8 @@ impl Index {
 
     /// The weighted sum of some rows' vectors.
     pub(crate) fn centroid(&self, rows: impl Iterator<Item = (DocId, f32)>) -> Probe {
-        let mut sum = Vector::default();
-        rows.for_each(|(row, weight)| sum.add(self.code(row), weight));
-        Probe::new(&sum)
+        let codes: Vec<_> = rows.map(|(row, weight)| (self.code(row), weight)).collect();
+        Probe::new(&Vector::sum(&codes))
     }
 
     /// Compares the first `compared` rows by standing that `filter` admits, and offers those whose

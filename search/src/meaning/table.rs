@@ -1,7 +1,7 @@
 //! The word table: a vector for each of some 18,000 stems, compiled in.
 //!
 //! `amux-train` distils it from all-MiniLM-L6-v2. The file holds the number of stems, then each
-//! one's scale and [`Code`], then a lexicon of the stems with the place of each.
+//! one's length and [`Code`], then a lexicon of the stems with the place of each.
 
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
@@ -43,12 +43,12 @@ impl Entry {
         TABLE.stems.get(stem)?.try_into().ok().map(Self)
     }
 
-    /// Adds the stem's vector, times `weight`, to `sum`.
+    /// The direction of the stem's vector, and its weight in a text that has it so many `times`.
     #[inline]
-    pub fn add_to(self, sum: &mut Vector, weight: f32) {
-        let entry = &TABLE.entries[usize::from(self.0)];
-        let (Some(scale), Some(code)) = (entry.first_chunk(), entry.last_chunk()) else { return };
-        sum.add(code, weight * f32::from_le_bytes(*scale));
+    pub fn weighted(self, times: f32) -> (&'static Code, f32) {
+        let (length, code) =
+            TABLE.entries[usize::from(self.0)].split_first_chunk().expect("an entry");
+        (&code.as_chunks().0[0], f32::from_le_bytes(*length) * times.sqrt())
     }
 }
 
@@ -82,12 +82,8 @@ mod tests {
     use super::*;
 
     fn similarity(words: [&str; 2]) -> f32 {
-        let [a, b] = words.map(|word| {
-            let mut vector = Vector::default();
-            Entry::of(&analysis::stem(word)).unwrap().add_to(&mut vector, 1.0);
-            vector
-        });
-        Probe::new(&a).similarity(&b.code())
+        let [a, b] = words.map(|word| Entry::of(&analysis::stem(word)).unwrap().weighted(1.0));
+        Probe::new(&Vector::sum(&[a])).similarity(b.0)
     }
 
     #[test]

@@ -28,14 +28,24 @@ impl Default for Vector {
 }
 
 impl Vector {
-    #[inline]
-    pub(crate) fn add(&mut self, code: &Code, weight: f32) {
-        let (low, high) = self.0.split_at_mut(CODE_BYTES);
-        let value = |level: u8| (f32::from(level) - f32::from(ZERO)) * (STEP * weight);
-        for ((low, high), byte) in low.iter_mut().zip(high).zip(code) {
-            *low += value(byte & 15);
-            *high += value(byte >> 4);
+    /// A vector in the direction of the codes' weighted sum.
+    ///
+    /// It adds in 16 bits, which is three times as fast as in floats. The weights are scaled to add
+    /// up to 4,000 at most, so that levels of up to 7 cannot overflow.
+    #[expect(clippy::cast_possible_truncation, reason = "at most 4,000")]
+    pub(crate) fn sum(codes: &[(&Code, f32)]) -> Self {
+        let scale = 4000.0 / codes.iter().map(|(_, weight)| weight).sum::<f32>();
+        let mut sums = [0_i16; DIMENSIONS];
+        let (low, high) = sums.split_at_mut(CODE_BYTES);
+        for (code, weight) in codes {
+            let weight = (weight * scale) as i16;
+            let value = |level: u8| (i16::from(level) - i16::from(ZERO)) * weight;
+            for ((low, high), byte) in low.iter_mut().zip(&mut *high).zip(*code) {
+                *low += value(byte & 15);
+                *high += value(byte >> 4);
+            }
         }
+        Self(sums.map(f32::from))
     }
 
     pub(crate) fn length(&self) -> f32 {

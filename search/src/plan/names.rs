@@ -71,7 +71,9 @@ impl Plan {
         let Some(first) = closest.first().copied() else { return };
         let same: FxHashSet<_> = index.duplicates(first).chain([first]).collect();
         let is_same = |row: &DocId| same.contains(row);
-        let is_contested = bare == key && !official.is_empty() && !official.iter().any(is_same);
+        // `slack-mcp` is a name of its own, which the official `slack` has no claim to.
+        official.retain(|row| bare == key || self.exact.binary_search(row).is_ok());
+        let is_contested = !official.is_empty() && !official.iter().any(is_same);
         if closest.iter().all(is_same) && !is_contested {
             self.leaders = closest;
         }

@@ -75,7 +75,7 @@ impl Plan {
             corrections_left: if self.exact.is_empty() { MAX_CORRECTED } else { 0 },
             worth: 0.0,
         };
-        let (mut vector, mut understood) = (Vector::default(), 0.0);
+        let (mut codes, mut understood) = (Vec::new(), 0.0);
         let mut findable = 0.0;
         let mut has_strange_word = false;
         for (place, (term, word)) in words.iter().enumerate() {
@@ -89,12 +89,12 @@ impl Plan {
             reader.add(term, weight, 0, bit);
             has_strange_word |= reader.add_guesses(word, holders, weight, bit);
             if let Some(entry) = Entry::of(term).filter(|_| !STOP_WORDS.contains(&*word.text)) {
-                entry.add_to(&mut vector, (word.times * plain_weight).sqrt());
+                codes.push(entry.weighted(word.times * plain_weight));
                 understood += reader.worth;
             }
         }
         if understood > 0.0 {
-            self.probe = Some(Probe::new(&vector));
+            self.probe = Some(Probe::new(&Vector::sum(&codes)));
             // A description's unknown words are mostly file names and the like, and not its subject.
             self.understood = if reader.is_short { understood / self.worth } else { 1.0 };
         }

@@ -4,7 +4,7 @@ use std::cell::Cell;
 
 use amux_search::{Hit, Index, Query, Reranker, Sort};
 
-use crate::{ids, index, popular, row, text};
+use crate::{ids, index, listed_in, popular, row, text};
 
 fn shop() -> Index {
     index([
@@ -35,6 +35,17 @@ fn sorting_and_counting_leave_out_a_row_that_matches_by_chance() {
         Query { sort: Some(Sort::Downloads), facets: true, ..text("review my pull requests") };
     assert_eq!(ids(&shop(), &query), ["merge-helper", "second-look"]);
     assert_eq!(shop().search(&query).unwrap().total, Some(2));
+}
+
+#[test]
+fn a_filter_finds_no_more_than_its_facet_counts() {
+    let index = index([
+        row("second-look", "Reviews pull requests and comments on the diff"),
+        listed_in("second", row("painter", "Generates an image for each of your requests")),
+    ]);
+    let query = Query { facets: true, ..text("review my pull requests") };
+    assert!(!index.search(&query).unwrap().facets.unwrap().registries.contains_key("second"));
+    assert!(ids(&index, &Query { registry: Some("second".into()), ..query }).is_empty());
 }
 
 /// Likes the rows that have a word, and counts how often it is asked.

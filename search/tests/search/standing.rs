@@ -39,6 +39,14 @@ fn a_products_official_plugin_beats_its_namesake_but_a_unique_name_beats_the_res
 }
 
 #[test]
+fn other_punctuation_does_not_make_an_official_name_ones_own() {
+    let clone =
+        PluginListing { name: "MCP Builder".into(), ..row("@eve/builder", "Builds servers") };
+    let index = index([clone, official(row("mcp-builder", "Builds servers"))]);
+    assert_eq!(ids(&index, &text("mcp builder"))[0], "mcp-builder");
+}
+
+#[test]
 fn a_namesake_is_not_also_nearly_typed() {
     let clone = PluginListing { name: "figma".into(), ..row("@eve/figma-2", "") };
     let page = index([clone]).search(&Query { explain: true, ..text("figma") }).unwrap();
