@@ -76,7 +76,7 @@ const FINDS_FROM_WORD: f32 = 0.28;
 const FINDS_FROM_MANY: f32 = 0.15;
 
 /// The share of a phrase's similarity that is to its best results, and not to the query.
-pub(crate) const FEEDBACK: f32 = 0.3;
+pub(crate) const FEEDBACK: f32 = 0.2;
 /// How many results that is, and how much each counts beside the one before.
 pub(crate) const FEEDBACK_ROWS: usize = 6;
 pub(crate) const FEEDBACK_DECAY: f32 = 0.7;
@@ -104,7 +104,7 @@ pub(crate) const MODEL_ROWS: usize = 20;
 pub(crate) const MODEL_BASE: f32 = 0.15;
 /// What its similarity and the word table's then count, where the table's alone counts 1.
 pub(crate) const MODEL: f32 = 1.5;
-pub(crate) const TABLE_BESIDE_MODEL: f32 = 0.4;
+pub(crate) const TABLE_BESIDE_MODEL: f32 = 0.5;
 
 /// The weights of meaning, set for one query.
 pub(crate) struct Meaning {
