@@ -41,6 +41,11 @@ impl Amux {
         &self.host
     }
 
+    /// The user's agents: `default-agents`, or else those on this machine.
+    pub fn agents(&self) -> Vec<Agent> {
+        self.host.settings.default_agents.clone().unwrap_or_else(|| self.host.agents())
+    }
+
     /// The index, which is opened anew after a refresh.
     pub fn catalogue(&self) -> Result<Arc<Catalogue>> {
         let mut open = self.catalogue.lock().unwrap_or_else(PoisonError::into_inner);
@@ -117,8 +122,14 @@ impl Amux {
     }
 
     /// The listings that match `text`, the best first, within the filters of `options`.
+    ///
+    /// Unless `options` names agents, it prefers the user's. [`Amux::find`] treats all alike.
     pub async fn search(&self, text: &str, options: &Query) -> Result<Vec<PluginListing>> {
-        Ok(self.find(&Query { text: Some(text.to_owned()), ..options.clone() }).await?.0)
+        let mut query = Query { text: Some(text.to_owned()), ..options.clone() };
+        if query.agents.is_empty() && query.preferred_agents.is_empty() {
+            query.preferred_agents = self.agents();
+        }
+        Ok(self.find(&query).await?.0)
     }
 
     /// The listings within the filters of `options`, the most downloaded first unless it sorts.

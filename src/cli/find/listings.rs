@@ -3,6 +3,8 @@
 use std::collections::BTreeSet;
 use std::io::IsTerminal;
 
+use amux_config::Settings;
+use amux_core::Amux;
 use amux_fetch::process::quoted;
 use amux_indexer::Catalogue;
 use amux_model::{Agent, Format, PluginListing, Result, UNVERSIONED};
@@ -52,8 +54,7 @@ impl Filters {
 pub fn show(context: &Context, query: Query, agents: &[String]) -> Result<()> {
     query.check()?;
     let settings = context.settings()?;
-    let query =
-        &query.for_agents(agents, || settings.default_agents.clone().unwrap_or_default())?;
+    let query = &query.for_agents(agents, || users_agents(&settings))?;
     let catalogue = Catalogue::open(&settings)?;
     let (page, notices) = if catalogue.asks_server() {
         block_on(catalogue.search(query))?
@@ -80,6 +81,12 @@ pub fn show(context: &Context, query: Query, agents: &[String]) -> Result<()> {
         suggest_install(&best, &query.agents);
     }
     Ok(())
+}
+
+/// A search works without a home or a current folder, and then prefers only `default-agents`.
+pub fn users_agents(settings: &Settings) -> Vec<Agent> {
+    let named = |_| settings.default_agents.clone().unwrap_or_default();
+    Amux::new(settings.clone()).map_or_else(named, |amux| amux.agents())
 }
 
 /// On a terminal, ends with the command that installs `listing`.

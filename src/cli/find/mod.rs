@@ -9,6 +9,7 @@ use std::process::ExitCode;
 
 use amux_model::Result;
 
+pub use self::listings::users_agents;
 use super::Context;
 
 #[derive(clap::Subcommand)]

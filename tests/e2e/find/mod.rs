@@ -98,6 +98,18 @@ fn a_failure_with_json_is_json() {
     assert_eq!(usage["error"]["code"], "VALIDATION_ERROR");
 }
 
+#[cfg(unix)]
+#[test]
+fn by_default_the_users_agents_are_those_on_the_machine() {
+    let about = |agent, weekly| json!({"description": "Reads maps", "agents": [agent], "weeklyDownloads": weekly});
+    let shop = Sandbox::with_catalog(&[row("p1", about("pi", 9000)), row("p2", about("codex", 0))]);
+    assert_eq!(shop.ids(&["search", "maps"]), ["p1", "p2"]);
+    let executable = std::os::unix::fs::PermissionsExt::from_mode(0o755);
+    fs_err::set_permissions(shop.write("bin/codex", "#!/bin/sh\nexit 1\n"), executable).unwrap();
+    assert_eq!(shop.ids(&["search", "maps"]), ["p2", "p1"]);
+    assert_eq!(shop.ids(&["search", "maps", "--agent", "all"]), ["p1", "p2"]);
+}
+
 #[test]
 fn explain_shows_the_parts_of_each_score() {
     let shop = shop();
