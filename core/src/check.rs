@@ -111,7 +111,7 @@ impl Job<'_> {
         let names = aliases.filter_map(|alias| Some(alias.rsplit([':', '/']).next()?.to_owned()));
         let own_name = sources.first().map(|_| resolved.name.clone());
         let (catalogue, mut rows) = (self.amux.catalogue()?, Vec::new());
-        for name in names.chain(own_name).collect::<BTreeSet<_>>() {
+        for name in names.chain(own_name).filter(|name| !name.is_empty()).collect::<BTreeSet<_>>() {
             let query = Query { text: Some(name), ..Query::default() };
             let (page, notices) = catalogue.search(&query).await?;
             if notices.iter().any(|notice| notice.kind == NoticeKind::Unreachable) {
