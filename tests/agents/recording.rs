@@ -8,7 +8,7 @@ use std::os::unix::fs::{PermissionsExt, symlink};
 use serde_json::{Value, json};
 
 use crate::fixtures::{self, Files, under};
-use crate::sandbox::{Ran, Sandbox};
+use crate::sandbox::Sandbox;
 
 /// Stands for the sandbox's folder.
 const ROOT: &str = "<ROOT>";
@@ -94,11 +94,11 @@ pub fn report(sandbox: &Sandbox, agent: &str) -> String {
 
 /// The dry run of `args`: its steps or its error, without the names that differ in each run.
 pub fn plan(sandbox: &Sandbox, args: &[&str]) -> String {
-    let ran = Ran::of(sandbox.command(args).arg("--dry-run").env("TMPDIR", sandbox.path("")));
+    let ran = sandbox.run(&[args, &["--dry-run"]].concat());
     let error = ran.stderr.find("error: ").map_or("", |start| &ran.stderr[start..]);
     let text = portable(sandbox, &format!("$ amux {}\n{}{error}", args.join(" "), ran.stdout));
     let varying = [
-        (r"<ROOT>/amux-\w{6}/amux-\w{6}", "<STAGED>"),
+        (r"<ROOT>/tmp/amux-\w{6}/amux-\w{6}", "<STAGED>"),
         (r"\d{8}T\d{6}\.\d{6}|[\d-]{10}T[\d:.]+Z", "<TIME>"),
         (r"--[0-9a-f]{8,}", "--<PROJECT>"),
     ];

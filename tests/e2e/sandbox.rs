@@ -23,8 +23,9 @@ impl Sandbox {
     pub fn new(settings: &str) -> Self {
         let sandbox = Self { folder: tempfile::tempdir().unwrap() };
         sandbox.configure(settings);
-        fs_err::create_dir(sandbox.path("project")).unwrap();
-        fs_err::create_dir(sandbox.path("home")).unwrap();
+        for folder in ["project", "home", "tmp"] {
+            fs_err::create_dir(sandbox.path(folder)).unwrap();
+        }
         sandbox
     }
 
@@ -57,7 +58,7 @@ impl Sandbox {
         let mut command = Command::new(env!("CARGO_BIN_EXE_amux"));
         command.args(args).current_dir(self.path("project")).stdin(Stdio::null()).env_clear();
         command.env("HOME", self.path("home")).env("PATH", self.path("bin"));
-        command.env("AMUX_CONFIG", self.path("config.toml"));
+        command.env("AMUX_CONFIG", self.path("config.toml")).env("TMPDIR", self.path("tmp"));
         command.env("AMUX_DATA_DIR", self.path("data"));
         // A request for any address but loopback ends at a closed port.
         command.env("ALL_PROXY", "http://127.0.0.1:1").env("NO_PROXY", "127.0.0.1,localhost");

@@ -53,6 +53,7 @@ type Refine = fn(&Target, &mut Vec<Installed>) -> Result<()>;
 
 /// What an agent's own installer can do.
 #[derive(Clone, Debug)]
+#[expect(clippy::struct_excessive_bools, reason = "each is a fact of its own")]
 pub(crate) struct Installer {
     pub marketplaces: Option<Marketplaces>,
     /// The formats of its own plugins that can be installed for one project.

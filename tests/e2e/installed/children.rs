@@ -108,8 +108,7 @@ fn agents_are_asked_side_by_side() {
 #[test]
 fn ctrl_c_ends_the_agent_and_leaves_no_file_behind() {
     let sandbox = with_pi(r#"[ "$1" = install ] && kill -INT $PPID && sleep 600"#);
-    fs_err::create_dir(sandbox.path("tmp")).unwrap();
-    assert_eq!(Ran::of(sandbox.command(INSTALL).env("TMPDIR", sandbox.path("tmp"))).code, 130);
+    assert_eq!(sandbox.run(INSTALL).code, 130);
     assert_eq!(fs_err::read_dir(sandbox.path("tmp")).unwrap().count(), 0);
     assert!(!sandbox.path("home/.pi/agent/.amux/journal").exists());
 }
