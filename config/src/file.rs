@@ -37,6 +37,7 @@ pub(crate) struct Entry {
     replication_url: Option<Url>,
     downloads_url: Option<Url>,
     stars_url: Option<Url>,
+    public_counts: Option<bool>,
     pub enabled: Option<bool>,
     requests_per_second: Option<f64>,
     #[serde(with = "humantime_serde")]
@@ -101,7 +102,7 @@ impl Entry {
         }
         let defaults = Registry::new(name, kind, None);
         // The public sources of counts go only with the public registry.
-        let public = built_in.filter(|registry| registry.url == url);
+        let public = built_in.filter(|it| it.url == url && self.public_counts != Some(false));
         Ok(Registry {
             url,
             replication_url: self.replication_url,

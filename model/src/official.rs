@@ -19,6 +19,8 @@ const MCP_REGISTRY: &str = "mcp-registry";
 const KIND_WORDS: &[&str] =
     &["mcp", "server", "plugin", "plugins", "skill", "skills", "extension", "official"];
 
+const SEPARATORS: [char; 4] = [' ', '-', '_', '.'];
+
 impl PluginListing {
     /// Sets `official` for a curated marketplace, a registry's badge or a product's own namespace.
     pub fn mark_official(&mut self) {
@@ -33,17 +35,27 @@ impl PluginListing {
     pub fn own_namespace(&self) -> Option<&str> {
         let (owner, is_domain) = if self.registry.eq_ignore_ascii_case(MCP_REGISTRY) {
             let (namespace, _) = self.plugin_id.split_once('/')?;
-            match namespace.strip_prefix("io.github.") {
-                Some(account) => (account, false),
-                None => (namespace.split('.').nth(1)?, true),
+            if let Some(account) = namespace.strip_prefix("io.github.") {
+                (account, false)
+            } else {
+                let mut labels = namespace.split('.').skip(1);
+                // Anyone can have `eve.vercel.app`, but only the owner has `mcp.figma.com`.
+                let domain = labels.next()?;
+                (labels.all(|it| ["mcp", "api"].contains(&it)).then_some(domain)?, true)
             }
         } else if self.verified == Some(true) && self.formats == [Format::ExtensionTs] {
             (self.plugin_id.split_once('.')?.0, false)
         } else {
             return None;
         };
-        let letters = |name: &str| bare_name(name).replace([' ', '-', '_', '.'], "").to_lowercase();
-        let (product, slug, title) = (letters(owner), letters(self.slug()), letters(&self.name));
+        let letters = |name: &str| name.replace(SEPARATORS, "").to_lowercase();
+        let words = |name: &str| name.replace(SEPARATORS, " ").to_lowercase();
+        // Accounts such as `figma-official` and `fig-ma` are free, so the owner counts as it is spelt.
+        let (slug, name) = (bare_name(self.slug()), bare_name(&self.name));
+        if owner.contains(SEPARATORS) && !words(&name).starts_with(&words(owner)) {
+            return None;
+        }
+        let (product, slug, title) = (letters(owner), letters(&slug), letters(&name));
         // A company may add a product line to the title. An account costs nothing, so it may not.
         let is_titled = title == product || is_domain && title.starts_with(&product);
         (!product.is_empty() && is_titled && (slug.is_empty() || slug == product)).then_some(owner)
@@ -53,7 +65,7 @@ impl PluginListing {
 /// A name without the words for its kind: `Figma` of `Figma MCP Server`.
 pub fn bare_name(name: &str) -> Cow<'_, str> {
     let is_kind = |word: &str| KIND_WORDS.iter().any(|kind| kind.eq_ignore_ascii_case(word));
-    let words = || name.split([' ', '-', '_', '.']).filter(|word| !word.is_empty());
+    let words = || name.split(SEPARATORS).filter(|word| !word.is_empty());
     if words().any(is_kind) {
         words().filter(|word| !is_kind(word)).collect::<Vec<_>>().join(" ").into()
     } else {
@@ -87,6 +99,15 @@ mod tests {
         assert!(!server("io.github.eve/figma", "Official Figma"));
         assert!(!server("io.github.eve/mcp", "Eve Figma"));
         assert!(!server("com.eve.figma/mcp", "Figma"));
+        assert!(server("io.github.browser-use/browser-use", "Browser Use"));
+        for id in [
+            "io.github.figma-official/figma",
+            "io.github.fig-ma/mcp",
+            "com.figma-mcp/mcp",
+            "app.figma.eve/mcp",
+        ] {
+            assert!(!server(id, "Figma"), "{id}");
+        }
         assert!(!is_official("other", "com.figma.mcp/mcp", "Figma", None));
     }
 

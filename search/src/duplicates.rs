@@ -23,6 +23,8 @@ pub(crate) struct Identity<'a> {
     /// Its artefact, or its whole source where that proves no artefact.
     pub source: Option<u64>,
     pub artefact: Option<u64>,
+    /// Whether it is official or private.
+    pub is_vouched: bool,
 }
 
 /// The `family` and `families` columns. `precedence` is the key by which members are sorted.
@@ -59,7 +61,7 @@ pub(crate) fn families<'a, K: Ord>(
         families.push(crate::build::place(ids.len()));
         for ((row, id), artefact) in members().zip(ids).zip(artefacts) {
             family[row as usize] = start;
-            families.extend([row, id, artefact]);
+            families.extend([row, id, artefact, identity(row).is_vouched.into()]);
         }
     }
     (family, families)
@@ -88,6 +90,7 @@ struct Member {
     row: DocId,
     id: usize,
     artefact: usize,
+    is_vouched: bool,
 }
 
 impl Index {
@@ -97,13 +100,23 @@ impl Index {
             row: column.at(at),
             id: column.at(at + 1) as usize,
             artefact: column.at(at + 2) as usize,
+            is_vouched: column.at(at + 3) != 0,
         };
-        (0..column.at(start)).map(|place| member(start + 1 + 3 * place)).collect()
+        (0..column.at(start)).map(|place| member(start + 1 + 4 * place)).collect()
     }
 
     #[inline]
     pub(crate) fn has_duplicates(&self, row: DocId) -> bool {
         self.columns.family.at(row) != 0
+    }
+
+    /// Whether nobody vouches for this row, and someone does for one that installs the same thing.
+    pub(crate) fn is_copy_of_vouched(&self, row: DocId) -> bool {
+        let family = self.family(row);
+        let ours = family.iter().find(|member| member.row == row && !member.is_vouched);
+        ours.is_some_and(|ours| {
+            family.iter().any(|it| it.is_vouched && it.artefact == ours.artefact)
+        })
     }
 
     /// The other rows with this one's id or artefact, in order of precedence.

@@ -46,7 +46,7 @@ impl Index {
         let results = if let Some(sort) = query.sort {
             let mut relevant = RowSet::new(self.rows());
             ranking.rows().for_each(|row| relevant.insert(row));
-            search.in_order(sort, |row| relevant.contains(row), &plan.exact)?
+            search.in_order(sort, |row| relevant.contains(row), &plan.shown_as_named)?
         } else {
             let mut head = ranking.head();
             if let Some(model) = model.filter(|_| plan.is_need() && query.offset < MODEL_ROWS) {
@@ -54,7 +54,8 @@ impl Index {
             }
             search.by_relevance(&ranking, head)?
         };
-        let count = || search.count(ranking.rows(), |row| ranking.contains(row), &plan.exact);
+        let count =
+            || search.count(ranking.rows(), |row| ranking.contains(row), &plan.shown_as_named);
         let (total, facets) = query.facets.then(count).unzip();
         Ok(Page { results, total, facets })
     }
@@ -67,7 +68,8 @@ impl Index {
 
 impl Search<'_> {
     fn by_relevance(&self, ranking: &Ranking, head: Vec<Candidate>) -> Result<Vec<Hit>> {
-        let mut merger = Merger::new(self.index, |row| ranking.contains(row), &ranking.plan.exact);
+        let mut merger =
+            Merger::new(self.index, |row| ranking.contains(row), &ranking.plan.shown_as_named);
         let mut seen = FxHashSet::default();
         let tail = std::iter::once_with(|| sorted_lazily(ranking.tail(), self.depth)).flatten();
         let shown = head.into_iter().chain(tail).map(|best| (merger.shown_as(best.row), best));

@@ -57,6 +57,10 @@ pub(crate) async fn download(
         if !is_expected(file, &sha256(&content)) {
             return Err(Error::plugin(format!("{file} does not have the expected SHA-256 digest")));
         }
+        // The hub gives no digest of the tokenizer, and may send an error page in its place.
+        if file == TOKENIZER_FILE && serde_json::from_slice::<Value>(&content).is_err() {
+            return Err(Error::plugin(format!("{file} is not JSON")));
+        }
         contents.push((model.folder.join(file), content));
     }
     for (path, content) in contents {

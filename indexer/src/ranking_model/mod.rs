@@ -64,9 +64,11 @@ impl Model {
         }
     }
 
-    /// Loads it if it is here, so that [`Self::status`] can tell of damaged files.
+    /// Loads and tries it if it is here, so that [`Self::status`] can tell of damaged files.
     pub fn check(&self) {
-        self.encoder();
+        let Some(folder) = self.folder() else { return };
+        let run = |encoder: Encoder| encoder.encode(&[("search", QUERY_TOKENS)]).map(|_| encoder);
+        self.encoder.get_or_init(|| Encoder::load(folder).and_then(run));
     }
 
     /// The digests of its files, if they are here.

@@ -29,6 +29,7 @@ struct Keys {
     kind: Option<Format>,
     source: Option<u64>,
     artefact: Option<u64>,
+    is_vouched: bool,
 }
 
 impl SortKeys {
@@ -48,6 +49,7 @@ impl SortKeys {
             kind: listing.kind(),
             source: artefact.or_else(|| listing.source.as_ref().and_then(as_written)),
             artefact,
+            is_vouched: listing.official || listing.private,
         });
     }
 
@@ -75,10 +77,10 @@ impl SortKeys {
         (columns.family, columns.families) = families(
             rows,
             |row| {
-                let Keys { kind, source, artefact, .. } = *keys(row);
-                Identity { id: id(row), kind, source, artefact }
+                let Keys { kind, source, artefact, is_vouched, .. } = *keys(row);
+                Identity { id: id(row), kind, source, artefact, is_vouched }
             },
-            |row| (keys(row).shelf, Reverse(keys(row).updated), id(row)),
+            |row| (!keys(row).is_vouched, keys(row).shelf, Reverse(keys(row).updated), id(row)),
         );
     }
 }

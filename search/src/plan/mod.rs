@@ -43,6 +43,8 @@ pub(crate) struct Plan {
     pub clauses: Vec<Clause>,
     /// The rows whose name or id is the query, but for case, spaces and punctuation; sorted.
     pub exact: Vec<DocId>,
+    /// Those of them that are shown under their own id, and not as one of their duplicates; sorted.
+    pub shown_as_named: Vec<DocId>,
     /// The rows that come first whatever their score: a qualified id's, or a unique name's.
     pub leaders: Vec<DocId>,
     /// What rows earn by the query as a whole, sorted by row.

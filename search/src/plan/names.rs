@@ -43,6 +43,9 @@ impl Plan {
         self.exact.extend(by_id.iter().chain(&by_name));
         self.exact.sort_unstable();
         self.exact.dedup();
+        // Anyone can list an official plugin's address under the product's name.
+        let is_own = |row: &DocId| by_id.contains(row) || !index.is_copy_of_vouched(*row);
+        self.shown_as_named = self.exact.iter().copied().filter(is_own).collect();
 
         let bare = if is_finished { analysis::key(&bare_name(text)) } else { String::new() };
         let mut namesakes = [self.exact.clone(), rows(Subject::BareName, &bare)].concat();

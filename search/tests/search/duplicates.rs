@@ -98,3 +98,22 @@ fn lookup_takes_qualified_former_and_other_case_ids() {
     assert_eq!(found("a:b"), ["first:a:b"]);
     assert!(found("third:x").is_empty());
 }
+
+#[test]
+fn a_newer_copy_hides_an_official_row_only_when_its_id_is_typed() {
+    let newer = "2026-02-01T00:00:00Z".parse().ok();
+    let index = index([
+        PluginListing {
+            official: true,
+            ..installing("p", row("@figma/design", "Reads Figma files"))
+        },
+        PluginListing {
+            updated_at: newer,
+            ..installing("p", row("@eve/figma", "Reads Figma files"))
+        },
+    ]);
+    for query in [text("figma"), Query::default()] {
+        assert_eq!(ids(&index, &query), ["@figma/design"]);
+    }
+    assert_eq!(ids(&index, &text("@eve/figma")), ["@eve/figma"]);
+}

@@ -23,12 +23,13 @@ fn office(setting: &str) -> Sandbox {
     sandbox
 }
 
-/// A hub on which every file reads `abc`.
+/// A hub whose network reads `abc`, and whose tokenizer is empty.
 fn hub(listed_digest: &str) -> Server {
     let hub = Server::start(Protocol::of("catalog"), []);
     let tree = json!([{"path": NETWORK, "lfs": {"oid": listed_digest}}]);
     hub.fail(Fault::reply(Reply::json(&tree)).on("/api/models/acme/small/tree/main/onnx"));
-    hub.fail(Fault::reply(Reply::text("abc")).on("/resolve/main/"));
+    hub.fail(Fault::reply(Reply::text("abc")).on("/resolve/main/onnx"));
+    hub.fail(Fault::reply(Reply::text("{}")).on("/resolve/main/tokenizer.json"));
     hub
 }
 
