@@ -40,7 +40,23 @@ pub fn validate(path: &Path) -> Result<Validation> {
     let validation = match Marketplace::read(&folder) {
         Ok(Some(found)) if is_marketplace => of_marketplace(&folder, &found),
         Err(error) if is_marketplace => Err(error),
-        _ => Package::load(&folder).map(of_package),
+        marketplace => Package::load(&folder).map(|package| {
+            let mut validation = of_package(package);
+            // The plugin is what was asked about, so a fault of the marketplace beside it only warns.
+            match marketplace.and_then(|it| it.map(|it| of_marketplace(&folder, &it)).transpose()) {
+                Ok(beside) => {
+                    let found = beside.into_iter().flat_map(|it| it.warnings);
+                    let new: Vec<_> =
+                        found.filter(|it| !validation.warnings.contains(it)).collect();
+                    validation.warnings.extend(new);
+                }
+                Err(error) => validation.warnings.push(Warning {
+                    file: ".".to_owned(),
+                    cause: format!("its marketplace is rejected: {error}"),
+                }),
+            }
+            validation
+        }),
     };
     validation.map_err(|error| error.context(format_args!("{} is rejected", folder.display())))
 }

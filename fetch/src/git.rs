@@ -7,7 +7,7 @@ mod cache;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use amux_config::Settings;
@@ -23,6 +23,7 @@ use crate::archive::relative_path;
 use crate::process::Command;
 
 const FETCH_TIMEOUT: Duration = Duration::from_mins(10);
+static HAS_LFS: LazyLock<bool> = LazyLock::new(|| which::which("git-lfs").is_ok());
 const QUESTION_TIMEOUT: Duration = Duration::from_secs(20);
 /// Set when amux itself runs under git, as in a hook. They would aim our commands at that repository.
 const REPOSITORY_VARIABLES: [&str; 5] =
@@ -195,11 +196,14 @@ impl Git {
             "submodule.recurse=false",
             "maintenance.auto=false",
         ];
+        // Settings from dotfiles may name git-lfs where it is absent. Its files then stay pointers.
+        let no_lfs = ["filter.lfs.required=false", "filter.lfs.process=", "filter.lfs.smudge="];
+        let settings = settings.into_iter().chain(no_lfs.into_iter().filter(|_| !*HAS_LFS));
         // The address is checked already. This bounds where a redirect may lead.
         let protocols =
             if self.reach == Reach::Public { "https:ssh:file" } else { "https:http:ssh:git:file" };
         let git = Command::new("git")
-            .args(settings.into_iter().flat_map(|setting| ["-c", setting]))
+            .args(settings.flat_map(|setting| ["-c", setting]))
             .env("GIT_ALLOW_PROTOCOL", protocols)
             .env("GIT_TERMINAL_PROMPT", "0")
             .env("GIT_ASKPASS", "")

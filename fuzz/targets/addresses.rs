@@ -2,9 +2,9 @@
 #![no_main]
 
 use amux_fetch::git::{expand, parse_source};
-use amux_model::secret::without_login;
 use amux_fetch::npmrc::NpmSettings;
 use amux_fuzz::write;
+use amux_model::secret::without_login;
 use amux_package::repository_url;
 
 libfuzzer_sys::fuzz_target!(|text: &str| {

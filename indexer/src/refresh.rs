@@ -9,6 +9,7 @@ use amux_config::{ModelSource, Registry, SERVER, Settings};
 use amux_fetch::Client;
 use amux_model::{Error, ErrorCode, Result};
 use tokio::runtime::Handle;
+use tokio::sync::Semaphore;
 
 use crate::crawler::is_remote;
 use crate::folder::{Folder, remove, unwritable};
@@ -91,6 +92,9 @@ pub enum Step {
     Failed(Error),
 }
 
+/// How many registries are crawled side by side. Each keeps several files and pipes open.
+const AT_ONCE: usize = 32;
+
 type Tell = Arc<dyn Fn(Progress) + Send + Sync>;
 
 /// Crawls, and publishes whatever succeeded. A registry's failure is no error: the status tells.
@@ -127,10 +131,12 @@ impl Refresh {
         let mut rows = Status::new(&self.settings, &announce(&self.settings)?).listings;
         let (sender, ended) = mpsc::channel();
         let (mut failures, mut read) = (BTreeMap::new(), Vec::new());
+        let turns = &Semaphore::new(AT_ONCE);
         std::thread::scope(|scope| {
             for registry in chosen.iter().copied() {
                 let sender = sender.clone();
                 scope.spawn(move || {
+                    let _turn = self.runtime.block_on(turns.acquire());
                     let step = self.crawl(registry).unwrap_or_else(Step::Failed);
                     (self.tell)(Progress::Registry(&registry.name, step.clone()));
                     sender.send((registry, step))
@@ -178,7 +184,8 @@ impl Refresh {
             ModelSource::Named => !self.options.if_stale || !read.is_empty(),
             // Whoever refreshes only their own registries expects no request to go elsewhere.
             ModelSource::Default => {
-                self.options.registries.is_empty() || read.iter().any(|it| !it.is_private())
+                self.options.registries.is_empty()
+                    || read.iter().any(|it| it.is_at_default_address())
             }
         };
         if !is_due || self.settings.offline {

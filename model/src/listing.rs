@@ -1,9 +1,12 @@
 //! What a registry says about a plugin.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::ops::Not;
+use std::str::FromStr;
 
 use jiff::Timestamp;
+use serde::de::Error as _;
 use serde::{Deserialize, Deserializer, Serialize};
 use utoipa::ToSchema;
 
@@ -40,11 +43,13 @@ pub struct PluginListing {
     #[serde(default, deserialize_with = "count", skip_serializing_if = "Option::is_none")]
     pub total_downloads: Option<u64>,
     /// The GitHub stars of the repository that it installs, where its registry counts them.
-    #[serde(default, deserialize_with = "count", skip_serializing_if = "Option::is_none")]
+    #[serde(default, deserialize_with = "or_default", skip_serializing_if = "Option::is_none")]
     pub stars: Option<u64>,
     /// The agents that amux can install it into.
+    #[serde(deserialize_with = "known")]
     pub agents: Vec<Agent>,
     /// The formats that it comes in.
+    #[serde(deserialize_with = "known")]
     pub formats: Vec<Format>,
     /// The name of the registry that lists it.
     #[serde(default, deserialize_with = "null_as_default")]
@@ -72,10 +77,10 @@ pub struct PluginListing {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub verified: Option<bool>,
     /// Whether someone other than its publisher vouches for who made it.
-    #[serde(default, deserialize_with = "null_as_default", skip_serializing_if = "Not::not")]
+    #[serde(default, deserialize_with = "or_default", skip_serializing_if = "Not::not")]
     pub official: bool,
     /// Whether it is from a registry that the user or their organisation added.
-    #[serde(default, deserialize_with = "null_as_default", skip_serializing_if = "Not::not")]
+    #[serde(default, deserialize_with = "or_default", skip_serializing_if = "Not::not")]
     pub private: bool,
     /// `true`, or the publisher's reason, if it should no longer be used.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -244,6 +249,43 @@ fn count<'de, D: Deserializer<'de>>(from: D) -> Result<Option<u64>, D::Error> {
     Ok(number.and_then(|it| it.as_u64().or(Some(it.as_f64()? as u64))))
 }
 
+/// A catalog may use one of these names for something else, which must not cost the row.
+fn or_default<'de, D, T>(from: D) -> Result<T, D::Error>
+where
+    D: Deserializer<'de>,
+    T: serde::de::DeserializeOwned + Default,
+{
+    Ok(serde_json::from_value(serde_json::Value::deserialize(from)?).unwrap_or_default())
+}
+
+/// The names that this version knows, since a newer server's rows may have others too. It is an
+/// error if it knows none.
+fn known<'de, D, T>(from: D) -> Result<Vec<T>, D::Error>
+where
+    D: Deserializer<'de>,
+    T: FromStr<Err = Error>,
+{
+    let names = Vec::<Parsed<T>>::deserialize(from)?;
+    match names.first() {
+        Some(Parsed(Err(first))) if names.iter().all(|it| it.0.is_err()) => {
+            Err(D::Error::custom(first))
+        }
+        _ => Ok(names.into_iter().filter_map(|it| it.0.ok()).collect()),
+    }
+}
+
+/// A name, read without copying it.
+struct Parsed<T>(Result<T>);
+
+impl<'de, T: FromStr<Err = Error>> Deserialize<'de> for Parsed<T> {
+    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+        #[derive(Deserialize)]
+        struct Name<'a>(#[serde(borrow)] Cow<'a, str>);
+
+        Ok(Self(Name::deserialize(from)?.0.parse()))
+    }
+}
+
 fn null_as_default<'de, D, T>(from: D) -> Result<T, D::Error>
 where
     D: Deserializer<'de>,
@@ -261,6 +303,15 @@ mod tests {
     fn normalised(row: serde_json::Value) -> Result<PluginListing> {
         let mut listing: PluginListing = serde_json::from_value(row).unwrap();
         listing.normalise("ours").map(|()| listing)
+    }
+
+    #[test]
+    fn an_unknown_name_or_a_field_of_another_type_costs_only_itself() {
+        let row = json!({"pluginId": "a", "agents": ["new", "pi"], "formats": ["skill-file", "new"],
+            "official": "yes", "private": "no", "stars": "many"});
+        let listing = normalised(row).unwrap();
+        assert_eq!((listing.agents, listing.formats), (vec![Agent::Pi], vec![Format::SkillFile]));
+        assert_eq!((listing.official, listing.private, listing.stars), (false, false, None));
     }
 
     #[test]

@@ -211,6 +211,10 @@ impl Search {
             return false;
         }
         let name = package.as_ref().map(|package| package.name.clone()).unwrap_or_default();
+        // A repository may describe at its top the plugin that its marketplace lists further down.
+        if path.is_empty() && self.offers.iter().any(|listed| listed.name == name) {
+            return true;
+        }
         let content = self.loaded(path, package);
         self.offers.extend(content.map(|content| Offer { name, content, entry: None }));
         true

@@ -15,8 +15,8 @@ use super::common::{
 use crate::host::Host;
 use crate::target::{
     About, Adapter, Bundling, Dialect, Disabled, Facts, InstallParams, Installed, Installer, Kind,
-    Manifest, Marketplaces, Native, Packaging, Route, Run, ServerNames, ServerTable, Skills, Step,
-    Target,
+    LockKind, Manifest, Marketplaces, Native, Packaging, Route, Run, ServerNames, ServerTable,
+    Skills, Step, Target,
 };
 use crate::{document, files};
 
@@ -89,7 +89,7 @@ impl Adapter for Claude {
             },
             project_default: None,
             drops_comments_in: Vec::new(),
-            locks: vec![state_file(host)],
+            locks: vec![(state_file(host), LockKind::Folder)],
             root,
         }
     }

@@ -147,11 +147,11 @@ impl Adapter for Copilot {
         // To uninstall a plugin that is loaded in place is to disable it.
         for (id, _) in switches.iter().filter(|(_, switch)| switch.get() == Some(true)) {
             if found.iter().all(|plugin| plugin.handle != *id)
-                && let Some(folder) = folder_in_place(target, id)?
+                && let Some((folder, version)) = folder_in_place(target, id)?
             {
-                found.push(
-                    marketplace_plugin(target, id, User, &folder).with_upstream(Upstream::Local),
-                );
+                let plugin = marketplace_plugin(target, id, User, &folder);
+                let version = version.filter(|_| plugin.plugin.version == amux_model::UNVERSIONED);
+                found.push(plugin.at_version(version.as_deref()).with_upstream(Upstream::Local));
             }
         }
         Ok(found)
@@ -191,7 +191,7 @@ impl Adapter for Copilot {
 
     fn uninstall(&self, target: &Target, plugin: &Installed, _purge: bool) -> Result<Vec<Step>> {
         let is_in_place =
-            folder_in_place(target, &plugin.handle)?.as_deref() == Some(plugin.path());
+            folder_in_place(target, &plugin.handle)?.unzip().0.as_deref() == Some(plugin.path());
         Ok(vec![if is_in_place {
             Edit::remove(&settings_file(target), &["enabledPlugins", &plugin.handle]).into()
         } else {
@@ -243,13 +243,14 @@ fn project_settings(target: &Target) -> Option<PathBuf> {
 }
 
 /// The folder of the plugin `id`, if its marketplace is a folder.
-fn folder_in_place(target: &Target, id: &str) -> Result<Option<PathBuf>> {
+fn folder_in_place(target: &Target, id: &str) -> Result<Option<(PathBuf, Option<String>)>> {
     let (name, listed_in) = id.split_once('@').unwrap_or((id, ""));
     let root = marketplace(target, listed_in)?.map(PathBuf::from).filter(|root| root.is_absolute());
     Ok(root.and_then(|root| {
         let mut entries = Marketplace::read_all(&root).flatten().flat_map(|found| found.plugins);
-        match entries.find(|entry| entry.name == name)?.source {
-            PluginSource::Folder(folder) => Some(root.join(folder)),
+        let entry = entries.find(|entry| entry.name == name)?;
+        match entry.source {
+            PluginSource::Folder(folder) => Some((root.join(folder), entry.version)),
             PluginSource::Remote(_) => None,
         }
     }))

@@ -80,7 +80,7 @@ struct PluginYaml {
 #[async_trait]
 impl Adapter for Hermes {
     fn facts(&self, host: &Host) -> Facts {
-        let root = host.folder("HERMES_HOME", ".hermes");
+        let root = active_profile(host.folder("HERMES_HOME", ".hermes"));
         let file = root.join("config.yaml");
         // A broken file is reported as soon as anything is listed.
         let config: Config = document::read(&file).unwrap_or_default();
@@ -250,4 +250,11 @@ fn enable(target: &Target, name: &str) -> Result<Vec<Step>> {
 fn unlist(target: &Target, key: &str, list: &Names, name: &str) -> Option<Step> {
     list.has(name)
         .then(|| Edit::remove_item(&config_file(target), &["plugins", key], name.into()).into())
+}
+
+/// After `hermes profile use NAME`, it reads only that profile's folder.
+fn active_profile(home: PathBuf) -> PathBuf {
+    let name = fs_err::read_to_string(home.join("active_profile")).unwrap_or_default();
+    let profile = files::plain_name(name.trim()).map(|name| home.join("profiles").join(name));
+    profile.ok().filter(|folder| folder.is_dir()).unwrap_or(home)
 }

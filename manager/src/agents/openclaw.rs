@@ -22,7 +22,8 @@ use crate::host::Host;
 use crate::source::{Receipt, versioned};
 use crate::target::{
     About, Adapter, Bundling, Dialect, Disabled, Facts, FolderRule, InstallParams, Installed,
-    Installer, Manifest, Native, Packaging, Route, ServerTable, Skills, Step, Target, Upstream,
+    Installer, LockKind, Manifest, Native, Packaging, Route, ServerTable, Skills, Step, Target,
+    Upstream,
 };
 
 const MANIFEST: &str = "openclaw.plugin.json";
@@ -109,8 +110,8 @@ impl Adapter for OpenClaw {
                 ..Installer::LOCAL
             },
             project_default: None,
-            drops_comments_in: vec![config],
-            locks: Vec::new(),
+            drops_comments_in: vec![config.clone()],
+            locks: vec![(config, LockKind::PidFile)],
             root,
         }
     }

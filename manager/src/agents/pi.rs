@@ -19,8 +19,8 @@ use crate::files;
 use crate::host::Host;
 use crate::source::versioned;
 use crate::target::{
-    Adapter, Dialect, Disabled, Facts, InstallParams, Installed, Installer, Manifest, Native,
-    Packaging, Run, ServerTable, Skills, Step, Target, Unbundling, Upstream,
+    Adapter, Dialect, Disabled, Facts, InstallParams, Installed, Installer, LockKind, Manifest,
+    Native, Packaging, Run, ServerTable, Skills, Step, Target, Unbundling, Upstream,
 };
 
 /// A package is disabled by choosing nothing of each of these.
@@ -68,7 +68,7 @@ impl Adapter for Pi {
             },
             project_default: None,
             drops_comments_in: Vec::new(),
-            locks: vec![root.join("settings.json"), project.join("settings.json")],
+            locks: [&root, &project].map(|it| (it.join("settings.json"), LockKind::Folder)).into(),
             root,
         }
     }

@@ -1,20 +1,19 @@
 //! Locks that make changes to one agent take turns.
 
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use amux_model::{Error, ErrorCode, Result};
 use same_file::Handle;
+use serde_json::json;
 
 use crate::files;
-use crate::target::Target;
+use crate::target::{LockKind, Target};
 
 const POLL: Duration = Duration::from_millis(20);
-/// An agent that is alive touches its lock folder more often than this, and takes an older one
-/// for abandoned.
-const STALE_AFTER: Duration = Duration::from_secs(10);
-const AGENTS_LOCK_TIMEOUT: Duration = Duration::from_secs(30);
+const AGENTS_LOCK_TIMEOUT: Duration = Duration::from_secs(45);
 
 /// amux's lock on one agent's files. It leaves nothing behind when it is dropped.
 pub(super) struct Lock {
@@ -75,28 +74,29 @@ fn try_lock(folder: &Path, path: &Path) -> std::io::Result<Option<std::fs::File>
     Ok(is_current.then_some(file))
 }
 
-/// The agent's own lock on one of its files: the folder `FILE.lock`.
+/// The agent's own lock on one of its files.
 pub(super) struct AgentsLock(PathBuf);
 
 impl AgentsLock {
     /// Waits for the lock, if the agent locks `file`.
     pub(super) async fn take(target: &Target, file: &Path) -> Result<Option<Self>> {
-        if !target.facts.locks.iter().any(|locked| locked == file) {
+        let Some((_, kind)) = target.facts.locks.iter().find(|(locked, _)| locked == file) else {
             return Ok(None);
-        }
-        let (folder, start) = (file.with_added_extension("lock"), Instant::now());
+        };
+        let (path, start) = (file.with_added_extension("lock"), Instant::now());
         loop {
-            match fs_err::create_dir(&folder) {
+            match kind.create(&path) {
                 Err(cause) if cause.kind() == std::io::ErrorKind::AlreadyExists => {}
-                made => return Ok(made.map(|()| Some(Self(folder)))?),
+                made => return Ok(made.map(|()| Some(Self(path)))?),
             }
-            let touched = fs_err::metadata(&folder).and_then(|it| it.modified());
-            if touched.is_ok_and(|at| at.elapsed().is_ok_and(|age| age > STALE_AFTER)) {
+            tracing::debug!("waiting for {}", path.display());
+            let touched = fs_err::metadata(&path).and_then(|it| it.modified());
+            if touched.is_ok_and(|at| at.elapsed().is_ok_and(|age| age > kind.stale_after())) {
                 // Another process may be clearing it too.
-                let _ = fs_err::remove_dir(&folder);
+                let _ = files::clear(&path);
             }
             if start.elapsed() > AGENTS_LOCK_TIMEOUT {
-                let message = format!("{} still holds {}", target.agent, folder.display());
+                let message = format!("{} still holds {}", target.agent, path.display());
                 return Err(Error::new(ErrorCode::Timeout, message));
             }
             tokio::time::sleep(POLL).await;
@@ -107,6 +107,27 @@ impl AgentsLock {
 impl Drop for AgentsLock {
     fn drop(&mut self) {
         // At worst it goes stale.
-        let _ = fs_err::remove_dir(&self.0);
+        let _ = files::clear(&self.0);
+    }
+}
+
+impl LockKind {
+    fn create(self, path: &Path) -> std::io::Result<()> {
+        match self {
+            Self::Folder => fs_err::create_dir(path),
+            Self::PidFile => {
+                let holder =
+                    json!({"pid": std::process::id(), "createdAt": jiff::Timestamp::now()});
+                write!(fs_err::File::create_new(path)?, "{holder}")
+            }
+        }
+    }
+
+    /// The age at which the agents themselves take it for abandoned.
+    fn stale_after(self) -> Duration {
+        Duration::from_secs(match self {
+            Self::Folder => 10,
+            Self::PidFile => 30,
+        })
     }
 }

@@ -114,9 +114,12 @@ fn read_text(file: &Path) -> Result<Option<String>> {
             let (file, most) = (file.display(), MAX_BYTES >> 20);
             Err(Error::plugin(format!("{file} is not a file of at most {most} MiB")))
         }
-        _ => fs_err::read_to_string(file)
-            .map(Some)
-            .map_err(|cause| Error::plugin(&cause).with_source(cause)),
+        _ => fs_err::read_to_string(file).map(Some).map_err(|cause| match cause.kind() {
+            ErrorKind::InvalidData => {
+                Error::plugin(format!("{} is not UTF-8 text", file.display()))
+            }
+            _ => Error::plugin(&cause).with_source(cause),
+        }),
     }
 }
 

@@ -1,7 +1,7 @@
 //! Puts an edit on disk all at once, and takes it back.
 
 use std::ffi::OsString;
-use std::io::Write;
+use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use amux_model::{Error, Result};
@@ -118,13 +118,43 @@ fn replace(file: &Path, old: Option<&str>, new: &str, is_private: bool) -> Resul
         out.sync_all()?;
         let is_unchanged = read_text(file)?.as_deref() == old;
         if is_unchanged {
-            fs_err::rename(&draft, file)?;
+            let is_hard_linked = metadata.as_ref().is_some_and(has_other_names);
+            // A file that is mounted by itself, as in a dev container, cannot be renamed over.
+            let is_mounted = |cause: &std::io::Error| cause.kind() == ErrorKind::ResourceBusy;
+            match (!is_hard_linked).then(|| fs_err::rename(&draft, file)) {
+                Some(renamed) if !renamed.as_ref().is_err_and(is_mounted) => renamed?,
+                _ => overwrite(file, new, out.metadata()?.permissions())?,
+            }
         }
         Ok(is_unchanged)
     };
     let swapped = swap();
     files::clear(&draft)?;
     swapped
+}
+
+/// Writes into the file itself. Empty lines cover the old text's end until that is cut off, so the
+/// file is whole at each step.
+fn overwrite(file: &Path, new: &str, permissions: std::fs::Permissions) -> Result<()> {
+    let mut out = fs_err::OpenOptions::new().write(true).open(file)?;
+    let old = out.metadata()?;
+    if old.permissions() != permissions {
+        out.set_permissions(permissions)?;
+    }
+    let padding = usize::try_from(old.len()).unwrap_or(0).saturating_sub(new.len());
+    out.write_all(format!("{new}{}", "\n".repeat(padding)).as_bytes())?;
+    out.set_len(new.len() as u64)?;
+    Ok(out.sync_all()?)
+}
+
+#[cfg(unix)]
+fn has_other_names(file: &std::fs::Metadata) -> bool {
+    std::os::unix::fs::MetadataExt::nlink(file) > 1
+}
+
+#[cfg(not(unix))]
+fn has_other_names(_: &std::fs::Metadata) -> bool {
+    false
 }
 
 /// Only root can give a file away, and only root needs to.

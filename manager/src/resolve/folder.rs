@@ -133,7 +133,7 @@ impl Resolver<'_> {
     }
 
     fn skill(&self, file: &Path, staged: Staged, package: Option<Package>) -> Result<Artefact> {
-        let skill = SkillFile::read(file)?;
+        let skill = SkillFile::read(file).map_err(|error| error.context(files::name_of(file)))?;
         let declared = self.options.name.clone().or(skill.name.clone());
         let name = files::plain_name(&declared.unwrap_or_else(|| files::name_of(&staged.folder)))?;
         let mut warnings = Vec::new();

@@ -196,8 +196,11 @@ async fn stage_entry(
             downloader.stage(&Origin::Source(source.clone()), None).await?
         }
         PluginSource::Folder(folder) => {
-            let files = Staged::copy_of(&fetched.root.join(folder), &fetched.root)?;
-            Staged { commit: fetched.commit.clone(), ..files }
+            let (root, folder) = (&fetched.root, fetched.root.join(folder));
+            match fetched.commit.clone() {
+                Some(commit) => Staged::of_commit(&folder, root, commit)?,
+                None => Staged::copy_of(&folder, root)?,
+            }
         }
     };
     let own = amux_package::Package::describe(&files.folder).ok().and_then(|it| it.version);

@@ -169,10 +169,7 @@ impl Downloader<'_> {
             return Staged::copy_of(existing(&root.join(inside))?, root);
         }
         let checkout = self.git().checkout(source).await?;
-        Ok(Staged {
-            commit: Some(checkout.commit),
-            ..Staged::copy_of(&checkout.folder, &checkout.root)?
-        })
+        Staged::of_commit(&checkout.folder, &checkout.root, checkout.commit.clone())
     }
 
     pub(super) fn verify(&self, bytes: &[u8], digest: Option<&str>) -> Result<()> {

@@ -1,12 +1,13 @@
 //! The plugins in a folder, a repository or an archive that the user names.
 
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use amux_fetch::archive::relative_path;
 use amux_fetch::git::{self, Checkout};
 use amux_model::secret::redact_address;
 use amux_model::{Error, ErrorKind, GitSource, MarketplaceEntry, Result, Source, nearest};
-use amux_package::{Content, Discovery, Entry, Offer, Warning, discover};
+use amux_package::{Content, Discovery, Entry, Offer, Package, Warning, discover};
 
 use super::{Fetcher, Origin, Staged};
 use crate::host::Host;
@@ -32,6 +33,8 @@ pub struct Offers {
     pub all: Vec<Offer>,
     /// The entries and folders that were passed over.
     pub warnings: Vec<Warning>,
+    /// The skills of collections that have no manifest, each of which can be picked alone.
+    skills: OnceLock<Vec<Offer>>,
     folder: PathBuf,
     place: Place,
 }
@@ -63,7 +66,7 @@ impl Offers {
         };
         let shown = redact_address(address.typed);
         let Discovery { offers, warnings } = discover(&folder).map_err(|e| e.context(shown))?;
-        Ok(Self { all: offers, warnings, folder, place })
+        Ok(Self { all: offers, warnings, skills: OnceLock::new(), folder, place })
     }
 
     /// The one plugin that has `name` as its name, in any letter case, or as its path.
@@ -73,6 +76,9 @@ impl Offers {
         let mut found: Vec<_> = self.all.iter().filter(is_named).collect();
         if found.len() != 1 && self.all.iter().any(|offer| is_at(&offer)) {
             found = self.all.iter().filter(is_at).collect();
+        }
+        if found.is_empty() {
+            found = self.skills().iter().filter(|it| is_named(it) || is_at(it)).collect();
         }
         let names = self.all.iter().map(|offer| offer.name.as_str());
         let kind = if found.is_empty() { ErrorKind::NotFound } else { ErrorKind::Ambiguous };
@@ -86,6 +92,27 @@ impl Offers {
             }
         })
         .with_kind(kind))
+    }
+
+    fn skills(&self) -> &[Offer] {
+        self.skills.get_or_init(|| {
+            let loose = self.all.iter().filter(|offer| offer.entry.is_none());
+            let collections = loose.filter_map(|offer| offer.path().zip(offer.package()));
+            let collections = collections.filter(|(_, package)| package.manifests.is_empty());
+            let paths = collections.flat_map(|(path, package)| {
+                package.skills.iter().map(move |it| format!("{path}/{}", it.path))
+            });
+            let offer = |path: String| {
+                let path = path.trim_matches('/').to_owned();
+                let package = Box::new(Package::load(&self.folder.join(&path)).ok()?);
+                Some(Offer {
+                    name: package.name.clone(),
+                    content: Content::Here { path, package },
+                    entry: None,
+                })
+            };
+            paths.filter_map(offer).collect()
+        })
     }
 
     /// The plugins' names, for a message.

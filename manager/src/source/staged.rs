@@ -6,6 +6,7 @@ use amux_fetch::archive;
 use amux_model::{Error, Result, decode};
 use amux_package::copy_contained;
 use tempfile::TempDir;
+use walkdir::WalkDir;
 
 use super::origin::FILE_ENDINGS;
 use crate::files;
@@ -46,6 +47,27 @@ impl Staged {
     pub(crate) fn copy_of(folder: &Path, boundary: &Path) -> Result<Self> {
         let mut staged = Self::named(&files::name_of(folder))?;
         staged.skipped = copy_contained(folder, boundary, &staged.folder)?;
+        Ok(staged)
+    }
+
+    /// A copy of `folder` in the checkout at `root`, with what git has left out of it.
+    pub(crate) fn of_commit(folder: &Path, root: &Path, commit: String) -> Result<Self> {
+        let mut staged = Self { commit: Some(commit), ..Self::copy_of(folder, root)? };
+        let entries = WalkDir::new(folder).min_depth(1).sort_by_file_name().into_iter();
+        for entry in entries.filter_entry(|it| it.file_name() != ".git").flatten() {
+            let (path, kind) = (entry.path(), entry.file_type());
+            let is_small = kind.is_file() && entry.metadata().is_ok_and(|it| it.len() < 200);
+            // Git has no other empty folders.
+            let what = if kind.is_dir() && fs_err::read_dir(path)?.next().is_none() {
+                "it is a git submodule, which amux does not fetch"
+            } else if is_small && fs_err::read(path)?.starts_with(b"version https://git-lfs") {
+                "it is in Git LFS, and git-lfs has not fetched it"
+            } else {
+                continue;
+            };
+            let shown = path.strip_prefix(folder).unwrap_or(path).display();
+            staged.skipped.push(format!("{shown}: missing, because {what}"));
+        }
         Ok(staged)
     }
 

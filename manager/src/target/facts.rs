@@ -30,8 +30,8 @@ pub(crate) struct Facts {
     pub project_default: Option<ProjectDefault>,
     /// Files of the user's that its commands save without their comments.
     pub drops_comments_in: Vec<PathBuf>,
-    /// Files that it locks, by making the folder `FILE.lock`, while it rewrites them.
-    pub locks: Vec<PathBuf>,
+    /// The files that it locks while it edits them, by making `FILE.lock`.
+    pub locks: Vec<(PathBuf, LockKind)>,
 }
 
 /// Where an agent finds skills.
@@ -86,6 +86,15 @@ pub(crate) struct Marketplaces {
     pub accepts: fn(&Marketplace, &MarketplacePlugin) -> bool,
     /// Whether fetching a marketplace's news also reinstalls every plugin that it has from there.
     pub refresh_reinstalls: bool,
+}
+
+/// What an agent's `FILE.lock` is.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum LockKind {
+    /// A folder, which its holder keeps touching.
+    Folder,
+    /// A file with its holder's process id and the time, in JSON.
+    PidFile,
 }
 
 /// Which folders of the agent's own kind.

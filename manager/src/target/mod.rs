@@ -18,7 +18,9 @@ use amux_model::{Agent, Error, Format, Result, Scope};
 use nodejs_semver::{Range, Version};
 
 pub(crate) use self::adapter::{Adapter, Disabled, InstallParams, Manifest, Native};
-pub(crate) use self::facts::{Facts, FolderRule, Installer, Marketplaces, ProjectDefault, Skills};
+pub(crate) use self::facts::{
+    Facts, FolderRule, Installer, LockKind, Marketplaces, ProjectDefault, Skills,
+};
 pub use self::installed::Installed;
 pub(crate) use self::installed::{About, Kind, Upstream};
 pub(crate) use self::packaging::{

@@ -2,7 +2,7 @@
 
 use std::hash::BuildHasher;
 
-use amux_model::{PluginListing, Result};
+use amux_model::{PluginListing, Result, Source};
 use compact_str::CompactString;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use tantivy::TantivyDocument;
@@ -178,9 +178,11 @@ fn origins(listing: &PluginListing) -> impl Iterator<Item = &str> {
     // MCP servers are named after their publisher's account, but are not about GitHub.
     let author = listing.author.trim_start_matches("io.github.");
     let scope = listing.plugin_id.strip_prefix('@').and_then(|id| id.split('/').next());
-    let repository = listing
-        .repository
-        .as_deref()
+    let cloned = match &listing.source {
+        Some(Source::Git(git)) => Some(git.url.as_str()),
+        _ => None,
+    };
+    let repository = (listing.repository.as_deref().or(cloned))
         .and_then(|url| url.trim_end_matches('/').trim_end_matches(".git").rsplit('/').next());
     [Some(author), scope.filter(|scope| *scope != author), repository].into_iter().flatten()
 }

@@ -1,6 +1,8 @@
 //! The user's files: what is kept, and what is never touched.
 
+use std::io::{BufRead, BufReader};
 use std::os::unix::fs::PermissionsExt;
+use std::process::Stdio;
 
 use fs_err::os::unix::fs::symlink;
 use serde_json::json;
@@ -139,4 +141,23 @@ fn the_default_scope_is_the_project_only_for_opencodes_skills_in_one() {
     sandbox.run(&["uninstall", "claude", "pdf", "-y"]).failed(2, "`--global` or `--project`");
     sandbox.json(&["uninstall", "claude", "pdf", "--global", "-y"]);
     assert_eq!(sandbox.json(&["list", "claude"])[0]["scope"], "project");
+}
+
+#[test]
+fn an_edit_waits_for_the_agents_own_lock() {
+    for (agent, file) in
+        [("claude", "home/.claude.json"), ("openclaw", "home/.openclaw/openclaw.json")]
+    {
+        let sandbox = with_agents(&[agent]);
+        let lock = sandbox.write(&format!("{file}.lock"), "");
+        let mut amux = sandbox.command(&["install", agent, REMOTE, "--name", "new", "-yv"]);
+        let mut amux = amux.stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
+        let mut log = BufReader::new(amux.stderr.take().unwrap()).lines().map_while(Result::ok);
+        assert!(log.any(|line| line.contains("waiting for")));
+        sandbox.write(file, r#"{"theirs": 1}"#);
+        fs_err::remove_file(&lock).unwrap();
+        log.for_each(drop);
+        assert!(amux.wait().unwrap().success() && !lock.exists());
+        assert!(read(&sandbox, file).contains("theirs") && read(&sandbox, file).contains(REMOTE));
+    }
 }

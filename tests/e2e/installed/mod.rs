@@ -13,6 +13,7 @@ mod output;
 mod provenance;
 mod released;
 mod rules;
+mod setups;
 mod updates;
 
 use amux_testkit::{Fault, Protocol, Reply, Server};

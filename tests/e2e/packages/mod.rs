@@ -5,6 +5,7 @@ mod add;
 mod limits;
 mod listings;
 mod read;
+mod repositories;
 mod sources;
 mod translate;
 

@@ -71,6 +71,10 @@ impl Planner<'_> {
                 return Err(Error::internal("The agent has no layout for bundles"));
             }
         }
+        skills::expand_placeholders(&translation.package, &translation.places)?;
+        if packaging.route() == Some(Route::AmongSkills) {
+            skills::remove_strays(&translation.package)?;
+        }
         let reads_own_manifest = support.is_some_and(|it| it.manifest_in(&whole).is_some());
         translation.describe(&whole, reads_own_manifest, &mut draft)?;
         draft.actions = Some(self.package_actions(&translation, support, draft.present.as_ref()));

@@ -3,9 +3,10 @@
 use std::collections::HashSet;
 
 use amux_model::Result;
-use amux_package::{Package, Skill, SkillFile, copy_contained};
+use amux_package::{Package, Skill, SkillFile, copy_contained, expand, with_standard_placeholders};
 
 use crate::files;
+use crate::state::Places;
 
 const MAX_NAME_CHARS: usize = 64;
 const MAX_DESCRIPTION_CHARS: usize = 1024;
@@ -48,6 +49,35 @@ pub(super) fn gather(package: &mut Package) -> Result<()> {
         }
     }
     mend(package)
+}
+
+/// Removes each `SKILL.md` that is in none of the package's skills, such as a test's fixture. Some
+/// agents load them at any depth, even from another agent's folder.
+pub(super) fn remove_strays(package: &Package) -> Result<()> {
+    let is_in_a_skill =
+        |file: &std::path::Path| package.skills.iter().any(|it| file.starts_with(&it.path));
+    for file in
+        files::contents(&package.root).iter().filter(|it| is_skill_file(it) && !is_in_a_skill(it))
+    {
+        files::clear(&package.root.join(file))?;
+    }
+    Ok(())
+}
+
+/// Writes out the package's folders in its skills' texts, which only Claude Code would fill in.
+pub(super) fn expand_placeholders(package: &Package, places: &Places) -> Result<()> {
+    let texts =
+        package.skills.iter().filter_map(|it| SkillFile::find(&package.root.join(&it.path)));
+    for file in texts {
+        let Ok(text) = fs_err::read_to_string(&file) else { continue };
+        if text.contains("PLUGIN_ROOT}") || text.contains("PLUGIN_DATA}") {
+            fs_err::write(
+                file,
+                expand(&with_standard_placeholders(&text), &places.root, &places.data),
+            )?;
+        }
+    }
+    Ok(())
 }
 
 /// Writes the `SKILL.md` of `skill` anew, with `name` and a description that every agent accepts.
