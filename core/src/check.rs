@@ -7,12 +7,13 @@ use amux_fetch::npmrc::NpmSettings;
 use amux_manager::resolve::Resolved;
 use amux_manager::{Origin, Provenance};
 use amux_model::{
-    Deprecation, Error, ErrorKind, Format, NoticeKind, PluginDetail, PluginListing, Result, Source,
+    Deprecation, Error, ErrorKind, NoticeKind, PluginDetail, PluginListing, Result, Source,
     Warning, WarningKind,
 };
 use amux_search::{Found, Query};
 
 use crate::Job;
+use crate::identify::is_npm_package;
 use crate::project::npm_package;
 
 impl Job<'_> {
@@ -20,7 +21,7 @@ impl Job<'_> {
     /// it said last holds. A plugin that is blocked or gone is an error.
     pub(crate) async fn check_row(&self, found: &Found) -> Result<(PluginDetail, Vec<Warning>)> {
         let ask = async {
-            let catalogue = self.amux.catalogue()?;
+            let catalogue = self.catalogue()?;
             match catalogue.check(found, self.fetcher.checkouts()).await {
                 Err(error) if error.kind == ErrorKind::Unreachable => {
                     let registry = &found.listing.registry;
@@ -58,7 +59,7 @@ impl Job<'_> {
         for source in &resolved.contents {
             rows.extend(self.rows_of(source)?);
         }
-        if self.amux.catalogue()?.asks_server() {
+        if self.catalogue()?.asks_server() {
             rows.extend(self.servers_rows(resolved, &mut warnings).await?);
         }
         warnings.extend(self.check_rows(&rows).await?);
@@ -68,12 +69,10 @@ impl Job<'_> {
     /// The rows in the index that list `source`, or a folder that it is in.
     pub(crate) fn rows_of(&self, source: &Source) -> Result<Vec<Found>> {
         let aliases = source.aliases_with_parents();
-        let mut rows = self.amux.catalogue()?.index().rows_known_as(&aliases)?;
+        let mut rows = self.catalogue()?.index().rows_known_as(&aliases)?;
         if let Source::Npm { package, .. } = source {
-            let is_npm = |it: &Format| it.is_akin_to(Format::NpmPackage);
-            rows.extend(self.rows_called(package, |row| {
-                row.source.is_none() && row.formats.iter().any(is_npm)
-            })?);
+            let is_it = |row: &PluginListing| row.source.is_none() && is_npm_package(row, package);
+            rows.extend(self.rows_called(package, is_it)?);
         }
         if let Source::Marketplace(entry) = source {
             let id = format!("{}@{}", entry.plugin, entry.marketplace);
@@ -84,7 +83,7 @@ impl Job<'_> {
     }
 
     fn rows_called(&self, id: &str, is_it: impl Fn(&PluginListing) -> bool) -> Result<Vec<Found>> {
-        let mut rows = self.amux.catalogue()?.index().lookup(id)?;
+        let mut rows = self.catalogue()?.index().lookup(id)?;
         rows.retain(|row| row.listing.plugin_id == id && is_it(&row.listing));
         Ok(rows)
     }
@@ -110,7 +109,7 @@ impl Job<'_> {
         let aliases = sources.iter().flat_map(|source| source.aliases());
         let names = aliases.filter_map(|alias| Some(alias.rsplit([':', '/']).next()?.to_owned()));
         let own_name = sources.first().map(|_| resolved.name.clone());
-        let (catalogue, mut rows) = (self.amux.catalogue()?, Vec::new());
+        let (catalogue, mut rows) = (self.catalogue()?, Vec::new());
         for name in names.chain(own_name).filter(|name| !name.is_empty()).collect::<BTreeSet<_>>() {
             let query = Query { text: Some(name), ..Query::default() };
             let (page, notices) = catalogue.search(&query).await?;
@@ -138,7 +137,7 @@ impl Job<'_> {
     }
 
     async fn check_rows(&self, rows: &[Found]) -> Result<Vec<Warning>> {
-        let (catalogue, mut warnings) = (self.amux.catalogue()?, Vec::new());
+        let (catalogue, mut warnings) = (self.catalogue()?, Vec::new());
         for row in rows {
             warnings.extend(if catalogue.has_live_verdict(row) {
                 match self.check_row(row).await {

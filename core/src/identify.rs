@@ -27,7 +27,7 @@ impl Job<'_> {
         if let Some(origin) = self.explicit(id, options.format).await? {
             return Ok((Provenance::typed(origin), Vec::new()));
         }
-        let catalogue = self.amux.catalogue()?;
+        let catalogue = self.catalogue()?;
         catalogue.check_registry(registry)?;
         let (name, rows) = self.indexed_rows(id, registry, options)?;
         let is_npm_name = registry.is_none() && reads_as_npm(name, target.agent, options.format);
@@ -90,7 +90,7 @@ impl Job<'_> {
         registry: Option<&str>,
         options: &mut InstallOptions,
     ) -> Result<(&'a str, Vec<Found>)> {
-        let catalogue = self.amux.catalogue()?;
+        let catalogue = self.catalogue()?;
         let (mut name, mut rows) = (id, catalogue.index().lookup(id)?);
         if let Some((bare, version)) = split_version(id).filter(|_| rows.is_empty()) {
             let flag = options.version.get_or_insert_with(|| version.to_owned());
@@ -112,7 +112,7 @@ impl Job<'_> {
     /// Asks the registries for an id that the index lacks.
     async fn look_up(&self, target: &Target, id: &str, registry: Option<&str>) -> Result<Found> {
         let agent = Some(target.agent).filter(|_| registry != Some(SERVER));
-        let listing = self.amux.catalogue()?.info(id, agent, registry).await?.0.listing;
+        let listing = self.catalogue()?.info(id, agent, registry).await?.0.listing;
         let configured = self.amux.host().settings.registry(&listing.registry);
         let feed = configured.ok().filter(|_| registry != Some(SERVER));
         Ok(Found { feed: feed.map_or(SERVER, |it| &it.name).to_owned(), listing })
@@ -138,7 +138,7 @@ impl Job<'_> {
             let text = format!("It needs {agent} {needed} or newer, and this is {version}");
             warn(WarningKind::Incompatible, text);
         }
-        if let Some(famous) = self.amux.catalogue()?.index().lookalike(listing)? {
+        if let Some(famous) = self.catalogue()?.index().lookalike(listing)? {
             let which = "a far more popular plugin by another author";
             let text = format!("Its name is one edit away from {}, {which}", famous.reference());
             warn(WarningKind::Lookalike, text);
@@ -230,7 +230,7 @@ fn reads_as_npm(id: &str, agent: Agent, format: Option<Format>) -> bool {
         && NpmSpec::parse(id).is_some_and(|spec| spec.version.is_none())
 }
 
-fn is_npm_package(listing: &PluginListing, name: &str) -> bool {
+pub(crate) fn is_npm_package(listing: &PluginListing, name: &str) -> bool {
     match &listing.source {
         Some(Source::Npm { package, .. }) => package == name,
         Some(_) => false,
@@ -238,7 +238,7 @@ fn is_npm_package(listing: &PluginListing, name: &str) -> bool {
     }
 }
 
-fn names_registry(listing: &PluginListing) -> bool {
+pub(crate) fn names_registry(listing: &PluginListing) -> bool {
     matches!(listing.source, Some(Source::Npm { registry: Some(_), .. }))
 }
 

@@ -1,6 +1,9 @@
 //! The verbs. Each finds out where its plugin is from, and then takes the same path to a plan.
 
+use std::sync::{Arc, OnceLock};
+
 use amux_fetch::Memo;
+use amux_indexer::Catalogue;
 use amux_manager::plan::{self, Plan};
 use amux_manager::resolve::{self, Artefact, Freshness, InstallOptions, Preference, Update};
 use amux_manager::state::{self, Selector};
@@ -44,12 +47,19 @@ pub struct Job<'a> {
     pub(crate) prompter: &'a dyn Prompter,
     pub(crate) fetcher: Fetcher,
     pub(crate) verdicts: Memo<Result<(PluginDetail, Option<Warning>)>>,
+    catalogue: OnceLock<Result<Arc<Catalogue>>>,
 }
 
 impl Amux {
     /// Begins a job.
     pub fn job<'a>(&'a self, prompter: &'a dyn Prompter) -> Job<'a> {
-        Job { amux: self, prompter, fetcher: Fetcher::new(self.host()), verdicts: Memo::default() }
+        Job {
+            amux: self,
+            prompter,
+            fetcher: Fetcher::new(self.host()),
+            verdicts: Memo::default(),
+            catalogue: OnceLock::new(),
+        }
     }
 }
 
@@ -166,6 +176,11 @@ impl Job<'_> {
             changes.push(Change::new(agent, plan.await));
         }
         Ok(changes)
+    }
+
+    /// The index, opened at its first use. Every check of one job then sees the same one.
+    pub(crate) fn catalogue(&self) -> Result<&Catalogue> {
+        self.catalogue.get_or_init(|| self.amux.catalogue()).as_deref().map_err(Error::clone)
     }
 
     async fn plan_add(

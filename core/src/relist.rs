@@ -5,7 +5,7 @@ use amux_model::{PluginDetail, PluginListing, Result, Scope, Source, Warning};
 use amux_search::Found;
 
 use crate::Job;
-use crate::identify::listed_as;
+use crate::identify::{listed_as, names_registry};
 
 impl Job<'_> {
     /// What the listing of `old` names now, with its warnings. Without one, where it came from.
@@ -39,7 +39,7 @@ impl Job<'_> {
 
     /// Another registry's row of the same name is another plugin, unless a mirror passes it on.
     fn row_of(&self, listed: &Listed) -> Result<Option<Found>> {
-        let mut rows = self.amux.catalogue()?.index().lookup(&listed.reference.to_string())?;
+        let mut rows = self.catalogue()?.index().lookup(&listed.reference.to_string())?;
         rows.retain(|row| row.listing.registry == listed.reference.registry);
         Ok(rows.into_iter().min_by_key(|row| row.feed != listed.feed))
     }
@@ -50,11 +50,8 @@ impl Job<'_> {
             // The agent has not noted the registry. Where a private one lists the name, the public
             // package may be a stranger's.
             Origin::Source(source @ Source::Npm { .. }) => {
-                let rows = self.amux.catalogue()?.index().rows_known_as(&source.aliases())?;
-                let is_private = |row: &Found| {
-                    matches!(row.listing.source, Some(Source::Npm { registry: Some(_), .. }))
-                };
-                rows.into_iter().find(is_private)
+                let rows = self.catalogue()?.index().rows_known_as(&source.aliases())?;
+                rows.into_iter().find(|row| names_registry(&row.listing))
             }
             Origin::Source(source @ Source::Mcp(server)) if !server.packages.is_empty() => {
                 let is_server = |row: &Found| matches!(row.listing.source, Some(Source::Mcp(_)));
