@@ -9,6 +9,8 @@ use reqwest::header::{HeaderMap, RETRY_AFTER};
 
 use super::guard::PrivateHost;
 
+pub(super) const NEEDS_TOKEN: &str = "it needs a valid token (`token-env`, or `server-token-env`)";
+
 pub(super) struct Failure {
     pub error: Error,
     pub kind: Kind,
@@ -40,9 +42,7 @@ impl Failure {
         let said = plain_line(&amux_model::decode(body));
         let more = match (status.as_u16(), wait) {
             // These bodies may repeat the token.
-            (401 | 403, _) => {
-                "; it needs a valid token (`token-env`, or `server-token-env`)".into()
-            }
+            (401 | 403, _) => format!("; {NEEDS_TOKEN}"),
             (_, Some(wait)) => format!("; it asks to wait {} s", wait.as_secs()),
             _ if said.is_empty() || said.starts_with('<') => String::new(),
             _ => format!(": {said:.200}"),

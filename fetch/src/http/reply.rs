@@ -1,10 +1,11 @@
 //! What a server answered.
 
-use amux_model::{Error, ErrorKind, Result, decode};
+use amux_model::{Error, ErrorKind, Result, decode, plain_line};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use url::{Position, Url};
 
+use super::failure::NEEDS_TOKEN;
 use crate::ValueCount;
 
 /// An answer that is no failure: a success, "not modified", "not found" or an accepted status.
@@ -57,6 +58,21 @@ impl<Body> Reply<Body> {
 }
 
 impl Reply {
+    /// The reason in a 403 whose text starts with `Blocked:`, which is how ClawHub refuses malware.
+    /// Any other 403 is an error. The request must have accepted that status.
+    pub fn block_reason(&self) -> Result<Option<String>> {
+        if self.status != 403 {
+            return Ok(None);
+        }
+        match plain_line(&decode(&self.body)).strip_prefix("Blocked:") {
+            Some(reason) => Ok(Some(format!("{:.200}", reason.trim().trim_end_matches('.')))),
+            None => Err(Error::plugin(format!(
+                "{}: answered 403 Forbidden; a moderator has hidden it, or {NEEDS_TOKEN}",
+                shown(&self.url)
+            ))),
+        }
+    }
+
     /// Reads the body as JSON.
     pub fn json<T: DeserializeOwned>(&self) -> Result<T> {
         let text = decode(&self.body);

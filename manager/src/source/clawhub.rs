@@ -1,6 +1,6 @@
 //! Downloads skills and plugins from ClawHub, and checks them against the digests that it offers.
 
-use amux_fetch::{Client, Request, archive};
+use amux_fetch::{Client, Reply, Request, archive};
 use amux_model::{ClawhubItem, Error, ErrorKind, GitSource, Result};
 use nodejs_semver::{Range, Version};
 use serde_json::Value;
@@ -37,19 +37,23 @@ impl Downloader<'_> {
             owner: owned.map(|(owner, _)| owner),
         };
         let version = item.version(wanted).await?;
-        item.refuse_if_blocked(&version).await?;
-        let release =
-            item.about(&["versions", &version]).json::<Value>().await?.unwrap_or_default();
-        let release = &release["version"];
-        let packed = Some(&release["artifact"]).filter(|artifact| artifact["kind"] == "npm-pack");
-        let request = match packed {
-            _ if is_skill => {
-                item.get(&["download"]).query("slug", item.name).query("version", &version)
-            }
-            Some(_) => item.about(&["versions", &version, "artifact", "download"]),
-            None => item.about(&["download"]).query("version", &version),
+        let release = match &version {
+            Some(version) => item.release(version).await?,
+            None => Value::Null,
         };
-        let bytes = request.limit(MAX_BYTES).send().await?.required()?.body;
+        let packed = Some(&release["artifact"]).filter(|artifact| artifact["kind"] == "npm-pack");
+        let at_version =
+            |get: Request| version.iter().fold(get, |get, it| get.query("version", it));
+        let request = match (&version, packed) {
+            _ if is_skill => at_version(item.get(&["download"]).query("slug", item.name)),
+            (Some(version), Some(_)) => item.about(&["versions", version, "artifact", "download"]),
+            _ => at_version(item.about(&["download"])),
+        };
+        let reply = item.send(request.limit(MAX_BYTES)).await?;
+        let bytes = match wanted.filter(|_| reply.is_missing()) {
+            Some(wanted) => return Err(item.no_version(wanted).with_kind(ErrorKind::NotFound)),
+            None => reply.required()?.body,
+        };
         let digest = packed.map_or(&release["sha256hash"], |artifact| &artifact["sha256"]);
         self.verify(&bytes, digest.as_str().filter(|_| !is_skill))?;
         let staged = match serde_json::from_slice(&bytes) {
@@ -65,7 +69,7 @@ impl Downloader<'_> {
             let bytes = fs_err::read(staged.folder.join(archive::relative_path(name)?));
             self.verify(&bytes.unwrap_or_default(), Some(digest)).map_err(|e| e.context(name))?;
         }
-        Ok(Staged { version: Some(version), ..staged })
+        Ok(Staged { version, ..staged })
     }
 
     /// A skill that is kept on GitHub downloads as the name of its commit.
@@ -81,34 +85,33 @@ impl Downloader<'_> {
 }
 
 impl Item<'_> {
-    async fn version(&self, wanted: Option<&str>) -> Result<String> {
+    /// The version to download. A skill that is kept on GitHub has none.
+    async fn version(&self, wanted: Option<&str>) -> Result<Option<String>> {
         let found = match wanted.filter(|wanted| *wanted != "latest") {
             Some(exact) if Version::parse(exact).is_ok() => Some(exact.to_owned()),
             Some(range) => {
                 let range = Range::parse(range).map_err(Error::validation)?;
-                let page: Value =
-                    self.about(&["versions"]).query("limit", 100).expect_json().await?;
+                let page = self.must_have(self.about(&["versions"]).query("limit", 100)).await?;
                 let all = items(&page["items"]).filter_map(|item| item["version"].as_str());
                 let all: Vec<_> = all.filter_map(|version| Version::parse(version).ok()).collect();
                 range.max_satisfying(&all).map(ToString::to_string)
             }
             None => {
-                let about: Value = self.about(&[]).expect_json().await?;
+                let about = self.must_have(self.about(&[])).await?;
                 let latest = about["latestVersion"]["version"].as_str();
                 latest.or(about["package"]["latestVersion"].as_str()).map(str::to_owned)
             }
         };
-        found.ok_or_else(|| {
-            Error::plugin(format!(
-                "'{}' has no version '{}'",
-                self.name,
-                wanted.unwrap_or("latest")
-            ))
-        })
+        match (found, wanted.unwrap_or("latest")) {
+            (None, "latest") if self.is_skill => Ok(None),
+            (None, wanted) => Err(self.no_version(wanted)),
+            (found, _) => Ok(found),
+        }
     }
 
-    /// A verdict is on one version, which need not be the one that the index knows.
-    async fn refuse_if_blocked(&self, version: &str) -> Result<()> {
+    /// What ClawHub says of one version, unless it has blocked that. It need not be the version
+    /// that the index knows.
+    async fn release(&self, version: &str) -> Result<Value> {
         let path: &[&str] = if self.is_skill { &[] } else { &["versions", version, "security"] };
         let about = self.about(path).json::<Value>().await?.unwrap_or_default();
         let flags =
@@ -117,7 +120,33 @@ impl Item<'_> {
             return Err(Error::plugin(format!("ClawHub has blocked {}@{version}", self.name))
                 .with_kind(ErrorKind::Blocked));
         }
-        Ok(())
+        let reply = self.send(self.about(&["versions", version])).await?.found();
+        Ok(reply.map(|it| it.json::<Value>()).transpose()?.unwrap_or_default()["version"].take())
+    }
+
+    fn no_version(&self, wanted: &str) -> Error {
+        Error::plugin(format!("'{}' has no version '{wanted}'", self.name))
+    }
+
+    /// The JSON that `request` asks for. A skill that is blocked as malware answers 404 like one
+    /// that is deleted, and only its scan tells them apart.
+    async fn must_have(&self, request: Request) -> Result<Value> {
+        let reply = self.send(request).await?;
+        if reply.is_missing() && self.is_skill {
+            self.send(self.about(&["scan"])).await?;
+        }
+        reply.required()?.json()
+    }
+
+    async fn send(&self, request: Request) -> Result<Reply> {
+        let reply = request.accept(&[403]).send().await?;
+        match reply.block_reason()? {
+            Some(reason) => {
+                Err(Error::plugin(format!("ClawHub has blocked {}: {reason}", self.name))
+                    .with_kind(ErrorKind::Blocked))
+            }
+            None => Ok(reply),
+        }
     }
 
     fn about(&self, path: &[&str]) -> Request {

@@ -7,7 +7,7 @@ use amux_model::{Agent, Error, PluginDetail, PluginListing, Result, Source, Verd
 use amux_package::{MAX_SKILL_BYTES, SkillFile};
 use futures_util::join;
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::item::Item;
 use super::{get, page};
@@ -86,7 +86,16 @@ pub(super) async fn skill(origin: &Origin, id: &str) -> Result<Option<PluginDeta
         let request = get(origin, &[&["skills", slug], rest].concat())?;
         Ok(wanted.into_iter().fold(request, |request, owner| request.query("ownerHandle", owner)))
     };
-    let Some(reply) = route(&[])?.accept(&[409]).send().await?.found() else { return Ok(None) };
+    let Some(reply) = route(&[])?.accept(&[409]).send().await?.found() else {
+        // A skill that is blocked as malware answers 404 too, and only its scan tells them apart.
+        let scan = route(&["scan"])?.accept(&[403, 409, 423]).send().await?;
+        let Ok(Some(reason)) = scan.block_reason() else { return Ok(None) };
+        let fields = json!({"ownerHandle": wanted});
+        let item = Item { name: slug.to_owned(), family: "skill".to_owned(), fields };
+        let listing = item.listing(origin)?.map_err(Error::plugin)?;
+        let verdict = Some(Verdict { blocked: true, reason });
+        return Ok(Some(PluginDetail { verdict, ..listing.into() }));
+    };
     if reply.status == 409 {
         return Err(ambiguous(slug, &reply.json().unwrap_or_default()));
     }
@@ -142,6 +151,10 @@ pub(super) fn with_list_fields(
     listing.tags.clone_from(&listed.tags);
     listing.category.clone_from(&listed.category);
     listing.verified = listed.verified;
+    // Of a skill that it has blocked, ClawHub tells nothing else.
+    if listing.updated_at.is_none() && fresh.verdict.is_some() {
+        listing.clone_from(listed);
+    }
     fresh
 }
 
