@@ -39,6 +39,8 @@ pub(crate) fn registries() -> Vec<Registry> {
     all.extend(MARKETPLACES.iter().map(|(name, url)| Registry {
         downloads_url:
             (*name == "claude-plugins-official").then(|| CLAUDE_INSTALLS.parse().ok()).flatten(),
+        // The default branch has its plugins' manifests, but not their content.
+        branch: (*name == "awesome-copilot").then(|| "marketplace".to_owned()),
         ..at(name, Kind::Marketplace, url)
     }));
     all.extend([

@@ -23,6 +23,7 @@ pub(crate) struct File {
     #[serde(with = "humantime_serde")]
     pub server_refresh_every: Option<Duration>,
     pub ca_bundle: Option<String>,
+    pub timeout_factor: Option<f64>,
     pub registries: BTreeMap<Spanned<String>, Entry>,
     pub agents: BTreeMap<Agent, AgentSettings>,
     pub serve: ServeSettings,
@@ -87,9 +88,13 @@ impl Entry {
         let kind = self.kind.or(built_in.map(|registry| registry.kind)).ok_or_else(|| {
             Error::config(format!("`kind` is missing; it is one of: {}", Kind::NAMES.join(", ")))
         })?;
-        let url = match self.url {
-            Some(url) => Some(locate(kind, url.trim(), base)?),
-            None => built_in.filter(|registry| registry.kind == kind).and_then(|r| r.url.clone()),
+        let (url, branch) = match (self.url, built_in.filter(|registry| registry.kind == kind)) {
+            (Some(url), _) => {
+                let (url, branch) = split_branch(kind, url.trim(), base)?;
+                (Some(locate(kind, url, base)?), branch.map(str::to_owned))
+            }
+            (None, Some(built_in)) => (built_in.url.clone(), built_in.branch.clone()),
+            (None, None) => (None, None),
         };
         if url.is_none() && kind != Kind::Npm && (name, kind) != (STARTER, Kind::Catalog) {
             return Err(Error::config("`url` is missing"));
@@ -105,6 +110,7 @@ impl Entry {
         let public = built_in.filter(|it| it.url == url && self.public_counts != Some(false));
         Ok(Registry {
             url,
+            branch,
             replication_url: self.replication_url,
             downloads_url: self.downloads_url.or_else(|| public?.downloads_url.clone()),
             stars_url: self.stars_url.or_else(|| public?.stars_url.clone()),
@@ -114,6 +120,18 @@ impl Entry {
             conventions: self.conventions,
             ..defaults
         })
+    }
+}
+
+/// A marketplace's `URL#BRANCH` in its two parts. A folder may have a `#` in its own name.
+fn split_branch<'a>(kind: Kind, url: &'a str, base: &Path) -> Result<(&'a str, Option<&'a str>)> {
+    let may_have_one = kind == Kind::Marketplace && !absolute(url, base).exists();
+    match url.rsplit_once('#').filter(|_| may_have_one) {
+        None => Ok((url, None)),
+        Some((_, branch)) if branch.is_empty() || branch.contains(':') => {
+            Err(Error::config("`url` takes a branch or a tag after its `#`, and no folder"))
+        }
+        Some((url, branch)) => Ok((url, Some(branch))),
     }
 }
 

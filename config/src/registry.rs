@@ -48,6 +48,8 @@ pub struct Registry {
     pub kind: Kind,
     /// An address or an absolute path. The starter has none, and npm may leave it to `.npmrc`.
     pub url: Option<String>,
+    /// For a marketplace, the branch or tag that its `url` names after a `#`.
+    pub branch: Option<String>,
     /// npm's replication service.
     pub replication_url: Option<Url>,
     /// Its download counts: npm's service, a marketplace's installs, or Docker's catalogue.
@@ -71,6 +73,7 @@ impl Registry {
             name: name.to_ascii_lowercase(),
             kind,
             url: url.map(str::to_owned),
+            branch: None,
             replication_url: None,
             downloads_url: None,
             stars_url: None,

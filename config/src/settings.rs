@@ -62,6 +62,8 @@ pub struct Settings {
     pub server: Option<Url>,
     /// Certificates to trust besides the system's.
     pub ca_bundle: Option<PathBuf>,
+    /// Multiplies every time limit of an HTTP request.
+    pub timeout_factor: f64,
     /// The user's agents, where the settings name them. Otherwise they are those on this machine.
     pub default_agents: Option<Vec<Agent>>,
     /// The model that reorders search results, unless it is turned off.
@@ -115,6 +117,10 @@ impl Settings {
             (None, true) => ModelSource::Default,
             (None, false) => ModelSource::Nowhere,
         };
+        let timeout_factor = file.timeout_factor.unwrap_or(1.0);
+        if !(0.001..=100.0).contains(&timeout_factor) {
+            return Err(in_file(Error::config("`timeout-factor` must be from 0.001 to 100")));
+        }
         let model = file.ranking_model.take();
         Ok(Self {
             config_file: path.to_owned(),
@@ -126,6 +132,7 @@ impl Settings {
                 .map_err(in_file)?,
             server,
             ca_bundle: file.ca_bundle.map(|bundle| absolute(&bundle, base)),
+            timeout_factor,
             default_agents: file.default_agents,
             agents: file.agents,
             serve: file.serve,

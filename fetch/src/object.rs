@@ -48,10 +48,11 @@ impl Object {
             || [AmazonS3ConfigKey::Endpoint, AmazonS3ConfigKey::S3Endpoint]
                 .into_iter()
                 .any(|key| setting(key).starts_with("http://"));
+        let patience = Patience::CRAWL.scaled(settings.timeout_factor);
         let mut options = ClientOptions::new()
             .with_allow_http(allows_http)
-            .with_timeout(Patience::CRAWL.total)
-            .with_read_timeout(Patience::CRAWL.stall);
+            .with_timeout(patience.total)
+            .with_read_timeout(patience.stall);
         if let Some(bundle) = &settings.ca_bundle {
             let roots = object_store::Certificate::from_pem_bundle(&fs_err::read(bundle)?);
             let roots = roots.map_err(|cause| unusable(&cause))?;

@@ -83,7 +83,8 @@ pub struct MarketplaceEntry {
     pub plugin: String,
     /// The name that the marketplace's manifest declares.
     pub marketplace: String,
-    /// The marketplace's git URL or folder.
+    /// The marketplace's git URL or folder. If the plugin's files are elsewhere, it may end in
+    /// `#BRANCH`; otherwise `content` has the branch.
     pub location: String,
     /// The path of its manifest, which tells the dialect: `.claude-plugin/marketplace.json`, say.
     pub manifest: String,
@@ -97,6 +98,20 @@ pub struct MarketplaceEntry {
     /// the plugin's own manifest or stand in for it.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub fields: BTreeMap<String, serde_json::Value>,
+}
+
+impl MarketplaceEntry {
+    /// The marketplace's git URL or folder, with `#BRANCH` if it is not on the default branch.
+    pub fn marketplace_address(&self) -> String {
+        match &*self.content {
+            Source::Git(GitSource { url, reference: Some(branch), .. })
+                if *url == self.location =>
+            {
+                format!("{url}#{branch}")
+            }
+            _ => self.location.clone(),
+        }
+    }
 }
 
 /// The two kinds of thing on ClawHub.

@@ -16,4 +16,5 @@ mod packages;
 mod recording;
 mod sandbox;
 mod service;
+mod services;
 mod shell;

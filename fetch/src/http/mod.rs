@@ -39,6 +39,7 @@ pub struct Client {
 
 struct Shared {
     offline: bool,
+    timeout_factor: f64,
     transport: Transport,
     lanes: Lanes,
 }
@@ -48,6 +49,7 @@ impl Client {
     pub fn new(settings: &Settings) -> Self {
         let shared = Shared {
             offline: settings.offline,
+            timeout_factor: settings.timeout_factor,
             transport: Transport::new(settings.ca_bundle.clone()),
             lanes: Lanes::default(),
         };
@@ -56,7 +58,7 @@ impl Client {
             trusted: Vec::new(),
             token: None,
             requests_per_second: None,
-            patience: Patience::CRAWL,
+            patience: Patience::CRAWL.scaled(settings.timeout_factor),
             budget: None,
         }
     }
@@ -81,10 +83,10 @@ impl Client {
         client
     }
 
-    /// A client that waits and retries as `patience` says.
+    /// A client that waits and retries as `patience` says, scaled by the `timeout-factor` setting.
     #[must_use]
     pub fn with_patience(&self, patience: Patience) -> Self {
-        Self { patience, ..self.clone() }
+        Self { patience: patience.scaled(self.shared.timeout_factor), ..self.clone() }
     }
 
     /// A client that, with its clones, refuses to send more than `requests`.

@@ -26,12 +26,21 @@ pub struct Patience {
 }
 
 impl Patience {
-    /// For crawls and downloads.
+    /// For crawls. The MCP Registry has had days when each page took 25 seconds.
     pub const CRAWL: Self = Self {
-        stall: Duration::from_secs(20),
+        stall: Duration::from_secs(90),
         total: Duration::from_mins(20),
         longest_wait: Duration::from_mins(5),
         retries: 6,
+    };
+
+    /// For when somebody is waiting, and nothing else will do. ClawHub packs a skill's whole
+    /// archive before it sends the first byte.
+    pub const DOWNLOAD: Self = Self {
+        stall: Duration::from_mins(1),
+        total: Duration::from_hours(1),
+        longest_wait: Duration::from_secs(15),
+        retries: 2,
     };
 
     /// For when somebody is waiting, and there is something to fall back on.
@@ -41,6 +50,12 @@ impl Patience {
         longest_wait: Duration::from_secs(2),
         retries: 1,
     };
+
+    /// The same, with its two time limits multiplied by `factor`.
+    #[must_use]
+    pub fn scaled(self, factor: f64) -> Self {
+        Self { stall: self.stall.mul_f64(factor), total: self.total.mul_f64(factor), ..self }
+    }
 }
 
 /// The queue for one endpoint of one origin.

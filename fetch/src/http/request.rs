@@ -4,7 +4,7 @@ use std::io::Seek;
 use std::path::Path;
 use std::time::Duration;
 
-use amux_model::{Error, ErrorCode, Result};
+use amux_model::{Error, Result};
 use backon::{ExponentialBuilder, Retryable};
 use serde::de::DeserializeOwned;
 use url::Url;
@@ -181,9 +181,6 @@ impl Request {
                 let wait = asked.max(backoff * THROTTLED_FACTOR);
                 lane.pause(wait);
                 return Some(wait);
-            }
-            Kind::Unreachable if failure.error.code == ErrorCode::Timeout => {
-                u32::from(lane.has_answered())
             }
             Kind::Passing | Kind::Unreachable if lane.has_answered() => 4,
             Kind::Passing => 2,

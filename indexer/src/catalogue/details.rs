@@ -250,7 +250,8 @@ async fn vetted(
     answer: impl Future<Output = Result<Option<PluginDetail>>>,
 ) -> Result<Option<PluginDetail>> {
     let late = |_| Error::new(ErrorCode::Timeout, "the registry did not answer in time");
-    let mut answer = tokio::time::timeout(FETCH_TIMEOUT, answer).await.map_err(late)??;
+    let limit = FETCH_TIMEOUT.mul_f64(origin.settings.timeout_factor);
+    let mut answer = tokio::time::timeout(limit, answer).await.map_err(late)??;
     if let Some(detail) = &mut answer {
         Row::vet(detail, &origin.registry.name, origin.is_remote()).map_err(Error::plugin)?;
     }

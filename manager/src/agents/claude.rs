@@ -80,6 +80,7 @@ impl Adapter for Claude {
                 marketplaces: Some(Marketplaces {
                     manifests: &[".claude-plugin/marketplace.json"],
                     refresh_reinstalls: false,
+                    takes_branch: true,
                     locate: marketplace,
                     accepts: |_, _| true,
                 }),

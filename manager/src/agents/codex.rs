@@ -87,6 +87,7 @@ impl Adapter for Codex {
                         ".cursor-plugin/marketplace.json",
                     ],
                     refresh_reinstalls: true,
+                    takes_branch: true,
                     locate: marketplace,
                     accepts: |_, _| true,
                 }),

@@ -25,7 +25,8 @@ use crate::target::{
 
 const OWN_MANIFEST: &str = ".github/plugin/marketplace.json";
 /// It knows this marketplace without being told, and refuses to be told.
-const BUILT_IN: (&str, &str) = ("awesome-copilot", "github/awesome-copilot");
+const BUILT_IN: (&str, &str) =
+    ("awesome-copilot", "https://github.com/github/awesome-copilot.git#marketplace");
 
 pub(super) struct Copilot;
 
@@ -99,6 +100,7 @@ impl Adapter for Copilot {
                         ".claude-plugin/marketplace.json",
                     ],
                     refresh_reinstalls: false,
+                    takes_branch: true,
                     locate: marketplace,
                     accepts,
                 }),
@@ -211,7 +213,7 @@ impl Adapter for Copilot {
 
 fn marketplace(target: &Target, name: &str) -> Result<Option<String>> {
     let known = settings(target)?.extra_known_marketplaces.remove(name);
-    let built_in = || (name == BUILT_IN.0).then(|| amux_fetch::git::expand(BUILT_IN.1));
+    let built_in = || (name == BUILT_IN.0).then(|| BUILT_IN.1.to_owned());
     Ok(known.and_then(MarketplaceRecord::location).or_else(built_in))
 }
 

@@ -109,6 +109,7 @@ impl Adapter for Omp {
                 marketplaces: Some(Marketplaces {
                     manifests: &[".claude-plugin/marketplace.json"],
                     refresh_reinstalls: false,
+                    takes_branch: false,
                     locate: marketplace,
                     accepts: |_, entry| {
                         matches!(

@@ -48,7 +48,8 @@ impl Resolver<'_> {
 
     /// A listing's entry, if the agent's own installer would install just that.
     pub(super) async fn listed_entry(&self, listed: &MarketplaceEntry) -> Result<Option<Artefact>> {
-        let MarketplaceEntry { plugin, marketplace, location, .. } = listed;
+        let MarketplaceEntry { plugin, marketplace, .. } = listed;
+        let location = &listed.marketplace_address();
         let installer = &self.target.facts.installer;
         let Some(facts) = installer.marketplaces else { return Ok(None) };
         if self.preference_for(listed).await? == Preference::Translated {
@@ -61,7 +62,8 @@ impl Resolver<'_> {
         let can_be_told = self.downloader.folder_at(location).is_some()
             || !(location.starts_with("file:")
                 || Path::new(location).is_absolute()
-                || login(location).is_some());
+                || login(location).is_some()
+                || location.contains('#') && !facts.takes_branch);
         let has_scope = self.options.scope != Some(Scope::Project)
             || installer.project_formats.contains(&Format::AgentPlugin);
         if is_namesake
@@ -72,6 +74,13 @@ impl Resolver<'_> {
             return Ok(None);
         }
         let fetched = self.downloader.marketplace(location).await?;
+        // An agent that follows another branch of the marketplace would install other files.
+        if let Some(known) = known.as_ref().filter(|it| branch_of(it) != branch_of(location)) {
+            let agents = self.downloader.of_user().marketplace(known).await;
+            if !agents.is_ok_and(|it| it.commit == fetched.commit) {
+                return Ok(None);
+            }
+        }
         let Some(manifest) = self.dialect_of(&fetched).filter(|it| it.name == *marketplace) else {
             return Ok(None);
         };
@@ -213,7 +222,8 @@ fn source_of(location: &str, manifest: &Marketplace, entry: &MarketplacePlugin) 
     let (content, location) = match &entry.source {
         PluginSource::Remote(source) => (source.clone(), location),
         PluginSource::Folder(folder) => {
-            let (url, branch) = location.split_once('#').unzip();
+            let is_folder = Path::new(location).is_dir();
+            let (url, branch) = location.split_once('#').filter(|_| !is_folder).unzip();
             let url = url.unwrap_or(location);
             let content = GitSource {
                 url: url.to_owned(),
@@ -246,6 +256,10 @@ fn entry_of<'a>(marketplace: &'a Marketplace, plugin: &str) -> Result<&'a Market
                 .with_kind(ErrorKind::NotFound),
         }
     })
+}
+
+fn branch_of(location: &str) -> Option<&str> {
+    Some(location.rsplit_once('#')?.1)
 }
 
 fn pinned_commit(source: &Source) -> Option<&str> {

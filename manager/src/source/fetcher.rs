@@ -52,7 +52,7 @@ impl Fetcher {
     pub fn new(host: &Host) -> Self {
         Self {
             host: host.clone(),
-            client: Client::new(&host.settings).with_patience(Patience::INTERACTIVE),
+            client: Client::new(&host.settings).with_patience(Patience::DOWNLOAD),
             checkouts: Checkouts::default(),
             downloads: Memo::default(),
             documents: Memo::default(),
@@ -157,7 +157,11 @@ impl Downloader<'_> {
     pub(crate) fn folder_at<'p>(&self, address: &'p str) -> Option<&'p Path> {
         let folder = Path::new(address);
         let is_bare_repository = folder.join("HEAD").exists();
-        (self.reach == Reach::Anywhere && folder.is_absolute() && !is_bare_repository)
+        let names_branch = address.contains('#') && !folder.exists();
+        (self.reach == Reach::Anywhere
+            && folder.is_absolute()
+            && !is_bare_repository
+            && !names_branch)
             .then_some(folder)
     }
 

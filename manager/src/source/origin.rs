@@ -162,13 +162,7 @@ impl Origin {
                 Source::Npm { package, .. } => format!("npm:{package}"),
                 Source::Git(git) => git_id(&git),
                 Source::Marketplace(entry) => {
-                    // The entries of a repository's branch have their files on that branch.
-                    let branch = match *entry.content {
-                        Source::Git(git) if git.url == entry.location => git.reference,
-                        _ => None,
-                    };
-                    let branch = branch.map(|name| format!("#{name}")).unwrap_or_default();
-                    format!("{}@{}{branch}", entry.plugin, entry.location)
+                    format!("{}@{}", entry.plugin, entry.marketplace_address())
                 }
                 Source::Clawhub { item: ClawhubItem::Skill, id, .. } => {
                     format!("clawhub-skill:{id}")
@@ -201,7 +195,7 @@ impl Display for Origin {
                 commit.or(reference).map_or(Ok(()), |revision| write!(f, ", at {revision}"))
             }
             Source::Marketplace(entry) => {
-                write!(f, "{} in the marketplace {}", entry.plugin, entry.location)
+                write!(f, "{} in the marketplace {}", entry.plugin, entry.marketplace_address())
             }
             Source::Clawhub { site, item: ClawhubItem::Skill, id } => {
                 write!(f, "skill {id} on {site}")

@@ -86,6 +86,8 @@ pub(crate) struct Marketplaces {
     pub accepts: fn(&Marketplace, &MarketplacePlugin) -> bool,
     /// Whether fetching a marketplace's news also reinstalls every plugin that it has from there.
     pub refresh_reinstalls: bool,
+    /// Whether it can be told of a marketplace as `URL#BRANCH`.
+    pub takes_branch: bool,
 }
 
 /// What an agent's `FILE.lock` is.

@@ -8,6 +8,6 @@ mod mcp;
 mod npm;
 mod one_file;
 mod open_vsx;
-mod rig;
+pub mod rig;
 mod skills_index;
 mod verdaccio;

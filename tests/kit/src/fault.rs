@@ -1,5 +1,7 @@
 //! The ways in which a registry misbehaves.
 
+use std::time::Duration;
+
 use serde_json::json;
 
 use crate::{Reply, Request};
@@ -19,6 +21,8 @@ pub(crate) enum Effect {
     Silence,
     Reset,
     FirstPage,
+    Delay(Duration),
+    Trickle(Duration),
 }
 
 impl Fault {
@@ -60,6 +64,16 @@ impl Fault {
     /// Takes the request and never answers.
     pub fn silence() -> Self {
         Self::new(Effect::Silence)
+    }
+
+    /// Answers as usual, but only after `wait`.
+    pub fn delay(wait: Duration) -> Self {
+        Self::new(Effect::Delay(wait))
+    }
+
+    /// Answers as usual and at once, but takes `time` to send the body, as a slow line does.
+    pub fn trickle(time: Duration) -> Self {
+        Self::new(Effect::Trickle(time))
     }
 
     /// Drops the connection instead of finishing the answer.

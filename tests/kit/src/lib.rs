@@ -26,4 +26,4 @@ pub use protocols::{PROTOCOLS, Protocol};
 pub use repository::Repository;
 pub use server::Server;
 pub use stock::{Row, Stock, sample};
-pub use wire::{Reply, Request};
+pub use wire::{Reply, Request, tarball};

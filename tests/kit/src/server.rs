@@ -8,6 +8,7 @@ use std::thread::JoinHandle;
 use amux_model::PluginDetail;
 use axum::body::{Body, Bytes};
 use axum::response::Response;
+use futures_util::{StreamExt, stream};
 use jiff::Timestamp;
 use serde_json::Value;
 use tokio::sync::oneshot;
@@ -137,39 +138,50 @@ impl Drop for Server {
 }
 
 impl State {
-    /// Notes a request and decides what becomes of it.
-    fn take(&mut self, protocol: &Protocol, mut request: Request) -> Effect {
-        let answer = |request: &Request| Effect::Reply((protocol.answer)(request, &self.stock));
-        let effect = match self.faults.iter_mut().find_map(|fault| fault.strike(&request)) {
-            None => answer(&request),
+    /// Notes a request, and gives its reply with the fault that strikes it.
+    fn take(&mut self, protocol: &Protocol, mut request: Request) -> (Reply, Option<Effect>) {
+        let answer = |request: &Request| (protocol.answer)(request, &self.stock);
+        let effect = self.faults.iter_mut().find_map(|fault| fault.strike(&request));
+        let reply = match &effect {
+            None | Some(Effect::Delay(_) | Effect::Trickle(_)) => answer(&request),
             Some(Effect::FirstPage) => {
                 let mut first = request.clone();
                 first.query.retain(|name, _| !["cursor", "offset", "from"].contains(&&**name));
                 answer(&first)
             }
-            Some(effect) => effect,
+            Some(Effect::Reply(reply)) => reply.clone(),
+            Some(Effect::Silence | Effect::Reset) => Reply::text("").status(0),
         };
-        if let Effect::Reply(reply) = &effect {
-            request.status = reply.status;
-        }
+        request.status = reply.status;
         self.requests.push(request);
-        effect
+        (reply, effect)
     }
 }
 
-async fn respond(effect: Effect) -> Response {
-    match effect {
-        Effect::Reply(Reply { status, headers, body }) => {
-            let mut response = Response::builder().status(status);
-            for (name, value) in headers {
-                response = response.header(name, value);
-            }
-            response.body(body.into()).unwrap()
-        }
-        Effect::Reset => {
+async fn respond((Reply { status, headers, body }, effect): (Reply, Option<Effect>)) -> Response {
+    let body = match effect {
+        Some(Effect::Silence) => std::future::pending().await,
+        Some(Effect::Reset) => {
             let broken = async { Err::<Bytes, _>(std::io::Error::other("reset")) };
-            Response::new(Body::from_stream(futures_util::stream::once(broken)))
+            return Response::new(Body::from_stream(stream::once(broken)));
         }
-        Effect::Silence | Effect::FirstPage => std::future::pending().await,
+        Some(Effect::Delay(wait)) => {
+            tokio::time::sleep(wait).await;
+            body.into()
+        }
+        Some(Effect::Trickle(time)) => {
+            let parts = body.chunks(body.len() / 20 + 1).map(Bytes::copy_from_slice);
+            let late = move |part| async move {
+                tokio::time::sleep(time / 20).await;
+                Ok::<_, std::io::Error>(part)
+            };
+            Body::from_stream(stream::iter(parts.collect::<Vec<_>>()).then(late))
+        }
+        _ => body.into(),
+    };
+    let mut response = Response::builder().status(status);
+    for (name, value) in headers {
+        response = response.header(name, value);
     }
+    response.body(body).unwrap()
 }

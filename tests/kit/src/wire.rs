@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 
 use axum::http::request::Parts;
+use flate2::Compression;
+use flate2::write::GzEncoder;
 use percent_encoding::percent_decode_str;
 use serde_json::Value;
 use sha2::{Digest, Sha256};
@@ -115,4 +117,16 @@ impl Reply {
         let is_current = request.header("if-none-match") == Some(&etag);
         if is_current { Self::text("").status(304) } else { self }.header("etag", &etag)
     }
+}
+
+/// A `.tar.gz` of each `(path, text)`.
+pub fn tarball(files: &[(&str, &str)]) -> Vec<u8> {
+    let mut archive = tar::Builder::new(GzEncoder::new(Vec::new(), Compression::fast()));
+    for (path, text) in files {
+        let mut header = tar::Header::new_gnu();
+        header.set_size(text.len() as u64);
+        header.set_mode(0o644);
+        archive.append_data(&mut header, path, text.as_bytes()).unwrap();
+    }
+    archive.into_inner().unwrap().finish().unwrap()
 }

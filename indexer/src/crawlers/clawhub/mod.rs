@@ -50,7 +50,8 @@ struct Page {
 impl Crawler for Clawhub {
     async fn crawl(&self, crawl: &Crawl) -> Result<Outcome> {
         let mut state: State = crawl.state();
-        for list in [ClawhubItem::Skill, ClawhubItem::Plugin] {
+        // Plugins are few, and must not wait for the long walk through the skills to succeed.
+        for list in [ClawhubItem::Plugin, ClawhubItem::Skill] {
             // A row that changes during a walk jumps to the top, where a second one finds it.
             let walk_so_far = state.of(list);
             if walk_so_far.watermark.is_none() || walk_so_far.cursor.is_some() {
@@ -139,7 +140,7 @@ async fn walk(crawl: &Crawl, list: ClawhubItem, state: &mut State) -> Result<()>
                     None => false,
                 };
             }
-            put(crawl, listing, list == ClawhubItem::Plugin || walk.watermark.is_some())?;
+            put(crawl, listing)?;
         }
         walk.cursor = page.next_cursor.filter(|_| !is_caught_up);
         let Some(cursor) = &walk.cursor else {
@@ -153,11 +154,9 @@ async fn walk(crawl: &Crawl, list: ClawhubItem, state: &mut State) -> Result<()>
 
 /// A skill and a plugin may have one name. The plugin then keeps it, and the skill goes by the
 /// path of its page, `@owner/skills/slug`.
-///
-/// A full pass takes all skills first, and so need not look for plugins among them.
-fn put(crawl: &Crawl, listing: PluginListing, may_collide: bool) -> Result<()> {
+fn put(crawl: &Crawl, listing: PluginListing) -> Result<()> {
     let id = &listing.plugin_id;
-    let other = if may_collide && crawl.has_seen(id)? { crawl.get(id)? } else { None };
+    let other = if crawl.has_seen(id)? { crawl.get(id)? } else { None };
     let Some(other) = other.filter(|other| kind(&other.listing) != kind(&listing)) else {
         return crawl.put(listing);
     };

@@ -66,6 +66,10 @@ impl Crawler for GitMarketplace {
         Ok(Outcome::Complete)
     }
 
+    fn depends_on(&self, origin: &Origin) -> String {
+        origin.registry.branch.clone().unwrap_or_default()
+    }
+
     fn owns(&self, id: &str) -> bool {
         id.split_once('@').is_some_and(|(plugin, _)| !plugin.is_empty())
     }
@@ -105,6 +109,7 @@ async fn current(origin: &Origin, id: &str) -> Result<Option<PluginDetail>> {
 struct Files {
     /// Its git URL or folder, as listings give it.
     location: String,
+    branch: Option<String>,
     root: PathBuf,
     /// Where other repositories are checked out.
     scratch: PathBuf,
@@ -114,12 +119,20 @@ struct Files {
 impl Files {
     async fn fetch(origin: &Origin, scratch: &Path) -> Result<Self> {
         let (location, scratch) = (without_login(&address(origin)), scratch.to_owned());
+        let branch = origin.registry.branch.clone();
         let Some(source) = repository_of(origin) else {
             fs_err::read_dir(&location).map_err(Error::plugin)?;
-            return Ok(Self { root: location.clone().into(), location, scratch, checkout: None });
+            let root = location.clone().into();
+            return Ok(Self { location, branch, root, scratch, checkout: None });
         };
         let checkout = git(origin)?.checkout_in(&scratch, &source).await?;
-        Ok(Self { location, root: checkout.root.clone(), scratch, checkout: Some(checkout) })
+        Ok(Self {
+            location,
+            branch,
+            root: checkout.root.clone(),
+            scratch,
+            checkout: Some(checkout),
+        })
     }
 
     /// The manifests that can be read, at least one, and the fault of the first that cannot.
@@ -176,12 +189,16 @@ fn address(origin: &Origin) -> String {
     expand(origin.registry.url.as_deref().unwrap_or_default())
 }
 
-/// `None` for a folder, which is read where it is.
+/// `None` for a folder without a branch, which is read where it is.
 fn repository_of(origin: &Origin) -> Option<GitSource> {
-    let url = address(origin);
+    let (url, reference) = (address(origin), origin.registry.branch.clone());
     let path = Path::new(&url);
     let is_bare_repository = path.join("HEAD").is_file() && path.join("objects").is_dir();
-    (!path.is_absolute() || is_bare_repository).then(|| GitSource { url, ..GitSource::default() })
+    (!path.is_absolute() || is_bare_repository || reference.is_some()).then(|| GitSource {
+        url,
+        reference,
+        ..GitSource::default()
+    })
 }
 
 fn git(origin: &Origin) -> Result<Git> {

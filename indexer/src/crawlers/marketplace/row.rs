@@ -21,7 +21,8 @@ pub(super) fn detail(
         PluginSource::Folder(folder) => Source::Git(GitSource {
             url: files.location.clone(),
             path: Some(folder).filter(|folder| !folder.is_empty()),
-            ..GitSource::default()
+            reference: files.branch.clone(),
+            commit: None,
         }),
     };
     let origin = match &content {
@@ -41,7 +42,7 @@ pub(super) fn detail(
         let picked = plugin.components.iter().filter_map(|path| path.rsplit('/').next());
         provides.extend(picked.map(str::to_owned));
     }
-    let entry = MarketplaceEntry {
+    let mut entry = MarketplaceEntry {
         plugin: plugin.name.clone(),
         marketplace: marketplace.name.clone(),
         location: files.location.clone(),
@@ -50,6 +51,10 @@ pub(super) fn detail(
         components: plugin.components,
         fields: plugin.fields,
     };
+    // Files that are elsewhere do not tell which branch of the marketplace points to them.
+    if let Some(branch) = files.branch.as_ref().filter(|_| !is_inside) {
+        entry.location = format!("{}#{branch}", entry.location);
+    }
     let keywords = [plugin.keywords, package.keywords.clone()].concat();
     let (category, tags) = classify(plugin.category.as_slice(), &keywords);
     let listing = PluginListing {

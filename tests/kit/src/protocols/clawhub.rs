@@ -1,10 +1,15 @@
 //! ClawHub: cursors of raw JSON that restart when unreadable, short and empty pages before the
-//! end, counts as floats, slugs that are unique only per owner, and no tombstones.
+//! end, counts as floats, slugs that are unique only per owner, and no tombstones. A blocked skill
+//! answers 404, and says why only on two routes. One with a git source has no version.
 
-use amux_model::{Agent, Format};
+use amux_model::{Agent, Format, GitSource, Source};
 use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
 
-use crate::{Protocol, Reply, Request, Row, Stock, sample};
+use crate::{Protocol, Reply, Request, Row, Stock, sample, tarball};
+
+const MALWARE: &str =
+    "Blocked: this skill has been flagged as malicious by ClawScan and cannot be downloaded.";
 
 pub(super) const PROTOCOL: Protocol = Protocol {
     kind: "clawhub",
@@ -24,6 +29,7 @@ fn answer(request: &Request, stock: &Stock) -> Reply {
     match route {
         ["plugins"] if request.param("sort") == Some("updated") => list(request, stock, false),
         ["packages"] if request.param("family") == Some("skill") => list(request, stock, true),
+        ["download"] => skill(request, stock, request.param("slug").unwrap_or_default(), route),
         ["skills", slug, rest @ ..] => skill(request, stock, slug, rest),
         ["packages", scope, name, rest @ ..] if scope.starts_with('@') => {
             plugin(request, stock, &format!("{scope}/{name}"), rest)
@@ -35,6 +41,41 @@ fn answer(request: &Request, stock: &Stock) -> Reply {
 
 fn is_skill(row: &Row) -> bool {
     row.listing().formats.iter().any(|f| matches!(f, Format::SkillFile | Format::SkillDirectory))
+}
+
+fn on_github(row: &Row) -> Option<&GitSource> {
+    match &row.listing().source {
+        Some(Source::Git(git)) => Some(git),
+        _ => None,
+    }
+}
+
+/// A skill's files, or the commit that has them if no version is asked for.
+fn download(request: &Request, row: &Row) -> Reply {
+    let is_published = |version| row.versions().iter().any(|it| *it == version);
+    match (on_github(row), request.param("version")) {
+        (Some(git), None) => Reply::json(&json!({"sourceRef": "public-github", "repo": git.url,
+            "commit": git.commit, "path": git.path})),
+        (None, version) if version.is_none_or(is_published) => {
+            let slug = owner_and_slug(row.id()).1;
+            let text = format!("---\nname: {slug}\ndescription: A sample.\n---\nHello.\n");
+            Reply::bytes("application/gzip", tarball(&[("SKILL.md", &text)]))
+        }
+        _ => Reply::text("Version not found").status(404),
+    }
+}
+
+/// A plugin for OpenClaw, packed as npm does.
+fn pack(row: &Row, version: &str) -> Vec<u8> {
+    let id = owner_and_slug(row.id()).1;
+    let package = json!({"name": row.id(), "version": version, "type": "module",
+        "openclaw": {"extensions": ["./index.js"]}});
+    let manifest = json!({"id": id, "configSchema": {"type": "object", "properties": {}}});
+    tarball(&[
+        ("package/package.json", &package.to_string()),
+        ("package/openclaw.plugin.json", &manifest.to_string()),
+        ("package/index.js", &format!("export default {{ id: '{id}', register() {{}} }};")),
+    ])
 }
 
 fn owner_and_slug(id: &str) -> (Option<&str>, &str) {
@@ -82,7 +123,8 @@ fn item(row: &Row) -> Value {
         "summary": Some(&listing.description).filter(|text| !text.is_empty()),
         "ownerHandle": owner, "categories": categories, "topics": listing.tags,
         "createdAt": 1_700_000_000_000_u64, "updatedAt": row.updated.as_millisecond(),
-        "latestVersion": listing.latest_version, "verificationTier": null, "stats": stats(row),
+        "latestVersion": on_github(row).is_none().then_some(&listing.latest_version),
+        "verificationTier": null, "stats": stats(row),
     }))
 }
 
@@ -127,22 +169,26 @@ fn skill(request: &Request, stock: &Stock, slug: &str, route: &[&str]) -> Reply 
             return Reply::json(&body).status(409);
         }
     };
-    if !route.is_empty() {
-        return part(request, row, route, "SKILL.md");
+    let is_blocked = row.detail.verdict.as_ref().is_some_and(|verdict| verdict.blocked);
+    match route {
+        ["scan"] | ["versions", _] if is_blocked => return Reply::text(MALWARE).status(403),
+        _ if is_blocked => return Reply::text("Skill not found").status(404),
+        ["download"] => return download(request, row),
+        [] => {}
+        _ => return part(request, row, route, "SKILL.md"),
     }
     let (listing, (owner, slug)) = (row.listing(), owner_and_slug(row.id()));
     let setup =
         row.detail.dependencies.iter().flatten().map(|key| json!({"key": key, "required": true}));
     let moderation = row.detail.verdict.as_ref().map(|verdict| {
-        json!({"isSuspicious": !verdict.blocked, "isMalwareBlocked": verdict.blocked,
-            "verdict": if verdict.blocked { "malicious" } else { "suspicious" },
+        json!({"isSuspicious": true, "isMalwareBlocked": false, "verdict": "suspicious",
             "reasonCodes": [verdict.reason], "summary": null})
     });
     Reply::json(&json!({
         "skill": {"slug": slug, "displayName": listing.name, "summary": listing.description,
             "description": row.detail.readme, "topics": listing.tags, "stats": stats(row),
             "tags": {"latest": listing.latest_version}, "updatedAt": row.updated.as_millisecond()},
-        "latestVersion": release(row, &listing.latest_version),
+        "latestVersion": on_github(row).is_none().then(|| release(row, &listing.latest_version)),
         "metadata": {"setup": setup.collect::<Vec<_>>(), "os": null, "systems": null},
         "owner": owner.map(|handle| json!({"handle": handle, "displayName": listing.author})),
         "moderation": moderation,
@@ -170,6 +216,14 @@ fn plugin(request: &Request, stock: &Stock, name: &str, route: &[&str]) -> Reply
             "trust": {"scanStatus": scan, "blockedFromDownload": scan == "malicious",
                 "reasons": Vec::from_iter(verdict.map(|verdict| &verdict.reason))},
         })),
+        ["versions", version] => {
+            let sha256 = hex::encode(Sha256::digest(pack(row, version)));
+            let artifact = json!({"kind": "npm-pack", "sha256": sha256});
+            Reply::json(&json!({"version": {"version": version, "artifact": artifact}}))
+        }
+        ["versions", version, "artifact", "download"] => {
+            Reply::bytes("application/gzip", pack(row, version))
+        }
         _ => part(request, row, route, "README.md"),
     }
 }

@@ -7,8 +7,6 @@
 use std::cmp::Reverse;
 
 use amux_model::{Agent, Format};
-use flate2::Compression;
-use flate2::write::GzEncoder;
 use serde_json::{Map, Value, json};
 
 use crate::{Protocol, Reply, Request, Row, Stock, sample};
@@ -145,13 +143,8 @@ fn manifest(request: &Request, row: &Row, version: &str) -> Value {
 }
 
 fn tarball(row: &Row) -> Reply {
-    let mut archive = tar::Builder::new(GzEncoder::new(Vec::new(), Compression::fast()));
-    if let Some(changelog) = &row.detail.changelog {
-        let mut header = tar::Header::new_gnu();
-        header.set_size(changelog.len() as u64);
-        archive.append_data(&mut header, "package/CHANGELOG.md", changelog.as_bytes()).unwrap();
-    }
-    Reply::bytes("application/octet-stream", archive.into_inner().unwrap().finish().unwrap())
+    let changelog = row.detail.changelog.as_deref().map(|text| ("package/CHANGELOG.md", text));
+    Reply::bytes("application/octet-stream", crate::tarball(changelog.as_slice()))
 }
 
 fn names(request: &Request, stock: &Stock) -> Reply {

@@ -1,0 +1,101 @@
+//! Marketplaces that publish on a branch, as awesome-copilot does.
+
+use amux_testkit::Repository;
+use serde_json::json;
+
+use super::{read, repository_at, skill_text, with_agents};
+use crate::crawl::rig::rows;
+use crate::sandbox::Sandbox;
+
+const URL: &str = "http://127.0.0.1:9/acme/shop";
+const SKILL: &str = "plugins/tool/skills/lint/SKILL.md";
+
+fn shop(url: &str) -> String {
+    format!("[registries.shop]\nkind = 'marketplace'\nurl = '{url}'\n")
+}
+
+/// The default branch has the manifests, and only `published` has the content.
+fn publish(repository: &Repository) {
+    let elsewhere = json!({"source": "url", "url": "http://127.0.0.1:9/acme/far.git"});
+    let manifest = json!({"name": "shop", "owner": {"name": "Ada"}, "plugins": [
+        {"name": "tool", "source": "./plugins/tool"},
+        {"name": "far", "source": elsewhere, "description": "Is elsewhere"}]});
+    repository.commit(&[
+        (".claude-plugin/marketplace.json", &manifest.to_string()),
+        ("plugins/tool/.claude-plugin/plugin.json", r#"{"name": "tool"}"#),
+    ]);
+    push(repository, "First.");
+}
+
+fn push(repository: &Repository, body: &str) {
+    repository.git(&["checkout", "-B", "published"]);
+    repository.commit(&[(SKILL, &skill_text("lint", body))]);
+    repository.git(&["checkout", "main"]);
+}
+
+fn plan(sandbox: &Sandbox, agent: &str) -> String {
+    let ran = sandbox.run(&["install", agent, "tool@shop", "--dry-run"]).succeeded();
+    ran.stdout + &ran.stderr
+}
+
+#[test]
+fn rows_that_were_read_from_the_default_branch_move_to_the_named_one() {
+    let sandbox = with_agents(&["opencode"], &shop(URL));
+    let repository = repository_at(&sandbox, URL);
+    publish(&repository);
+    sandbox.run(&["refresh"]).succeeded();
+    assert!(rows(&sandbox)["tool@shop"]["provides"].is_null());
+
+    sandbox.configure(&shop(&format!("{URL}#published")));
+    sandbox.run(&["refresh", "--if-stale"]).succeeded();
+    let rows = rows(&sandbox);
+    assert_eq!(rows["tool@shop"]["provides"], json!(["lint"]));
+    assert_eq!(rows["tool@shop"]["source"]["content"]["ref"], "published");
+    assert_eq!(rows["far@shop"]["source"]["location"], format!("{URL}#published"));
+
+    let installed = "home/.config/opencode/skills/tool-lint/SKILL.md";
+    sandbox.json(&["install", "opencode", "tool@shop", "-y"]);
+    assert!(read(&sandbox, installed).contains("First."));
+    push(&repository, "Second.");
+    sandbox.json(&["update", "opencode", "tool", "-y"]);
+    assert!(read(&sandbox, installed).contains("Second."));
+}
+
+#[test]
+fn a_repository_on_this_machine_is_read_at_its_branch_and_a_folder_may_have_a_hash() {
+    for (folder, url, provides) in
+        [("shop", "shop#published", json!(["lint"])), ("c#", "./c#", json!(null))]
+    {
+        let sandbox = with_agents(&["claude"], &shop(url));
+        publish(&Repository::new(sandbox.path(folder)));
+        sandbox.run(&["refresh"]).succeeded();
+        assert_eq!(rows(&sandbox)["tool@shop"]["provides"], provides);
+        assert_eq!(plan(&sandbox, "claude").contains("is empty"), provides.is_null());
+    }
+    let sandbox = Sandbox::new(&shop("acme/shop#main:plugins"));
+    sandbox.run(&["status"]).failed(7, "no folder");
+}
+
+#[test]
+fn an_agent_is_told_of_the_branch_unless_it_cannot_follow_it() {
+    let sandbox = with_agents(&["claude", "omp"], &shop(&format!("{URL}#published")));
+    publish(&repository_at(&sandbox, URL));
+    sandbox.run(&["refresh"]).succeeded();
+    let claude = plan(&sandbox, "claude");
+    assert!(claude.contains(&format!("{URL}#published")), "{claude}");
+    assert!(claude.contains("install tool@shop"), "{claude}");
+    assert!(!plan(&sandbox, "omp").contains("install tool@shop"));
+
+    for (branch, installs_by_itself) in [(None, false), (Some("published"), true)] {
+        let known = json!({"shop": {"source": {"source": "git", "url": URL, "ref": branch}}});
+        sandbox.write("home/.claude/plugins/known_marketplaces.json", known.to_string());
+        assert_eq!(plan(&sandbox, "claude").contains("install tool@shop"), installs_by_itself);
+    }
+}
+
+#[test]
+fn the_built_in_awesome_copilot_is_read_from_its_published_branch() {
+    let sandbox = with_agents(&[], "[registries.awesome-copilot]\n");
+    publish(&repository_at(&sandbox, "https://github.com/github/awesome-copilot"));
+    sandbox.run(&["refresh"]).failed(10, "no branch or tag 'marketplace'");
+}

@@ -1,0 +1,70 @@
+//! ClawHub: skills that are kept on GitHub, malware, and plugins that OpenClaw must fetch itself.
+
+use amux_model::{GitSource, Source, Verdict};
+use amux_testkit::{Fault, Protocol, Server};
+
+use super::{read, repository_at, settings, skill_text, with_agents};
+
+const SKILL: &str = "@ada/claw-0";
+const LISTED: &str = "openclaw-registry:@ada/claw-0";
+
+#[test]
+fn a_skill_that_is_kept_on_github_installs_and_updates_at_the_commit_that_clawhub_names() {
+    let hub = Server::with_samples(Protocol::of("clawhub"), 1);
+    let sandbox = with_agents(&["pi"], &settings("clawhub", &hub));
+    let repository = repository_at(&sandbox, "https://github.com/ada/skills");
+    let publish = |body| {
+        let commit = repository.commit(&[("all/claw/SKILL.md", &skill_text("claw-0", body))]);
+        repository.commit(&[("all/claw/SKILL.md", &skill_text("claw-0", "Not scanned yet."))]);
+        let (url, path) = ("ada/skills".to_owned(), Some("all/claw".to_owned()));
+        let source = Source::Git(GitSource { url, path, reference: None, commit: Some(commit) });
+        hub.change(SKILL, |row| row.listing.source = Some(source));
+    };
+    publish("First.");
+    sandbox.run(&["refresh"]).succeeded();
+    let installed = || read(&sandbox, "home/.pi/agent/skills/claw-0/SKILL.md");
+
+    sandbox.run(&["install", "pi", LISTED, "--version", "1.0.0", "-y"]).failed(10, "1.0.0");
+    sandbox.json(&["install", "pi", LISTED, "-y"]);
+    assert!(installed().contains("First."));
+    publish("Second.");
+    sandbox.json(&["update", "pi", "claw-0", "-y"]);
+    assert!(installed().contains("Second."));
+}
+
+#[test]
+fn malware_is_called_malware_under_each_of_its_names() {
+    let hub = Server::with_samples(Protocol::of("clawhub"), 1);
+    let sandbox = with_agents(&["pi"], &settings("clawhub", &hub));
+    sandbox.run(&["refresh"]).succeeded();
+    sandbox.json(&["install", "pi", LISTED, "-y"]);
+    let verdict = Verdict { blocked: true, reason: String::new() };
+    hub.change(SKILL, |row| row.verdict = Some(verdict));
+
+    let assert_refused = || {
+        let typed = "clawhub-skill:@ada/claw-0";
+        for args in [
+            &["install", "pi", LISTED][..],
+            &["install", "pi", typed],
+            &["install", "pi", typed, "--version", "1.2.0"],
+            &["update", "pi", "claw-0"],
+        ] {
+            sandbox.run(&[args, &["-y"]].concat()).failed(10, "flagged as malicious");
+        }
+        assert_eq!(sandbox.json(&["info", SKILL])["verdict"]["blocked"], true);
+    };
+    assert_refused();
+    assert_eq!(sandbox.json(&["info", SKILL])["latestVersion"], "1.10.0");
+    // The next full pass drops it from the index.
+    sandbox.run(&["refresh", "--full"]).succeeded();
+    assert_refused();
+}
+
+#[test]
+fn a_refusal_that_is_no_block_shows_nothing_of_its_text() {
+    let hub = Server::with_samples(Protocol::of("clawhub"), 1);
+    let sandbox = with_agents(&["pi"], &settings("clawhub", &hub));
+    hub.fail(Fault::status(403).on("/download"));
+    let ran = sandbox.run(&["install", "pi", "clawhub-skill:@ada/claw-0", "-y"]);
+    assert!(!ran.failed(10, "needs a valid token").stderr.contains("Something went wrong"));
+}
