@@ -142,7 +142,7 @@ impl Adapter for Codex {
             projects.get(folder).is_some_and(|project| project.trust_level == "trusted")
         });
         let untrusted: &[Format] = if is_trusted { &[] } else { &[Format::McpServer] };
-        Ok(Disabled { skills, servers: Vec::new(), untrusted })
+        Ok(Disabled { skills, untrusted, ..Disabled::default() })
     }
 
     fn recognise(&self, _folder: &Path) -> Option<Manifest> {

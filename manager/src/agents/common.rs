@@ -225,3 +225,14 @@ pub(super) fn parse_git_spec(spec: &str, mark: char) -> GitSource {
     let url = if url.contains(':') { url } else { format!("https://{url}") };
     GitSource { url, reference: reference.map(str::to_owned), ..GitSource::default() }
 }
+
+/// The folder in which VS Code and its forks each have a folder of settings.
+pub(super) fn editor_settings(host: &Host) -> PathBuf {
+    if cfg!(target_os = "macos") {
+        host.home.join("Library/Application Support")
+    } else if cfg!(windows) {
+        host.folder("APPDATA", "AppData/Roaming")
+    } else {
+        host.folder("XDG_CONFIG_HOME", ".config")
+    }
+}

@@ -165,6 +165,7 @@ impl Adapter for Copilot {
             || trusted.iter().any(|folder| target.host.project.starts_with(folder));
         let untrusted: &[Format] = if is_trusted { &[] } else { &[Format::McpServer] };
         Ok(Disabled {
+            extensions: Vec::new(),
             skills: settings.disabled_skills.0,
             servers: settings.disabled_mcp_servers.0,
             untrusted,

@@ -6,10 +6,11 @@ use std::path::Path;
 use amux_model::Scope::{Project, User};
 use amux_model::{Format, Result, Scope, Source};
 use async_trait::async_trait;
+use rusqlite::{Connection, OpenFlags};
 use serde::Deserialize;
 use serde_json::json;
 
-use super::common::{PackageJson, bundle_manifest, code, first_install};
+use super::common::{PackageJson, bundle_manifest, code, editor_settings, first_install};
 use crate::host::Host;
 use crate::source::{Origin, versioned};
 use crate::target::{
@@ -19,6 +20,8 @@ use crate::target::{
 use crate::{document, files};
 
 const LOCAL_PLUGINS: &str = "plugins/local";
+/// The editor's database, which is the only record of the extensions that are disabled.
+const STATE: &str = "Cursor/User/globalStorage/state.vscdb";
 
 pub(super) struct Cursor;
 
@@ -92,6 +95,12 @@ impl Adapter for Cursor {
 
     async fn plugins(&self, target: &Target) -> Result<Vec<Installed>> {
         let mut found = extensions(target).await?;
+        if !found.is_empty() {
+            let disabled = self.disabled(target)?;
+            for Installed { plugin, .. } in &mut found {
+                plugin.enabled = !disabled.covers(plugin.format, User, &plugin.plugin_id);
+            }
+        }
         for folder in files::children(&target.facts.root.join(LOCAL_PLUGINS)) {
             let about = bundle_manifest(&folder).unwrap_or_default();
             if let Some(name) = &about.name {
@@ -102,8 +111,14 @@ impl Adapter for Cursor {
         Ok(found)
     }
 
-    fn disabled(&self, _target: &Target) -> Result<Disabled> {
-        Ok(Disabled::default())
+    fn disabled(&self, target: &Target) -> Result<Disabled> {
+        let file = editor_settings(&target.host).join(STATE);
+        // Until an extension is first disabled, the file or its row does not exist.
+        let extensions = disabled_extensions(&file).unwrap_or_else(|cause| {
+            tracing::debug!("{}: {cause}", file.display());
+            Vec::new()
+        });
+        Ok(Disabled { extensions, ..Disabled::default() })
     }
 
     fn recognise(&self, folder: &Path) -> Option<Manifest> {
@@ -173,4 +188,13 @@ async fn extensions(target: &Target) -> Result<Vec<Installed>> {
         })
     });
     Ok(found.collect())
+}
+
+fn disabled_extensions(file: &Path) -> rusqlite::Result<Vec<String>> {
+    let query =
+        "SELECT CAST(value AS TEXT) FROM ItemTable WHERE key = 'extensionsIdentifiers/disabled'";
+    let database = Connection::open_with_flags(file, OpenFlags::SQLITE_OPEN_READ_ONLY)?;
+    let json: String = database.query_row(query, [], |row| row.get(0))?;
+    let disabled: Vec<Identifier> = serde_json::from_str(&json).unwrap_or_default();
+    Ok(disabled.into_iter().map(|it| it.id).collect())
 }

@@ -8,7 +8,7 @@ use amux_model::{Error, ErrorCode, Result, Scope};
 use async_trait::async_trait;
 use serde::Deserialize;
 
-use super::common::{Switch, cannot_update, plugin_in};
+use super::common::{Switch, cannot_update, editor_settings, plugin_in};
 use crate::document::{self, Edit};
 use crate::host::Host;
 use crate::target::{
@@ -33,14 +33,7 @@ struct Settings {
 #[async_trait]
 impl Adapter for VsCode {
     fn facts(&self, host: &Host) -> Facts {
-        let settings = if cfg!(target_os = "macos") {
-            host.home.join("Library/Application Support")
-        } else if cfg!(windows) {
-            host.folder("APPDATA", "AppData/Roaming")
-        } else {
-            host.folder("XDG_CONFIG_HOME", ".config")
-        };
-        let root = settings.join("Code/User");
+        let root = editor_settings(host).join("Code/User");
         Facts {
             command: "code",
             required_subcommand: None,

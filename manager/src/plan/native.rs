@@ -34,6 +34,9 @@ impl Planner<'_> {
             }));
         }
         self.hand_over(&mut draft, native, is_there && self.updates.is_none())?;
+        if self.resolved.format == Format::ExtensionTs {
+            self.expect_agents_settings(&mut draft)?;
+        }
         Ok(draft)
     }
 

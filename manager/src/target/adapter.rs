@@ -54,6 +54,8 @@ pub(crate) struct Disabled {
     pub skills: Vec<String>,
     /// Servers, by name.
     pub servers: Vec<String>,
+    /// An editor's extensions, by id in any letter case.
+    pub extensions: Vec<String>,
     /// The formats that it ignores in this project, until the user trusts the folder.
     pub untrusted: &'static [Format],
 }
@@ -107,8 +109,11 @@ pub(crate) struct InstallParams<'a> {
 }
 
 impl Disabled {
-    /// Whether a skill or server of that name would not load.
+    /// Whether a skill, server or extension of that name would not load.
     pub(crate) fn covers(&self, format: Format, scope: Scope, name: &str) -> bool {
+        if format == Format::ExtensionTs {
+            return self.extensions.iter().any(|off| off.eq_ignore_ascii_case(name));
+        }
         let names = if format == Format::McpServer { &self.servers } else { &self.skills };
         self.distrusts(format, scope) || names.iter().any(|off| off == name)
     }
