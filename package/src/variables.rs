@@ -50,6 +50,12 @@ pub fn references(text: &str) -> impl Iterator<Item = (&str, &str, Option<&str>)
     })
 }
 
+/// The variable that `value` consists of, as `${NAME}` or `Bearer ${NAME}`.
+pub fn referred_to(value: &str) -> Option<&str> {
+    let value = value.strip_prefix("Bearer ").unwrap_or(value);
+    references(value).next().filter(|(whole, ..)| *whole == value).map(|(_, name, _)| name)
+}
+
 /// Some agents have no spelling for the user's variables, but fields for the usual cases.
 /// This takes those cases out of `server`, and gives the fields.
 fn variable_fields(server: &mut launch::Server, agent: Agent) -> Value {

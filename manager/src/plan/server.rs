@@ -45,7 +45,10 @@ impl Planner<'_> {
         draft.replaces = true;
         draft.servers.insert(name.clone(), new.as_written());
         if self.scope == Scope::Project {
-            draft.warnings.extend(launch.server.secrets().map(|Secret { name, .. }| {
+            let texts = launch.server.values().values();
+            let secrets = texts.filter(|it| variables::referred_to(&it.expose()).is_none());
+            let secrets = secrets.flat_map(Text::secrets).map(|it| it.name.clone());
+            draft.warnings.extend(secrets.chain(references_in(&launch.server)).map(|name| {
                 let agent = self.target.agent;
                 WarningKind::Secret
                     .says(format!("`{name}` stays out of the project: set it where {agent} starts"))
@@ -91,28 +94,42 @@ impl Planner<'_> {
             })
         };
         let published = entry(&server.map(|text| text.published(GIVEN)))?;
-        let Some(first) = server.secrets().next().filter(|_| self.scope == Scope::Project) else {
-            let (value, masked) =
-                (entry(&server.map(Text::expose))?, entry(&server.map(Text::to_string))?);
-            return Ok(NewEntry { value, masked, published });
-        };
+        let in_project = self.scope == Scope::Project;
+        let secret = server.secrets().next().filter(|_| in_project);
         let refusal = |Secret { name, .. }: &Secret| {
             let why = "is a secret, and would have to be written to a file of the project";
             Error::plugin(format!("`{name}` {why}; install the server with `--global`"))
                 .with_kind(ErrorKind::Unsafe)
         };
         // No agent fills a variable into every argument or address.
-        if let Some(secret) = server.command_line().iter().flat_map(Text::secrets).next() {
+        let mut in_command_line = server.command_line().iter().flat_map(Text::secrets);
+        if let Some(secret) = in_command_line.next().filter(|_| in_project) {
             return Err(refusal(secret));
         }
-        let mut referring =
-            server.map(|text| text.with_secrets_as(|secret| format!("${{{}}}", secret.name)));
-        let fields =
-            variables::pass(&mut referring, agent, dialect.variable).map_err(|_| refusal(first))?;
-        let mut value = entry(&referring)?;
-        for (key, field) in members(&fields) {
-            value[key] = field.clone();
-        }
-        Ok(NewEntry { masked: value.clone(), value, published })
+        let has_references = secret.is_some() || references_in(server).next().is_some();
+        let spelled = |plain: fn(&Text) -> String| {
+            let mut server = server.map(|text| match text {
+                _ if variables::referred_to(&text.expose()).is_some() => text.expose(),
+                _ if in_project => text.with_secrets_as(|it| format!("${{{}}}", it.name)),
+                _ => plain(text),
+            });
+            if !has_references {
+                return entry(&server);
+            }
+            let fields = variables::pass(&mut server, agent, dialect.variable)
+                .map_err(|why| secret.map_or_else(|| Error::plugin(why).context(agent), refusal))?;
+            let mut value = entry(&server)?;
+            for (key, field) in members(&fields) {
+                value[key] = field.clone();
+            }
+            Ok(value)
+        };
+        Ok(NewEntry { value: spelled(Text::expose)?, masked: spelled(Text::to_string)?, published })
     }
+}
+
+/// The variables that the user has given in the place of values, as `${NAME}`.
+fn references_in(server: &Server<Text>) -> impl Iterator<Item = String> {
+    let texts = server.command_line().iter().chain(server.values().values());
+    texts.filter_map(|text| variables::referred_to(&text.expose()).map(str::to_owned))
 }

@@ -1,6 +1,6 @@
 //! MCP servers: which way to run one, and with which values.
 
-use amux_model::{Error, Format, McpServer, Result, Source, WarningKind};
+use amux_model::{Error, Format, McpServer, Result, Scope, Source, WarningKind};
 use amux_package::launch::{self, Choice, Launch, Server, Variable};
 
 use super::{Action, Artefact, InstallOptions, Method, Resolver};
@@ -24,7 +24,15 @@ fn launch(target: &Target, server: &McpServer, options: &InstallOptions) -> Resu
         has: &|program| target.host.find(program).is_some(),
         sse: target.agent.speaks_sse(),
     };
-    launch::choose(server, &choice)
+    let launch = launch::choose(server, &choice)?;
+    // A project's files hold only a reference to a secret, so amux does not need its value.
+    let secrets = launch.missing.iter().filter(|variable| variable.secret);
+    let mut values = options.env.clone();
+    values.extend(secrets.map(|it| (it.name.clone(), format!("${{{}}}", it.name))));
+    if options.scope != Some(Scope::Project) || values == options.env {
+        return Ok(launch);
+    }
+    launch::choose(server, &Choice { values: &values, ..choice })
 }
 
 impl Resolver<'_> {

@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 use std::process::ExitCode;
 
 use amux::{Amux, InstallOptions};
-use amux_model::secret::redact_address;
-use amux_model::{Error, Result};
+use amux_model::secret::{is_secret_name, looks_secret, redact_address};
+use amux_model::{Error, Result, Scope};
+use amux_package::launch::variable_name;
 
 use super::change::Flags;
 use super::{Which, agents};
@@ -56,7 +57,7 @@ impl Args {
             scope: selector.scope,
             format: selector.format,
             name: self.name.clone(),
-            env: variables(&self.env)?,
+            env: variables(&self.env, selector.scope)?,
             skip_verify: self.skip_verify,
         };
         let user = self.flags.user();
@@ -66,9 +67,15 @@ impl Args {
     }
 }
 
-fn variables(flags: &[String]) -> Result<BTreeMap<String, String>> {
+fn variables(flags: &[String], scope: Option<Scope>) -> Result<BTreeMap<String, String>> {
     let variable = |flag: &String| {
-        let inherited = || Some((flag.clone(), std::env::var(flag).ok()?));
+        // A project gets only a reference to a secret, so that need not be set yet.
+        let is_reference = scope == Some(Scope::Project)
+            && *flag == variable_name(flag)
+            && is_secret_name(flag)
+            && !looks_secret(flag);
+        let reference = is_reference.then(|| format!("${{{flag}}}"));
+        let inherited = || Some((flag.clone(), std::env::var(flag).ok().or(reference)?));
         let given = flag.split_once('=').map(|(name, value)| (name.to_owned(), value.to_owned()));
         // A flag that is not understood may be a secret without its name, so it is not repeated.
         let unusable = "`--env` takes NAME=VALUE, or the NAME of a variable that is set";
