@@ -130,12 +130,11 @@ impl Package {
         self.keep_only(|kind| has_more && support.takes.contains(&kind));
         if is_own_layout {
             // The agent reads its own manifest, so hooks that only another one names never run.
-            // Gemini shares a file with Claude Code, but does not fill in that one's variable.
-            let is_claudes =
-                |hook: &Hook| layout == Gemini && hook.action.contains("CLAUDE_PLUGIN_ROOT");
-            self.hooks.retain(|hook| {
-                (hook.layout == layout || layout == AgentPlugins) && !is_claudes(hook)
-            });
+            self.hooks.retain(|hook| hook.layout == layout || layout == AgentPlugins);
+            // Gemini shares the file's name with Claude Code, whose file this then is.
+            if layout == Gemini && self.hooks.iter().any(Hook::is_claudes) {
+                self.hooks.clear();
+            }
         } else {
             self.hooks.retain(|hook| hook.fits(layout));
             for prompts in [&mut self.agents, &mut self.commands, &mut self.rules] {
@@ -161,6 +160,14 @@ impl Package {
 }
 
 impl Hook {
+    /// Whether it needs an event or a variable that Claude Code has and Gemini lacks.
+    pub fn is_claudes(&self) -> bool {
+        let event = self.event.as_str();
+        let is_geminis = matches!(event, "SessionStart" | "SessionEnd" | "Notification");
+        (SHARED_EVENTS.contains(&event) && !is_geminis)
+            || self.action.contains("CLAUDE_PLUGIN_ROOT")
+    }
+
     fn fits(&self, layout: Layout) -> bool {
         let is_claude_style = |layout| matches!(layout, Claude | OpenPlugins | Codex | Kimi);
         let is_shared = is_claude_style(self.layout)

@@ -48,6 +48,13 @@ pub enum Action {
         /// The command line, address or prompt.
         command: String,
     },
+    /// The agent has a hook that was written for Claude Code, and that should not work in it.
+    ForeignHook {
+        /// When.
+        event: String,
+        /// The command line.
+        command: String,
+    },
     /// The agent starts a language server.
     LanguageServer {
         /// The server's name.
@@ -91,6 +98,10 @@ impl Display for Action {
             Self::Server { name, command } => write!(f, "will run the server {name}: {command}"),
             Self::Connection { name, url } => write!(f, "will connect to the server {name}: {url}"),
             Self::Hook { event, command } => write!(f, "will run on {event}: {command}"),
+            Self::ForeignHook { event, command } => write!(
+                f,
+                "has a hook on {event} that is for Claude Code, and that fails or is skipped here (`amux add` leaves it out): {command}"
+            ),
             Self::LanguageServer { name, command } => {
                 write!(f, "will run the language server {name}: {command}")
             }
@@ -157,12 +168,15 @@ pub(crate) fn of_package(package: &Package) -> Vec<Action> {
         }));
         actions.push(action);
     }
-    actions.extend(
-        package
-            .hooks
-            .iter()
-            .map(|it| Action::Hook { event: it.event.clone(), command: it.action.clone() }),
-    );
+    actions.extend(package.hooks.iter().map(|hook| {
+        let (event, command) = (hook.event.clone(), hook.action.clone());
+        // Gemini may still start it, so the user must see it and agree to it.
+        if hook.layout == Layout::Gemini && hook.is_claudes() {
+            Action::ForeignHook { event, command }
+        } else {
+            Action::Hook { event, command }
+        }
+    }));
     actions.extend(
         package.lsp_servers.iter().map(|it| Action::LanguageServer {
             name: it.name.clone(),
