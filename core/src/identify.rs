@@ -64,7 +64,7 @@ impl Job<'_> {
                 Err(error) => return Err(error),
             }
         }
-        let mut provenance = Provenance::typed(own?);
+        let mut provenance = Provenance::typed(self.fetcher.locate(id, own?).await?);
         let format = match provenance.origin.content() {
             Some(Source::Mcp(_)) => Format::McpServer,
             _ => Format::NpmPackage,
@@ -77,7 +77,10 @@ impl Job<'_> {
     /// What `id` names if it is a path, an address, or one plugin at either.
     async fn explicit(&self, id: &str, format: Option<Format>) -> Result<Option<Origin>> {
         let Some((plugin, typed)) = Origin::split_offer(id) else {
-            return Origin::explicit(id, format, self.amux.host());
+            return match Origin::explicit(id, format, self.amux.host())? {
+                Some(origin) => self.fetcher.locate(id, origin).await.map(Some),
+                None => Ok(None),
+            };
         };
         let offers = self.discover(Address { typed, ..Address::default() }).await?;
         offers.origin(offers.named(plugin)?).map(Some)

@@ -80,7 +80,7 @@ impl Job<'_> {
         let mut changes = Vec::new();
         for &agent in agents {
             let plan = async {
-                let target = self.amux.target(agent).await?;
+                let target = self.target(agent, options.scope).await?;
                 let mut options = InstallOptions { env: values.clone(), ..options.clone() };
                 let (provenance, warnings) =
                     self.identify(&target, id, registry, &mut options).await?;
@@ -114,7 +114,7 @@ impl Job<'_> {
         for origin in &origins {
             self.fetcher.expect(origin);
         }
-        let targets = join_all(agents.iter().map(|agent| self.amux.target(*agent))).await;
+        let targets = join_all(agents.iter().map(|agent| self.target(*agent, Some(scope)))).await;
         let mut changes = Vec::new();
         for origin in &origins {
             let plans = targets.iter().map(|target| self.plan_add(target, origin, scope));
@@ -132,7 +132,7 @@ impl Job<'_> {
         selector: Selector,
     ) -> Result<Vec<Change>> {
         id.map(check_id).transpose()?;
-        let target = self.amux.target(agent).await?;
+        let target = self.target(agent, selector.scope).await?;
         let mut plugins = match id {
             Some(id) => vec![state::find(&target, id, selector).await?],
             None => state::list(&target).await?,
@@ -170,7 +170,7 @@ impl Job<'_> {
         let mut changes = Vec::new();
         for &agent in agents {
             let plan = async {
-                let target = self.amux.target(agent).await?;
+                let target = self.target(agent, selector.scope).await?;
                 plan::uninstall(&target, &state::find(&target, id, selector).await?, purge, agents)
             };
             changes.push(Change::new(agent, plan.await));
@@ -181,6 +181,10 @@ impl Job<'_> {
     /// The index, opened at its first use. Every check of one job then sees the same one.
     pub(crate) fn catalogue(&self) -> Result<&Catalogue> {
         self.catalogue.get_or_init(|| self.amux.catalogue()).as_deref().map_err(Error::clone)
+    }
+
+    async fn target(&self, agent: Agent, scope: Option<Scope>) -> Result<Target> {
+        Ok(state::for_change(&self.amux.target(agent).await?, scope).await)
     }
 
     async fn plan_add(
@@ -211,7 +215,10 @@ impl Job<'_> {
         let artefact =
             Box::pin(resolve::install(target, &self.fetcher, &provenance, options, preference))
                 .await?;
-        self.plan(target, self.checked(artefact, warnings).await?).await
+        // Only now is the scope known, if the user has not named one.
+        let usual = options.scope.is_none().then(|| artefact.scope());
+        let target = state::for_change(target, usual).await;
+        self.plan(&target, self.checked(artefact, warnings).await?).await
     }
 
     /// The plan for `artefact`. The rules also hold for what the agent would update along with it.

@@ -1,10 +1,12 @@
 //! Checks a plugin, a skill or a marketplace as an agent would load it.
 
+use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
 use amux_model::{Error, Result};
 use amux_package::{
-    Layout, MARKETPLACE_MANIFESTS, Marketplace, Package, PluginSource, SkillFile, Warning,
+    Discovery, Layout, MARKETPLACE_MANIFESTS, Marketplace, MarketplacePlugin, Offer, Package,
+    PluginSource, SkillFile, Warning, discover,
 };
 
 /// What is at a path that an agent would load.
@@ -36,29 +38,60 @@ pub enum Subject {
 /// an agent would reject it.
 pub fn validate(path: &Path) -> Result<Validation> {
     let folder = folder_of(path)?;
-    let is_marketplace = path.ends_with("marketplace.json") || !amux_package::has_manifest(&folder);
-    let validation = match Marketplace::read(&folder) {
-        Ok(Some(found)) if is_marketplace => of_marketplace(&folder, &found),
-        Err(error) if is_marketplace => Err(error),
-        marketplace => Package::load(&folder).map(|package| {
-            let mut validation = of_package(package);
-            // The plugin is what was asked about, so a fault of the marketplace beside it only warns.
-            match marketplace.and_then(|it| it.map(|it| of_marketplace(&folder, &it)).transpose()) {
-                Ok(beside) => {
-                    let found = beside.into_iter().flat_map(|it| it.warnings);
-                    let new: Vec<_> =
-                        found.filter(|it| !validation.warnings.contains(it)).collect();
-                    validation.warnings.extend(new);
-                }
-                Err(error) => validation.warnings.push(Warning {
-                    file: ".".to_owned(),
-                    cause: format!("its marketplace is rejected: {error}"),
-                }),
+    let package = Package::load(&folder);
+    // A manifest with nothing under it only describes the repository of a marketplace.
+    let is_marketplace = path.ends_with("marketplace.json")
+        || !amux_package::has_manifest(&folder)
+        || package.as_ref().is_ok_and(|it| it.components().is_empty());
+    let mut marketplaces: Vec<_> = Marketplace::read_all(&folder).collect();
+    marketplaces.sort_by_key(|it| !it.as_ref().is_ok_and(|it| path.ends_with(&it.manifest)));
+    let mut marketplaces = marketplaces.into_iter().map(|it| of_marketplace(&folder, &it?));
+    let subject = is_marketplace.then(|| marketplaces.next()).flatten();
+    let mut validation = subject
+        .unwrap_or_else(|| package.map(of_package))
+        .map_err(|error| error.context(format_args!("{} is rejected", folder.display())))?;
+    // The rest is not what was asked about, so its faults only warn.
+    let others = marketplaces
+        .flat_map(|it| it.map_or_else(|e| rejected("a marketplace", &e), |it| it.warnings));
+    let is_skill = matches!(&validation.subject, Subject::Package(it) if it.is_lone_skill());
+    let plugins = if is_skill { Vec::new() } else { of_every_plugin(&folder) };
+    let mut seen: HashSet<_> = validation.warnings.iter().cloned().collect();
+    validation.warnings.extend(others.chain(plugins).filter(|it| seen.insert(it.clone())));
+    if let Subject::Package(package) = &mut validation.subject {
+        package.warnings.clone_from(&validation.warnings);
+    }
+    Ok(validation)
+}
+
+/// The faults of each plugin in `folder`, listed or not, by each of its manifests.
+fn of_every_plugin(folder: &Path) -> Vec<Warning> {
+    let Discovery { offers, mut warnings } = discover(folder).unwrap_or_default();
+    // Those of marketplaces and their entries are told already.
+    let listed: Vec<_> =
+        Marketplace::read_all(folder).flatten().flat_map(|it| it.plugins).collect();
+    warnings.retain(|Warning { file, .. }| {
+        let is_listed = |it: &MarketplacePlugin| it.source == PluginSource::Folder(file.clone());
+        file != "." && folder.join(file).is_dir() && !listed.iter().any(is_listed)
+    });
+    let paths: BTreeSet<_> = offers.iter().filter_map(Offer::path).chain([""]).collect();
+    for path in paths.into_iter().filter(|it| amux_package::has_manifest(&folder.join(it))) {
+        let plugin = folder.join(path);
+        let manifests = match Package::load(&plugin) {
+            Ok(package) => package.manifests,
+            Err(error) => {
+                warnings.extend(rejected("the plugin", &error));
+                continue;
             }
-            validation
-        }),
-    };
-    validation.map_err(|error| error.context(format_args!("{} is rejected", folder.display())))
+        };
+        let loaded =
+            manifests.iter().flat_map(|it| Package::load_with(&plugin, None, &[it.layout]));
+        warnings.extend(loaded.flat_map(|it| of_package(it).warnings).map(|it| it.under(path)));
+    }
+    warnings
+}
+
+fn rejected(what: &str, error: &Error) -> Vec<Warning> {
+    vec![Warning { file: ".".to_owned(), cause: format!("{what} is rejected: {error}") }]
 }
 
 /// The top of the package that `path` is, or is a manifest of.

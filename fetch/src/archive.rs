@@ -1,4 +1,4 @@
-//! Unpacks a stranger's zip or tar.gz, within limits and never outside its target.
+//! Unpacks a stranger's zip, tar or tar.gz, within limits and never outside its target.
 
 use std::io::{Cursor, Read};
 use std::path::{Component, Path, PathBuf};
@@ -20,9 +20,16 @@ const MAX_HEADER_BYTES: u64 = 1 << 20;
 const ZIP: &[u8] = b"PK";
 const GZIP: &[u8] = b"\x1f\x8b";
 
-/// Whether `bytes` begin like a zip or a gzip file.
+/// What a desktop adds to the folders that it shows or compresses.
+const LITTER: [&str; 4] = ["__MACOSX", ".DS_Store", "Thumbs.db", "desktop.ini"];
+
+/// Whether `bytes` begin like a zip, a tar or a gzip file.
 pub fn is_archive(bytes: &[u8]) -> bool {
-    bytes.starts_with(ZIP) || bytes.starts_with(GZIP)
+    bytes.starts_with(ZIP) || bytes.starts_with(GZIP) || is_tar(bytes)
+}
+
+fn is_tar(bytes: &[u8]) -> bool {
+    bytes.get(257..262) == Some(b"ustar")
 }
 
 /// Checks `bytes` against `sha256:HEX`, bare hex, or npm's `sha512-BASE64` or `sha256-BASE64`.
@@ -50,10 +57,12 @@ pub fn unpack(bytes: &[u8], target: &Path) -> Result<PathBuf> {
     fs_err::create_dir(target)?;
     let mut tree =
         Tree { root: fs_err::canonicalize(target)?, bytes: 0, entries: 0, links: Vec::new() };
-    let filled = if bytes.starts_with(ZIP) {
+    let filled = if is_tar(bytes) {
+        tree.add_tar(bytes)
+    } else if bytes.starts_with(ZIP) {
         tree.add_zip(bytes)
     } else if bytes.starts_with(GZIP) {
-        tree.add_tar(bytes)
+        tree.add_tar(flate2::read::MultiGzDecoder::new(bytes))
     } else {
         Err(Error::plugin("it is neither a zip nor a tar.gz"))
     };
@@ -101,9 +110,9 @@ impl Tree {
         Ok(())
     }
 
-    fn add_tar(&mut self, bytes: &[u8]) -> Result<()> {
+    fn add_tar(&mut self, bytes: impl Read) -> Result<()> {
         let allowance = std::cell::Cell::new(MAX_HEADER_BYTES);
-        let mut tar = tar::Archive::new(Rationed(flate2::read::GzDecoder::new(bytes), &allowance));
+        let mut tar = tar::Archive::new(Rationed(bytes, &allowance));
         for entry in tar.entries()? {
             let mut entry = entry?;
             let name = String::from_utf8_lossy(&entry.path_bytes()).into_owned();
@@ -129,8 +138,9 @@ impl Tree {
             return Err(Error::plugin(format!("it has more than {MAX_ENTRIES} entries")));
         }
         let path = self.place(name)?;
-        // The Finder adds this beside what it compresses.
-        if path == self.root || name.starts_with("__MACOSX/") {
+        // macOS's tar keeps the attributes of each file in another, called `._NAME`.
+        let is_litter = |part: &str| LITTER.contains(&part) || part.starts_with("._");
+        if path == self.root || name.split(['/', '\\']).any(is_litter) {
             return Ok(());
         }
         fs_err::create_dir_all(path.parent().unwrap_or(&self.root))?;

@@ -4,6 +4,7 @@
 
 mod address;
 mod cache;
+mod page;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -19,6 +20,7 @@ use tempfile::TempDir;
 
 pub use self::address::{Reach, expand, parse_source};
 pub use self::cache::Checkouts;
+pub use self::page::Page;
 use crate::archive::relative_path;
 use crate::process::Command;
 
@@ -89,10 +91,7 @@ impl Git {
         if source.commit.is_some() || (is_hash(wanted) && wanted.len() >= 40) {
             return Ok(wanted.to_owned());
         }
-        let url = self.allowed(&source.url).await?;
-        let patterns = [wanted.to_owned(), format!("{wanted}^{{}}")];
-        let ask = self.git(&url).args(["ls-remote", "--", &without_login(&url)]).args(patterns);
-        let listed = answer(&ask.timeout(QUESTION_TIMEOUT), &url).await?;
+        let listed = self.refs(&source.url, &[wanted.to_owned(), format!("{wanted}^{{}}")]).await?;
         let hash_of = |name: String| {
             listed.lines().find_map(|line| line.strip_suffix(&name)?.strip_suffix('\t'))
         };
@@ -100,7 +99,12 @@ impl Git {
         let names = ["", "refs/tags/", "refs/heads/"].map(|kind| format!("{kind}{wanted}"));
         let found = names.into_iter().find_map(|n| hash_of(format!("{n}^{{}}")).or(hash_of(n)));
         found.or(Some(wanted).filter(|wanted| is_hash(wanted))).map(str::to_owned).ok_or_else(
-            || Error::plugin(format!("{} has no branch or tag '{wanted}'", redact_address(&url))),
+            || {
+                Error::plugin(format!(
+                    "{} has no branch or tag '{wanted}'",
+                    redact_address(&expand(&source.url))
+                ))
+            },
         )
     }
 
@@ -182,6 +186,13 @@ impl Git {
         })
     }
 
+    /// A line of `HASH<tab>NAME` for each ref of the repository that matches one of `patterns`.
+    async fn refs(&self, address: &str, patterns: &[String]) -> Result<String> {
+        let url = self.allowed(address).await?;
+        let ask = self.git(&url).args(["ls-remote", "--", &without_login(&url)]).args(patterns);
+        answer(&ask.timeout(QUESTION_TIMEOUT), &url).await
+    }
+
     async fn allowed(&self, address: &str) -> Result<String> {
         address::check(address, self.reach, self.offline).await
     }
@@ -195,6 +206,8 @@ impl Git {
             "fetch.recurseSubmodules=false",
             "submodule.recurse=false",
             "maintenance.auto=false",
+            // A file that git-lfs cannot fetch stays a pointer, and may be one that nothing uses.
+            "lfs.skipDownloadErrors=true",
         ];
         // Settings from dotfiles may name git-lfs where it is absent. Its files then stay pointers.
         let no_lfs = ["filter.lfs.required=false", "filter.lfs.process=", "filter.lfs.smudge="];

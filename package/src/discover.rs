@@ -5,12 +5,12 @@ use std::path::Path;
 
 use amux_model::{Error, Result, Source};
 
+use crate::collection::NOT_SEARCHED;
 use crate::root::{Root, Warning, child};
 use crate::{Marketplace, MarketplacePlugin, Package, PluginSource};
 
 /// How deep in a repository plugins are looked for.
 const MAX_DEPTH: usize = 6;
-const NOT_SEARCHED: [&str; 3] = [".git", "node_modules", "target"];
 /// A folder with one of these is a plugin even without a manifest.
 const COMPONENTS: [&str; 3] = ["SKILL.md", "skill.md", "skills"];
 /// These are also the names of ordinary folders, so they make a plugin only where one is expected.
@@ -103,8 +103,10 @@ impl Offer {
 /// It fails if there is none, with the reason why the nearest thing to one was rejected.
 pub fn discover(folder: &Path) -> Result<Discovery> {
     let root = Root::open(folder)?;
-    let mut search = Search { root, offers: Vec::new(), taken: HashSet::new(), near_miss: None };
+    let (offers, taken, listed, near_miss) = Default::default();
+    let mut search = Search { root, offers, taken, listed, near_miss };
     search.marketplaces();
+    search.listed.extend(search.offers.iter().map(|offer| offer.name.clone()));
     if search.offers.is_empty() || search.has_manifest("") {
         search.itself();
     }
@@ -131,6 +133,8 @@ struct Search {
     offers: Vec<Offer>,
     /// The folders that an offer covers, as the plugin or as one of its skills.
     taken: HashSet<String>,
+    /// The names of the marketplaces' plugins.
+    listed: HashSet<String>,
     /// Why a folder that only might have been a plugin was none.
     near_miss: Option<Error>,
 }
@@ -211,8 +215,9 @@ impl Search {
             return false;
         }
         let name = package.as_ref().map(|package| package.name.clone()).unwrap_or_default();
-        // A repository may describe at its top the plugin that its marketplace lists further down.
-        if path.is_empty() && self.offers.iter().any(|listed| listed.name == name) {
+        // Beside the plugin that its marketplace lists, a repository may describe the same one at
+        // its top, or keep a variant of it for each agent.
+        if self.listed.contains(&name) {
             return true;
         }
         let content = self.loaded(path, package);

@@ -1,9 +1,11 @@
 //! Reads and validates plugin folders, manifests, skills, marketplaces and MCP servers' listings.
 //!
 //! [`Package::load`] reads one plugin in any [`Layout`], and [`discover`] finds all those in a
-//! repository. Nothing is run, and nothing outside the folder is read. A fault costs as little as
+//! repository. Nothing is run, and nothing outside the folder is read, except
+//! through links within its git repository. A fault costs as little as
 //! it can: one entry, one kind of component, or, for a bad manifest only, the package.
 
+mod collection;
 mod copy;
 mod discover;
 mod file;
@@ -22,6 +24,7 @@ mod support;
 pub mod variables;
 mod vendor;
 
+pub use collection::{is_offered, lone_skills};
 pub use copy::copy_contained;
 pub use discover::{Content, Discovery, Entry, Offer, discover};
 pub use file::read_text;
@@ -32,7 +35,7 @@ pub use marketplace::{
     repository_url,
 };
 pub use package::{Listed, Package};
-pub use root::{MAX_MANIFEST_BYTES, Warning};
+pub use root::{MAX_MANIFEST_BYTES, Warning, repository_of};
 pub use server::{DATA, Endpoint, Program, ROOT, Server, Transport, expand};
 pub use skill::{MAX_SKILL_BYTES, SkillFile};
 pub use skills::Skill;

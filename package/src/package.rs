@@ -211,7 +211,7 @@ impl Package {
     fn read_components(&mut self, root: &mut Root, manifests: &[Manifest], picks_skills: bool) {
         let is_standard = manifests[0].layout == Layout::AgentPlugins;
         if is_standard {
-            let folders = Vec::from_iter(root.has("skills").then(|| "skills".to_owned()));
+            let folders = Vec::from_iter(root.has("skills").then(|| ("skills".to_owned(), 1)));
             self.skills = skills::find(root, &folders, true);
             self.servers = standard::servers::read(root);
         }

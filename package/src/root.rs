@@ -1,4 +1,4 @@
-//! A package's folder. Every read goes through here, so none leaves it.
+//! A package's folder. Every read goes through here, so none leaves it or its repository.
 
 use std::collections::HashSet;
 use std::fmt::{self, Display};
@@ -78,7 +78,7 @@ impl Root {
     /// The real path of `relative`, which must exist.
     pub fn resolve(&self, relative: &str) -> Checked<PathBuf> {
         match fs_err::canonicalize(self.path.join(relative)) {
-            Ok(real) if real.starts_with(&self.path) => Ok(real),
+            Ok(real) if self.holds(&real) => Ok(real),
             Ok(_) => Err(OUTSIDE.to_owned()),
             Err(_) => Err("it does not exist".to_owned()),
         }
@@ -89,8 +89,16 @@ impl Root {
         let path = self.path.join(relative);
         let nearest = path.ancestors().find(|path| path.symlink_metadata().is_ok());
         let real = nearest.and_then(|path| fs_err::canonicalize(path).ok());
-        let is_inside = real.is_some_and(|real| real.starts_with(&self.path));
+        let is_inside = real.is_some_and(|real| self.holds(&real));
         if is_inside && tidy(relative).is_some() { Ok(()) } else { Err(OUTSIDE.to_owned()) }
+    }
+
+    /// Whether the real path `real` is in the package, or elsewhere in its git repository.
+    fn holds(&self, real: &Path) -> bool {
+        let is_in_repository = |top: PathBuf| {
+            real.strip_prefix(top).is_ok_and(|inside| inside.iter().all(|part| part != ".git"))
+        };
+        real.starts_with(&self.path) || repository_of(&self.path).is_some_and(is_in_repository)
     }
 
     pub fn text(&self, relative: &str, max_bytes: u64) -> Checked<String> {
@@ -127,6 +135,15 @@ impl Root {
     pub fn folder_name(&self) -> String {
         self.path.file_name().unwrap_or_default().to_string_lossy().into_owned()
     }
+}
+
+/// The top of the git repository that `folder` is in. A home folder that is kept in git is none,
+/// since a link could then lead to any of the user's files.
+pub fn repository_of(folder: &Path) -> Option<PathBuf> {
+    let real = fs_err::canonicalize(folder).ok()?;
+    let top = real.ancestors().find(|above| above.join(".git").exists())?;
+    let home = std::env::home_dir().and_then(|home| fs_err::canonicalize(home).ok());
+    (!home.is_some_and(|home| home.starts_with(top))).then(|| top.to_owned())
 }
 
 const OUTSIDE: &str = "it leads outside the package";

@@ -9,7 +9,7 @@ use crate::root::{Checked, Root, child};
 use crate::skill::{MAX_SKILL_BYTES, SkillFile};
 
 /// How far under a folder of skills they may be sorted into categories, outside the standard.
-const MAX_DEPTH: usize = 4;
+pub(crate) const MAX_DEPTH: usize = 4;
 
 /// A skill in a package.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -24,14 +24,14 @@ pub struct Skill {
     pub conforms: bool,
 }
 
-/// The skills at or under each of `folders`.
+/// The skills at or under each of `folders`, each to its own depth.
 ///
 /// The standard looks only at a folder's children, for exactly `SKILL.md`, and needs a name and a
 /// description. Other layouts make everything optional.
-pub(crate) fn find(root: &mut Root, folders: &[String], is_standard: bool) -> Vec<Skill> {
+pub(crate) fn find(root: &mut Root, folders: &[(String, usize)], is_standard: bool) -> Vec<Skill> {
     let mut finder = Finder { root, is_standard, visited: HashSet::new(), skills: Vec::new() };
-    for folder in folders {
-        finder.visit(folder, 0);
+    for (folder, max_depth) in folders {
+        finder.visit(folder, 0, *max_depth);
     }
     let Finder { skills, .. } = finder;
     let mut first_paths = HashMap::new();
@@ -52,7 +52,7 @@ struct Finder<'a> {
 }
 
 impl Finder<'_> {
-    fn visit(&mut self, folder: &str, depth: usize) {
+    fn visit(&mut self, folder: &str, depth: usize, max_depth: usize) {
         let real = self.root.resolve(folder);
         let is_stray_file = depth > 0 && real.as_ref().is_ok_and(|real| !real.is_dir());
         if is_stray_file || real.is_ok_and(|real| !self.visited.insert(real)) {
@@ -69,9 +69,9 @@ impl Finder<'_> {
                 let skill = self.root.or_warn(&child(folder, file), skill, "the skill is skipped");
                 self.skills.extend(skill);
             }
-            _ if depth < if self.is_standard { 1 } else { MAX_DEPTH } => {
+            _ if depth < max_depth => {
                 for name in names.iter().filter(|name| *name != "node_modules" && *name != ".git") {
-                    self.visit(&child(folder, name), depth + 1);
+                    self.visit(&child(folder, name), depth + 1, max_depth);
                 }
             }
             _ if self.is_standard => self.root.warn(folder, "it has no SKILL.md; it is skipped"),

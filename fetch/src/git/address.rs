@@ -6,6 +6,8 @@ use amux_model::secret::redact_address;
 use amux_model::{Error, GitSource, Result};
 use url::Url;
 
+use super::Page;
+
 /// Where an address may lead, which depends on who supplied it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Reach {
@@ -29,22 +31,25 @@ pub fn expand(address: &str) -> String {
 ///
 /// - `owner/repo[/sub/path][@ref]`
 /// - any git address, with `#ref`, `#ref:sub/path` or `#:sub/path`
-/// - the page of a folder on GitHub or GitLab: `…/tree/REF/sub/path`
+/// - a [`Page`] on GitHub or GitLab
 pub fn parse_source(typed: &str) -> Result<GitSource> {
     let some = |text: &str| Some(text.trim_matches('/').to_owned()).filter(|t| !t.is_empty());
     let (address, fragment) = typed.trim().split_once('#').unwrap_or((typed.trim(), ""));
     let address = address.strip_prefix("git+").unwrap_or(address);
     // A query belongs to a web page, and git would show it to other processes.
-    let address =
-        address.split_once('?').filter(|_| address.contains("://")).map_or(address, |it| it.0);
+    let (address, query) =
+        address.split_once('?').filter(|_| address.contains("://")).unwrap_or((address, ""));
+    let page = Page::parse(address);
+    // On a web page, the fragment is a place in its text.
+    let is_anchor = (page.is_some() && !fragment.contains(':'))
+        || query.starts_with("tab=")
+        || fragment == "readme";
+    let fragment = if is_anchor { "" } else { fragment };
     let (before_ref, at_ref) = address.split_once('@').unwrap_or((address, ""));
-    let mut source = if let Some((url, path)) = shorthand(before_ref) {
+    let mut source = if let Some(page) = page {
+        page.source
+    } else if let Some((url, path)) = shorthand(before_ref) {
         GitSource { url, path: path.and_then(some), reference: some(at_ref), commit: None }
-    } else if let Some((url, page)) = folder_page(address) {
-        let (reference, path) = page.split_once('/').unwrap_or((page, ""));
-        let path = percent_encoding::percent_decode_str(path).decode_utf8_lossy();
-        let path = some(path.trim_end_matches("SKILL.md"));
-        GitSource { url: url.to_owned(), path, reference: some(reference), commit: None }
     } else if address.contains("://") || scp_host(address).is_some() || Path::new(address).is_dir()
     {
         GitSource { url: address.to_owned(), ..GitSource::default() }
@@ -116,16 +121,6 @@ fn shorthand(address: &str) -> Option<(String, Option<&str>)> {
     let is_owner = is_word(owner) && !owner.contains('.') && !owner.starts_with('-');
     (is_owner && is_word(repo))
         .then(|| (format!("https://github.com/{owner}/{repo}.git"), parts.next()))
-}
-
-fn folder_page(address: &str) -> Option<(&str, &str)> {
-    let is_github = address.starts_with("https://github.com/");
-    let markers = if is_github { ["/tree/", "/blob/"] } else { ["/-/tree/", "/-/blob/"] };
-    // A repository may itself be called `tree`.
-    let after_repo = address.match_indices('/').nth(4)?.0;
-    let (at, marker) =
-        markers.iter().filter_map(|m| Some((address[after_repo..].find(m)?, m))).min()?;
-    Some((&address[..after_repo + at], &address[after_repo + at + marker.len()..]))
 }
 
 /// The `user@host` of `user@host:path`. One letter before the colon is a Windows drive.

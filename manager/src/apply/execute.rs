@@ -11,7 +11,7 @@ use super::Transaction;
 use super::journal::Entry;
 use super::lock::AgentsLock;
 use crate::target::{Run, Step};
-use crate::{document, files};
+use crate::{document, files, state};
 
 /// Installs fetch packages with all their dependencies.
 const COMMAND_TIMEOUT: Duration = Duration::from_mins(10);
@@ -35,6 +35,10 @@ impl Transaction<'_> {
                 Ok(())
             }
             Step::Link { target, link } => {
+                // Since this was planned, an agent that shares the folder may have made the link.
+                if fs_err::read_link(link).is_ok_and(|to| state::is_in_same_package(&to, target)) {
+                    self.set_aside(link)?;
+                }
                 self.claim(link)?;
                 Ok(files::link(target, link)?)
             }

@@ -16,7 +16,7 @@ use self::lock::Lock;
 use crate::host::Host;
 use crate::plan::Plan;
 use crate::state::{self, Observed, State};
-use crate::target::{Installed, Target};
+use crate::target::{Installed, Step, Target};
 
 const LOCK_TIMEOUT: Duration = Duration::from_mins(15);
 /// How long a command that only reads waits for a change in progress, before it reads what is there.
@@ -125,7 +125,12 @@ async fn is_still_needed(plan: &Plan) -> Result<bool> {
         state::changes_in(target, now.as_ref(), folder)
             .is_ok_and(|it| it.is_some_and(|it| it.is_empty()))
     };
-    if now.as_ref().map(Observed::of) == plan.before
+    // An agent that shares its skill folder may have removed the links, but not this one's copy.
+    let is_copy_left = now.is_none()
+        && goal.state == State::Absent
+        && !plan.unchanged_folders.is_empty()
+        && plan.steps.iter().all(|step| matches!(step, Step::Remove(_) | Step::Purge(_)));
+    if (is_copy_left || now.as_ref().map(Observed::of) == plan.before)
         && plan.unchanged_folders.iter().all(|it| is_unchanged(&it))
     {
         return Ok(true);

@@ -153,14 +153,22 @@ pub(crate) fn contents(folder: &Path) -> Vec<PathBuf> {
     files.filter_map(|file| Some(file.path().strip_prefix(folder).ok()?.to_owned())).collect()
 }
 
-/// A digest of the names and bytes of a folder's files. Receipts hold it, so it must not change.
+/// A digest of the names and bytes of a folder's files, and after a `+` of which are executable, if
+/// any is. Receipts hold it, so it must not change.
 pub(crate) fn digest(folder: &Path) -> Result<String> {
-    let mut all = Sha256::new();
+    let (mut all, mut executables) = (Sha256::new(), Vec::new());
     for file in contents(folder) {
-        all.update(file.to_string_lossy().replace('\\', "/"));
-        all.update(Sha256::digest(fs_err::read(folder.join(file))?));
+        let (name, file) = (file.to_string_lossy().replace('\\', "/"), folder.join(&file));
+        all.update(&name);
+        all.update(Sha256::digest(fs_err::read(&file)?));
+        executables.extend(is_executable(&file).then_some(name));
     }
-    Ok(hex::encode(all.finalize()))
+    let bytes = hex::encode(all.finalize());
+    Ok(if executables.is_empty() {
+        bytes
+    } else {
+        format!("{bytes}+{}", short_digest(executables.join("\n")))
+    })
 }
 
 /// 128 bits of the SHA-256 of `bytes`, in hex.
@@ -168,8 +176,9 @@ pub(crate) fn short_digest(bytes: impl AsRef<[u8]>) -> String {
     hex::encode(&Sha256::digest(bytes)[..16])
 }
 
-/// Whether every file of `original` is in `copy` with the same bytes. Agents add files of their own.
+/// Whether every file of `original` is in `copy` with the same bytes and mode. Agents add files of
+/// their own.
 pub(crate) fn is_copied(original: &Path, copy: &Path) -> bool {
-    let read = |folder: &Path, file| fs_err::read(folder.join(file)).ok();
-    contents(original).iter().all(|file| read(original, file) == read(copy, file))
+    let read = |file: PathBuf| (is_executable(&file), fs_err::read(file).ok());
+    contents(original).iter().all(|file| read(original.join(file)) == read(copy.join(file)))
 }

@@ -69,7 +69,7 @@ pub(super) fn reasons(
         if !matches!(old.kind, Kind::Server { .. })
             && place_of(&receipt.origin)
                 .zip(place_of(&new.origin))
-                .is_some_and(|(a, b)| a.key() != b.key())
+                .is_some_and(|(a, b)| !a.is_same_place(&b))
         {
             reasons.extend(
                 place_of(&receipt.origin).map(|it| ConsentReason::NewSource(it.to_string())),

@@ -16,7 +16,7 @@ impl Planner<'_> {
         if files::is_taken(home) {
             let earlier = Receipt::of_copy(home).filter(|earlier| self.is_reinstall_of(earlier));
             let earlier = earlier.ok_or_else(|| self.taken(home.display()))?;
-            if (&earlier.digest, &earlier.version) == (&receipt.digest, &receipt.version) {
+            if earlier.has_content_of(&receipt) {
                 return Ok(None);
             }
         }

@@ -10,6 +10,7 @@ mod copy;
 mod merge;
 mod native;
 mod package;
+mod placeholders;
 mod server;
 mod skill;
 mod uninstall;

@@ -2,7 +2,8 @@
 
 use amux_model::{Result, WarningKind};
 
-use super::{Draft, Planner};
+use super::package::strays;
+use super::{Draft, Planner, placeholders};
 use crate::source::Staged;
 use crate::state;
 
@@ -21,6 +22,8 @@ impl Planner<'_> {
         draft.warnings.extend(namesakes.map(|it| {
             WarningKind::Namesake.says(format!("{} has the same name", it.path().display()))
         }));
+        draft.warnings.extend(strays::tidy_skill(&staged.folder, name)?);
+        draft.warnings.extend(placeholders::expand_in_skill(&staged.folder, &home)?);
         draft.steps.extend(self.place_copy(&staged.folder, &home)?);
         self.expect_agents_settings(&mut draft)?;
         Ok(draft)

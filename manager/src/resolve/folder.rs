@@ -3,7 +3,9 @@
 use std::path::Path;
 
 use amux_model::secret::login;
-use amux_model::{Error, Format, GitSource, RepoUrl, Result, Source, WarningKind, check_id};
+use amux_model::{
+    Error, ErrorKind, Format, GitSource, RepoUrl, Result, Source, WarningKind, check_id,
+};
 use amux_package::{Marketplace, Package, SkillFile, Support};
 use nodejs_semver::Version;
 
@@ -25,6 +27,9 @@ impl Resolver<'_> {
 
         let wants_skill = self.stated_format().is_some_and(|it| it.is_akin_to(Format::SkillFile));
         let own = self.target.adapter.recognise(&staged.folder);
+        if let Some(inner) = own.is_none().then(|| self.only_plugin_in(origin, &staged)).flatten() {
+            return self.folder_instead(inner).await;
+        }
         let own = own.filter(|own| !wants_skill && self.hands_over(own, package.as_ref().ok()));
         let skill = SkillFile::find(&staged.folder)
             .filter(|_| wants_skill || self.is_lone_skill(&staged.folder, origin));
@@ -35,14 +40,15 @@ impl Resolver<'_> {
             }
             (_, Some(file)) => self.skill(&file, staged, package.ok())?,
             _ if wants_skill => {
-                return Err(Error::plugin(format!("{origin} has no SKILL.md at its top")));
+                return Err(Error::plugin(format!("{origin} has no SKILL.md at its top"))
+                    .with_kind(ErrorKind::NotFound));
             }
             _ if package.is_err() && matches!(Marketplace::read(&staged.folder), Ok(Some(_))) => {
                 let how = "choose its plugins with `amux add`, or name one as PLUGIN@SOURCE";
                 return Err(Error::plugin(format!("{origin} is a marketplace; {how}")));
             }
             _ => {
-                let package = package.map_err(|error| Error::plugin(error).context(origin))?;
+                let package = package.map_err(|error| no_package(error, origin, &staged))?;
                 let version = package.version.or(staged.version.clone());
                 self.artefact(&package.name, Format::AgentPlugin, version, Method::Package(staged))
             }
@@ -170,6 +176,16 @@ impl Resolver<'_> {
             .collect();
         Ok(artefact)
     }
+}
+
+/// The error for a folder that is no package, with what the user can do or should know.
+fn no_package(cause: Error, origin: &Origin, staged: &Staged) -> Error {
+    let count = amux_package::discover(&staged.folder).map_or(0, |found| found.offers.len());
+    if count > 1 {
+        let how = "choose with `amux add`, or name one as PLUGIN@SOURCE";
+        return Error::plugin(format!("{origin} has {count} plugins; {how}"));
+    }
+    staged.explain(Error::plugin(cause).context(origin))
 }
 
 /// Agents take the root of a hosted repository, whose address names an owner. A login would show

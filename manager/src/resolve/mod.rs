@@ -5,6 +5,7 @@ pub(crate) mod actions;
 mod folder;
 mod id;
 mod marketplace;
+mod moved;
 mod options;
 mod registry;
 mod screen;
@@ -61,6 +62,13 @@ pub struct Artefact {
     pub(crate) doubt: Option<String>,
     /// Whether npm's lifecycle scripts may run.
     pub(crate) runs_scripts: bool,
+}
+
+impl Artefact {
+    /// Whom it is for.
+    pub fn scope(&self) -> Scope {
+        self.scope
+    }
 }
 
 /// How a plugin gets into the agent.

@@ -71,7 +71,7 @@ pub async fn update(
 impl Resolver<'_> {
     async fn update(&self, old: &Installed) -> Result<Update> {
         if let Some(copy) = &old.copy {
-            return self.newer_copy(copy).await;
+            return self.newer_copy(old, copy).await;
         }
         let origin = match (&old.kind, &old.upstream) {
             (Kind::Server { entry, .. }, _) => return self.newer_server(old, entry).await,
@@ -110,20 +110,14 @@ impl Resolver<'_> {
         }
     }
 
-    async fn newer_copy(&self, copy: &Receipt) -> Result<Update> {
+    async fn newer_copy(&self, old: &Installed, copy: &Receipt) -> Result<Update> {
         let artefact = match self.moved_entry().await? {
-            Some(source) => {
-                let origin = Origin::Source(source.clone());
-                let mut artefact = self.folder(&origin).await?;
-                artefact.resolved.provenance.origin = origin;
-                artefact.resolved.contents.push(source);
-                artefact
-            }
-            None => self.folder(&self.provenance.origin).await?,
+            Some(source) => self.folder_instead(Origin::Source(source)).await?,
+            None => self.follow(old).await?,
         };
         let resolved = &artefact.resolved;
-        let is_same =
-            resolved.digest.as_ref() == Some(&copy.digest) && resolved.version == copy.version;
+        let is_same = resolved.digest.as_ref().is_some_and(|it| copy.has_digest(it))
+            && resolved.version == copy.version;
         Ok(if is_same { unchanged(&self.provenance.origin) } else { found(artefact) })
     }
 

@@ -11,6 +11,7 @@ use amux_package::Marketplace;
 use url::Url;
 
 use super::npm::{Documents, Npm};
+use super::origin::{IN_DOWNLOAD, split_archive};
 use super::{Origin, Provenance, Staged};
 use crate::host::Host;
 
@@ -72,6 +73,12 @@ impl Fetcher {
         }
     }
 
+    /// `origin`, as read from `typed`, with what only its repository can tell about that address.
+    pub async fn locate(&self, typed: &str, origin: Origin) -> Result<Origin> {
+        let Origin::Source(Source::Git(source)) = origin else { return Ok(origin) };
+        Ok(Origin::Source(Source::Git(self.for_user().git().locate(typed, source).await?)))
+    }
+
     /// For what the user typed or configured.
     pub(super) fn for_user(&self) -> Downloader<'_> {
         Downloader {
@@ -129,10 +136,11 @@ impl Downloader<'_> {
             (Origin::Source(source), Some(content)) => {
                 // A marketplace offers one version of each plugin.
                 let version = version.filter(|_| source == content);
+                let (content, inside) = split_download(content);
                 let key = format!("{content:?} {version:?} {:?} {}", self.reach, self.verifies);
                 let download =
-                    Box::pin(async { self.download(content, version).await.map(Arc::new) });
-                self.fetcher.downloads.get(key, download).await?.duplicate()
+                    Box::pin(async { self.download(&content, version).await.map(Arc::new) });
+                self.fetcher.downloads.get(key, download).await?.duplicate(Path::new(inside))
             }
             _ => Err(Error::plugin(format!("{origin} is no folder or file that amux can read"))),
         }
@@ -170,7 +178,8 @@ impl Downloader<'_> {
         let is_plain = source.commit.is_none() && source.reference.is_none();
         if let Some(root) = self.folder_at(&source.url).filter(|_| is_plain) {
             let inside = archive::relative_path(source.path.as_deref().unwrap_or_default())?;
-            return Staged::copy_of(existing(&root.join(inside))?, root);
+            let boundary = amux_package::repository_of(root).unwrap_or(root.to_owned());
+            return Staged::copy_of(existing(&root.join(inside))?, &boundary);
         }
         let checkout = self.git().checkout(source).await?;
         Staged::of_commit(&checkout.folder, &checkout.root, checkout.commit.clone())
@@ -232,15 +241,30 @@ impl Downloader<'_> {
     }
 }
 
+/// The download that `source` is or is in, and the folder in that.
+fn split_download(source: &Source) -> (Source, &str) {
+    match source {
+        Source::Url { url, digest, .. } if let Some((url, path)) = url.split_once(IN_DOWNLOAD) => {
+            (Source::Url { url: url.to_owned(), digest: digest.clone(), files: Vec::new() }, path)
+        }
+        _ => (source.clone(), ""),
+    }
+}
+
 fn stage_path(path: &Path) -> Result<Staged> {
-    if existing(path)?.is_dir() {
-        return Staged::copy_of(path, path);
+    match split_archive(path) {
+        Some((file, inside)) if fs_err::metadata(file)?.len() <= MAX_BYTES => {
+            let staged = Staged::of_bytes(&fs_err::read(file)?, &file.to_string_lossy())?;
+            if file == path { Ok(staged) } else { staged.duplicate(inside) }
+        }
+        _ if existing(path)?.is_dir() => {
+            Staged::copy_of(path, &amux_package::repository_of(path).unwrap_or(path.to_owned()))
+        }
+        _ => {
+            let (path, most) = (path.display(), MAX_BYTES >> 20);
+            Err(Error::plugin(format!("{path} is no file, or is larger than {most} MiB")))
+        }
     }
-    if !path.is_file() || fs_err::metadata(path)?.len() > MAX_BYTES {
-        let (path, most) = (path.display(), MAX_BYTES >> 20);
-        return Err(Error::plugin(format!("{path} is no file, or is larger than {most} MiB")));
-    }
-    Staged::of_bytes(&fs_err::read(path)?, &path.to_string_lossy())
 }
 
 fn existing(path: &Path) -> Result<&Path> {

@@ -7,9 +7,9 @@ use amux_fetch::archive::relative_path;
 use amux_fetch::git::{self, Checkout};
 use amux_model::secret::redact_address;
 use amux_model::{Error, ErrorKind, GitSource, MarketplaceEntry, Result, Source, nearest};
-use amux_package::{Content, Discovery, Entry, Offer, Package, Warning, discover};
+use amux_package::{Content, Discovery, Entry, Offer, Warning, discover, lone_skills};
 
-use super::{Fetcher, Origin, Staged};
+use super::{Fetcher, Origin, Staged, staged};
 use crate::host::Host;
 
 /// How many names a message lists.
@@ -33,7 +33,7 @@ pub struct Offers {
     pub all: Vec<Offer>,
     /// The entries and folders that were passed over.
     pub warnings: Vec<Warning>,
-    /// The skills of collections that have no manifest, each of which can be picked alone.
+    /// Every skill in it, since each can be picked alone.
     skills: OnceLock<Vec<Offer>>,
     folder: PathBuf,
     place: Place,
@@ -51,7 +51,8 @@ impl Offers {
     pub async fn open(fetcher: &Fetcher, address: Address<'_>) -> Result<Self> {
         let (host, downloader) = (&fetcher.host, fetcher.for_user());
         let inside = relative_path(address.path.unwrap_or_default())?;
-        let (folder, place) = match origin_of(host, address)? {
+        let (folder, place) = match fetcher.locate(address.typed, origin_of(host, address)?).await?
+        {
             Origin::Path(path) if path.is_dir() => (path.join(inside), Place::Folder),
             Origin::Source(Source::Git(mut source)) => {
                 source.reference = address.reference.map(str::to_owned).or(source.reference);
@@ -61,11 +62,16 @@ impl Offers {
             }
             origin => {
                 let files = downloader.stage(&origin, None).await?;
+                let origin = origin.inside(&inside.to_string_lossy());
                 (files.folder.join(inside), Place::Archive { origin, _files: files })
             }
         };
         let shown = redact_address(address.typed);
-        let Discovery { offers, warnings } = discover(&folder).map_err(|e| e.context(shown))?;
+        let Discovery { offers, warnings } = discover(&folder).map_err(|error| {
+            let is_checkout = matches!(place, Place::Repository { .. });
+            let missing = is_checkout.then(|| staged::left_out_by_git(&folder, &folder, true));
+            staged::explain(error.context(shown), &missing.unwrap_or_default())
+        })?;
         Ok(Self { all: offers, warnings, skills: OnceLock::new(), folder, place })
     }
 
@@ -78,9 +84,10 @@ impl Offers {
             found = self.all.iter().filter(is_at).collect();
         }
         if found.is_empty() {
-            found = self.skills().iter().filter(|it| is_named(it) || is_at(it)).collect();
+            found = self.skills_named(name);
         }
-        let names = self.all.iter().map(|offer| offer.name.as_str());
+        let skills = self.all.iter().filter_map(Offer::package).flat_map(|it| &it.skills);
+        let names = self.all.iter().map(|it| it.name.as_str()).chain(skills.map(|it| &*it.name));
         let kind = if found.is_empty() { ErrorKind::NotFound } else { ErrorKind::Ambiguous };
         Err(Error::validation(match (&found[..], nearest(name, names)) {
             ([only], _) => return Ok(only),
@@ -94,25 +101,22 @@ impl Offers {
         .with_kind(kind))
     }
 
-    fn skills(&self) -> &[Offer] {
-        self.skills.get_or_init(|| {
-            let loose = self.all.iter().filter(|offer| offer.entry.is_none());
-            let collections = loose.filter_map(|offer| offer.path().zip(offer.package()));
-            let collections = collections.filter(|(_, package)| package.manifests.is_empty());
-            let paths = collections.flat_map(|(path, package)| {
-                package.skills.iter().map(move |it| format!("{path}/{}", it.path))
-            });
-            let offer = |path: String| {
-                let path = path.trim_matches('/').to_owned();
-                let package = Box::new(Package::load(&self.folder.join(&path)).ok()?);
-                Some(Offer {
-                    name: package.name.clone(),
-                    content: Content::Here { path, package },
-                    entry: None,
-                })
-            };
-            paths.filter_map(offer).collect()
-        })
+    /// The skills that `name` could mean. Those of the plugins on offer go before any others.
+    fn skills_named(&self, name: &str) -> Vec<&Offer> {
+        let is_it = |skill: &&Offer| {
+            let path = skill.path().unwrap_or_default();
+            skill.name.eq_ignore_ascii_case(name)
+                || Path::new(path).ends_with(name.trim_start_matches("./"))
+        };
+        let is_in_plugin = |skill: &&Offer| {
+            let mut plugins = self.all.iter().filter_map(|it| it.path().zip(it.package()));
+            let path = Path::new(skill.path().unwrap_or_default());
+            plugins
+                .any(|(top, it)| it.skills.iter().any(|it| Path::new(top).join(&it.path) == path))
+        };
+        let all = self.skills.get_or_init(|| lone_skills(&self.folder)).iter().filter(is_it);
+        let (preferred, others): (Vec<_>, Vec<_>) = all.partition(is_in_plugin);
+        if preferred.is_empty() { others } else { preferred }
     }
 
     /// The plugins' names, for a message.
@@ -135,10 +139,11 @@ impl Offers {
                 let folder = self.folder.join(offer.path().unwrap_or_default());
                 return Ok(Origin::Path(folder.components().collect()));
             }
-            Place::Archive { origin, .. } if offer.path() == Some("") => return Ok(origin.clone()),
-            Place::Archive { .. } => {
-                let why = "is not at the top of the archive; unpack that and add the folder";
-                return Err(Error::validation(format!("'{}' {why}", offer.name)));
+            Place::Archive { origin, .. } => {
+                return Ok(match &offer.content {
+                    Content::Here { path, .. } => origin.inside(path),
+                    Content::Elsewhere(source) => Origin::Source(source.clone()),
+                });
             }
         };
         let content = match &offer.content {

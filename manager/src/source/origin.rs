@@ -16,7 +16,10 @@ use super::servers;
 use crate::host::Host;
 
 /// Endings of the files that can be installed.
-pub(super) const FILE_ENDINGS: &[&str] = &[".md", ".zip", ".tgz", ".tar.gz", ".skill", ".vsix"];
+pub(super) const FILE_ENDINGS: &[&str] =
+    &[".md", ".zip", ".tgz", ".tar.gz", ".tar", ".skill", ".vsix"];
+/// Comes between an archive's address and a folder in it, as in a git address.
+pub(super) const IN_DOWNLOAD: &str = "#:";
 
 /// Where a plugin comes from. It displays without its secrets.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -52,7 +55,7 @@ impl Origin {
         let is_spelled_out =
             url.is_some() || typed.starts_with(['.', '~']) || Path::new(typed).is_absolute();
         let looks_like_one = typed.contains(['/', '\\']) || names_file(typed);
-        match (path.exists(), is_spelled_out) {
+        match (path.exists() || split_archive(&path).is_some(), is_spelled_out) {
             (false, true) => Err(Error::plugin(format!("{} does not exist", path.display()))
                 .with_kind(ErrorKind::NotFound)),
             (exists, _) => {
@@ -74,18 +77,49 @@ impl Origin {
         let path = url.path().trim_end_matches('/');
         let is_server =
             format.map_or(servers::is_server_address(path), |it| it == Format::McpServer);
-        let is_page = path.contains("/blob/") && path.ends_with("/SKILL.md");
-        let is_file = (names_file(path) || format == Some(Format::SkillFile)) && !is_page;
+        let is_file = names_file(path) || format == Some(Format::SkillFile);
+        if let Some(page) = git::Page::parse(typed).filter(|_| format != Some(Format::McpServer)) {
+            // A skill is its whole folder, but only a download can use the token of a raw address.
+            let has_token = url.query().is_some_and(|query| query.contains("token="));
+            let is_markdown = path.to_ascii_lowercase().ends_with(".md");
+            let is_raw = page.download.as_deref() == Some(typed);
+            let is_download = match is_markdown {
+                true if path.ends_with("/SKILL.md") => has_token,
+                true => is_raw || format == Some(Format::SkillFile),
+                false => is_file,
+            };
+            return match page.download.filter(|_| is_download) {
+                Some(url) => Ok(Some(download(url))),
+                None => git_source(typed),
+            };
+        }
         let is_web = matches!(url.scheme(), "http" | "https");
         let is_forge = url.host_str() == Some("github.com");
         if is_web && is_server && !is_forge {
             Ok(Some(Self::Source(Source::Mcp(servers::remote(typed)))))
         } else if is_web && is_file && Path::new(path).extension().is_none_or(|end| end != "git") {
-            let url = typed.to_owned();
-            Ok(Some(Self::Source(Source::Url { url, digest: None, files: Vec::new() })))
+            Ok(Some(download(typed.to_owned())))
         } else {
             git_source(typed)
         }
+    }
+
+    /// The folder `path` in the folder, repository or archive that this is.
+    pub(crate) fn inside(&self, path: &str) -> Self {
+        let mut inner = self.clone();
+        match &mut inner {
+            _ if path.is_empty() => {}
+            Self::Path(outer) => outer.push(path),
+            Self::Source(Source::Git(GitSource { path: outer, .. })) => {
+                *outer = Some(outer.as_ref().map_or(path.to_owned(), |it| format!("{it}/{path}")));
+            }
+            Self::Source(Source::Url { url, .. }) => {
+                url.push_str(if url.contains(IN_DOWNLOAD) { "/" } else { IN_DOWNLOAD });
+                url.push_str(path);
+            }
+            _ => {}
+        }
+        inner
     }
 
     /// Its source, which for a marketplace's entry is where the plugin's own files are.
@@ -151,6 +185,21 @@ impl Origin {
             }
             origin => origin.to_string(),
         }
+    }
+
+    /// Whether both are from the same place. That holds for a folder that has moved up or down in
+    /// its repository, but not sideways: where many share a repository, that may be another's.
+    pub(crate) fn is_same_place(&self, other: &Self) -> bool {
+        let (Self::Source(Source::Git(ours)), Self::Source(Source::Git(theirs))) = (self, other)
+        else {
+            return self.key() == other.key();
+        };
+        let repository = |source: &GitSource| RepoUrl::key_of(&git::expand(&source.url));
+        let [a, b] = [ours, theirs].map(|it| Path::new(it.path.as_deref().unwrap_or_default()));
+        let is_above = |(a, b): (&Path, &Path)| a.starts_with(b) || b.starts_with(a);
+        repository(ours) == repository(theirs)
+            && a.file_name() == b.file_name()
+            && a.parent().zip(b.parent()).is_none_or(is_above)
     }
 
     /// What to give `install` for the same thing.
@@ -262,8 +311,18 @@ fn git_id(GitSource { url, path, reference, commit }: &GitSource) -> String {
     }
 }
 
+fn download(url: String) -> Origin {
+    Origin::Source(Source::Url { url, digest: None, files: Vec::new() })
+}
+
 fn git_source(typed: &str) -> Result<Option<Origin>> {
     Ok(Some(Origin::Source(Source::Git(git::parse_source(typed)?))))
+}
+
+/// The archive that `path` leads into, as `kit.zip/skills/pdf` does, and the folder in it.
+pub(super) fn split_archive(path: &Path) -> Option<(&Path, &Path)> {
+    let archive = path.ancestors().find(|above| above.is_file())?;
+    Some((archive, path.strip_prefix(archive).ok()?))
 }
 
 fn is_repository(url: &Url, path: &Path) -> bool {

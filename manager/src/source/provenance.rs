@@ -53,7 +53,7 @@ impl Provenance {
     pub(crate) fn is_same(&self, other: &Self) -> bool {
         let rows = self.listed.as_ref().zip(other.listed.as_ref());
         rows.is_some_and(|(ours, theirs)| ours.reference == theirs.reference)
-            || self.origin.key() == other.origin.key()
+            || self.origin.is_same_place(&other.origin)
     }
 
     /// Whether fetching it would read outside the project, or ask a private address.

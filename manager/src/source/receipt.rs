@@ -73,6 +73,17 @@ impl Receipt {
         Ok(files::create_file(file, false)?.write_all(text.as_bytes())?)
     }
 
+    /// Whether its files had `digest`. Format 1 lists no files, and its digest leaves modes out.
+    pub(crate) fn has_digest(&self, digest: &str) -> bool {
+        self.digest == digest
+            || (self.files.is_empty() && digest.split('+').next() == Some(&self.digest))
+    }
+
+    /// Whether `new` is of the same files, at the same version.
+    pub(crate) fn has_content_of(&self, new: &Self) -> bool {
+        self.has_digest(&new.digest) && self.version == new.version
+    }
+
     pub(crate) fn provenance(&self) -> Provenance {
         Provenance { listed: self.listed.clone(), ..Provenance::typed(self.origin.clone()) }
     }

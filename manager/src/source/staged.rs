@@ -3,13 +3,16 @@
 use std::path::{Path, PathBuf};
 
 use amux_fetch::archive;
-use amux_model::{Error, Result, decode};
+use amux_model::{Error, ErrorKind, Result, decode};
 use amux_package::copy_contained;
 use tempfile::TempDir;
 use walkdir::WalkDir;
 
 use super::origin::FILE_ENDINGS;
 use crate::files;
+
+/// How the file begins that git keeps in the place of one in LFS.
+const LFS_POINTER: &[u8] = b"version https://git-lfs";
 
 /// A plugin's files in a temporary folder, without links. It goes when this is dropped.
 #[derive(Debug)]
@@ -46,40 +49,45 @@ impl Staged {
     /// A copy of `folder`, whose links may lead anywhere within `boundary`.
     pub(crate) fn copy_of(folder: &Path, boundary: &Path) -> Result<Self> {
         let mut staged = Self::named(&files::name_of(folder))?;
-        staged.skipped = copy_contained(folder, boundary, &staged.folder)?;
+        staged.fill(folder, boundary)?;
         Ok(staged)
     }
 
-    /// A copy of `folder` in the checkout at `root`, with what git has left out of it.
+    /// A copy of `folder` in the checkout at `root`.
     pub(crate) fn of_commit(folder: &Path, root: &Path, commit: String) -> Result<Self> {
-        let mut staged = Self { commit: Some(commit), ..Self::copy_of(folder, root)? };
-        let entries = WalkDir::new(folder).min_depth(1).sort_by_file_name().into_iter();
-        for entry in entries.filter_entry(|it| it.file_name() != ".git").flatten() {
-            let (path, kind) = (entry.path(), entry.file_type());
-            let is_small = kind.is_file() && entry.metadata().is_ok_and(|it| it.len() < 200);
-            // Git has no other empty folders.
-            let what = if kind.is_dir() && fs_err::read_dir(path)?.next().is_none() {
-                "it is a git submodule, which amux does not fetch"
-            } else if is_small && fs_err::read(path)?.starts_with(b"version https://git-lfs") {
-                "it is in Git LFS, and git-lfs has not fetched it"
-            } else {
-                continue;
-            };
-            let shown = path.strip_prefix(folder).unwrap_or(path).display();
-            staged.skipped.push(format!("{shown}: missing, because {what}"));
-        }
+        let mut staged = Self { commit: Some(commit), ..Self::named(&files::name_of(folder))? };
+        staged.fill(folder, root)?;
         Ok(staged)
     }
 
-    /// Another copy, for another agent.
-    pub(super) fn duplicate(&self) -> Result<Self> {
+    /// Another copy, for another agent: of all of it, or of the folder `inside` it.
+    pub(super) fn duplicate(&self, inside: &Path) -> Result<Self> {
+        let folder = self.folder.join(archive::relative_path(&inside.to_string_lossy())?);
+        if !folder.is_dir() {
+            let message = format!("The archive has no folder '{}'", inside.display());
+            return Err(Error::plugin(message).with_kind(ErrorKind::NotFound));
+        }
+        let prefix = inside.to_string_lossy();
         Ok(Self {
             version: self.version.clone(),
             commit: self.commit.clone(),
             is_one_file: self.is_one_file,
-            skipped: self.skipped.clone(),
-            ..Self::copy_of(&self.folder, &self.folder)?
+            skipped: self.skipped.iter().filter(|it| it.starts_with(&*prefix)).cloned().collect(),
+            ..Self::copy_of(&folder, &self.folder)?
         })
+    }
+
+    /// `error` with what was left out of the copy, which may be why it cannot be used.
+    pub(crate) fn explain(&self, error: Error) -> Error {
+        explain(error, &self.skipped)
+    }
+
+    fn fill(&mut self, folder: &Path, boundary: &Path) -> Result<()> {
+        self.skipped = copy_contained(folder, boundary, &self.folder)?;
+        let has_submodules = self.commit.is_some()
+            || [boundary, folder].iter().any(|top| top.join(".gitmodules").exists());
+        self.skipped.extend(left_out_by_git(&self.folder, folder, has_submodules));
+        Ok(())
     }
 
     /// An archive's content, or a folder that has `bytes` as its `SKILL.md`.
@@ -92,7 +100,7 @@ impl Staged {
         if archive::is_archive(bytes) {
             let unpacked = staged.temporary.path().join(".unpacked");
             let content = archive::unpack(bytes, &unpacked)?;
-            staged.skipped = copy_contained(&content, &content, &staged.folder)?;
+            staged.fill(&content, &unpacked)?;
             return Ok(staged);
         }
         let text = decode(bytes);
@@ -106,4 +114,33 @@ impl Staged {
         fs_err::write(staged.folder.join("SKILL.md"), bytes)?;
         Ok(Self { is_one_file: true, ..staged })
     }
+}
+
+/// `error` with the first few lines of what is `missing`.
+pub(super) fn explain(error: Error, missing: &[String]) -> Error {
+    let lines = missing.iter().take(10).map(|line| format!("\n  {line}"));
+    let lines = lines.collect::<Vec<_>>().concat();
+    error.reworded(|message| format!("{message}{lines}"))
+}
+
+/// A line for each submodule and each LFS file that is missing from `copy`, a copy of `original`.
+pub(super) fn left_out_by_git(copy: &Path, original: &Path, has_submodules: bool) -> Vec<String> {
+    let entries = WalkDir::new(copy).sort_by_file_name().into_iter();
+    let entries = entries.filter_entry(|entry| entry.file_name() != ".git").flatten();
+    let missing = |entry: walkdir::DirEntry| {
+        let relative = entry.path().strip_prefix(copy).ok()?;
+        let is_small = entry.file_type().is_file() && entry.metadata().ok()?.len() < 200;
+        // Git has no other empty folders.
+        let why = if entry.file_type().is_dir() && has_submodules {
+            let is_empty = fs_err::read_dir(original.join(relative)).ok()?.next().is_none();
+            is_empty.then_some("it is a git submodule, which amux does not fetch")?
+        } else if is_small && fs_err::read(entry.path()).ok()?.starts_with(LFS_POINTER) {
+            "it is in Git LFS, and git-lfs has not fetched it"
+        } else {
+            return None;
+        };
+        let shown = if entry.depth() == 0 { Path::new(entry.file_name()) } else { relative };
+        Some(format!("{}: missing, because {why}", shown.display()))
+    };
+    entries.filter_map(missing).collect()
 }

@@ -51,7 +51,7 @@ pub(crate) fn changes_in(
         Some(copy) if copy.format != Format::AgentPlugin => {
             let has_more =
                 Snapshot::of_installed(folder, ignored)?.len() > files::contents(folder).len();
-            let is_edited = has_more || files::digest(folder)? != copy.digest;
+            let is_edited = has_more || !copy.has_digest(&files::digest(folder)?);
             Ok(Some(Changes { added: Vec::new(), is_edited }))
         }
         _ => Ok(None),

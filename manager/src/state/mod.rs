@@ -17,11 +17,12 @@ use amux_package::launch;
 pub(crate) use self::edits::{agents_folder, changes_in, copy_in, is_entry_as_written};
 pub(crate) use self::goal::Observed;
 pub use self::goal::{Goal, State};
-pub(crate) use self::places::Places;
+pub(crate) use self::places::{Places, is_in_same_package, package_around};
 pub(crate) use self::records::{record_file, subject};
 pub(crate) use self::servers::servers;
 pub(crate) use self::skills::skills;
 use crate::files;
+use crate::host::Host;
 use crate::target::{Installed, Kind, Target};
 
 /// Narrows an id down to one installed plugin.
@@ -96,6 +97,26 @@ pub async fn find(target: &Target, id: &str, selector: Selector) -> Result<Insta
             .with_kind(ErrorKind::Ambiguous));
     }
     Ok(described(target, matches[0].clone()))
+}
+
+/// `target` for a change in `scope`. A project's file that cannot be read has no say over the user's
+/// scope, so the project is then left out.
+pub async fn for_change(target: &Target, scope: Option<Scope>) -> Target {
+    let has_project = target.has_project_scope() && target.host.has_project();
+    if scope != Some(Scope::User)
+        || !has_project
+        || (read(target, None).await.is_ok() && target.adapter.disabled(target).is_ok())
+    {
+        return target.clone();
+    }
+    let host = Host { project: target.host.home.clone(), ..target.host.clone() };
+    let facts = target.adapter.facts(&host);
+    // A variable may name the agent's folder relative to the project.
+    if facts.root == target.facts.root {
+        Target { host, facts, ..target.clone() }
+    } else {
+        target.clone()
+    }
 }
 
 /// `found` with its origin, and whether it is modified. The latter reads all its files.

@@ -49,8 +49,15 @@ fn owner(target: &Target, part: &Installed) -> Option<(String, Places)> {
     let name = match (&part.kind, packaging) {
         (Kind::Skill, Packaging::Unbundled(_)) => {
             let link = fs_err::read_link(part.path()).ok()?;
-            let inside = link.strip_prefix(places::copies(target, scope)).ok()?;
-            inside.iter().next()?.to_str()?.to_owned()
+            let copies = places::copies(target, scope);
+            if let Ok(inside) = link.strip_prefix(&copies) {
+                inside.iter().next()?.to_str()?.to_owned()
+            } else {
+                let (name, _) = places::package_around(&link)?;
+                let is_shared = part.path().parent() == target.skill_folder(scope).ok()
+                    && places::is_in_same_package(&link, &copies.join(name));
+                is_shared.then(|| name.to_owned())?
+            }
         }
         (Kind::Server { .. }, Packaging::Unbundled(unbundling)) => {
             unbundling.owner_of(&part.handle)?.to_owned()

@@ -1,10 +1,11 @@
 //! Where a package's copy and its data are. Both follow from its name, so nothing is recorded.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use amux_model::{Result, Scope};
+use amux_model::{Format, Result, Scope};
 
-use crate::files::short_digest;
+use crate::files::{RECEIPT, short_digest};
+use crate::source::Receipt;
 use crate::target::{Bundling, Packaging, Route, Target};
 
 /// The folders of one package, in one agent and scope.
@@ -44,6 +45,21 @@ impl Places {
         });
         Ok(Self { home, root, data, marketplace })
     }
+}
+
+/// The name and the receipt of the package whose copy, any agent's, has the folder `skill`.
+pub(crate) fn package_around(skill: &Path) -> Option<(&str, Receipt)> {
+    let root = skill.ancestors().find(|above| above.join(RECEIPT).exists())?;
+    let receipt = Receipt::of_copy(root).filter(|it| it.format == Format::AgentPlugin)?;
+    Some((root.file_name()?.to_str()?, receipt))
+}
+
+/// Whether both folders are in copies of one package. Agents whose skill folders are linked to one
+/// share a link for each of its skills, which leads to either's copy.
+pub(crate) fn is_in_same_package(a: &Path, b: &Path) -> bool {
+    package_around(a).zip(package_around(b)).is_some_and(|((name, a), (other_name, b))| {
+        name == other_name && a.origin.is_same_place(&b.origin)
+    })
 }
 
 /// What tells this project's names from the user's and from other projects'.

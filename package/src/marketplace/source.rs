@@ -29,6 +29,12 @@ impl PluginSource {
         Ok(match kind.as_str() {
             "local" => Self::Folder(contained(&field("path")?)?),
             "github" => Self::Remote(git(&field("repo")?, source)?),
+            // Codex takes this for the marketplace's own repository.
+            "url" if field("url")?.starts_with("./") => Self::Folder(contained(&format!(
+                "{}/{}",
+                field("url")?,
+                field("path").unwrap_or_default()
+            ))?),
             "url" | "git" | "git-subdir" => Self::Remote(git(&field("url")?, source)?),
             "npm" => Self::Remote(npm(&field("package")?, source)?),
             "archive" => Self::Remote(archive(&field("url")?, source)?),

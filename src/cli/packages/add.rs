@@ -9,6 +9,9 @@ use crate::cli::installed::NO_AGENT;
 use crate::cli::installed::change::Flags;
 use crate::cli::{Context, output, prompt};
 
+/// With more plugins than this, a list is of no use until it is narrowed down.
+const MAX_SHOWN: usize = 30;
+
 /// Install a plugin from a folder or repository into every agent on this machine
 #[derive(clap::Args)]
 pub struct Args {
@@ -20,7 +23,7 @@ pub struct Args {
     /// Whom it is for: user, or the project in the current folder
     #[arg(long, default_value = "user")]
     scope: String,
-    /// The plugin to take from a source that has several, by name or path
+    /// The plugin or the single skill to take, by name or path
     #[arg(long = "plugin", short, value_name = "NAME", value_delimiter = ',')]
     plugins: Vec<String>,
     /// Take all the plugins of the source
@@ -75,7 +78,20 @@ impl Args {
 }
 
 fn ask(offers: &Offers) -> Result<Vec<&Offer>> {
-    for (number, offer) in (1..).zip(&offers.all) {
+    let mut shown: Vec<_> = offers.all.iter().collect();
+    if shown.len() > MAX_SHOWN {
+        let question =
+            format!("There are {} plugins. Words to look for, or none to see all:", shown.len());
+        let words = prompt::line(&question)?.to_lowercase();
+        shown.retain(|offer| {
+            let text = format!("{} {}", offer.name, discover::body(offer)).to_lowercase();
+            words.split_whitespace().all(|word| text.contains(word))
+        });
+        if shown.is_empty() {
+            return Err(Error::validation(format!("No plugin mentions '{words}'")));
+        }
+    }
+    for (number, offer) in (1..).zip(&shown) {
         let about: String =
             plain_line(offer.description().unwrap_or_default()).chars().take(60).collect();
         output::note(format_args!("{number:>3}  {}  {about}", discover::heading(offer)));
@@ -83,10 +99,10 @@ fn ask(offers: &Offers) -> Result<Vec<&Offer>> {
     let answer = prompt::line("Which ones? Give numbers, names or `all`:")?;
     match answer.as_str() {
         "" => return Err(prompt::declined()),
-        "all" => return Ok(offers.all.iter().collect()),
+        "all" => return Ok(shown),
         _ => {}
     }
-    let numbered = |word: &str| offers.all.get(word.parse::<usize>().ok()?.checked_sub(1)?);
+    let numbered = |word: &str| shown.get(word.parse::<usize>().ok()?.checked_sub(1)?).copied();
     let words = answer.split([' ', ',']).filter(|word| !word.is_empty());
     words.map(|word| numbered(word).map_or_else(|| offers.named(word), Ok)).collect()
 }

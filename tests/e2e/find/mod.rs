@@ -203,3 +203,12 @@ fn completions_name_the_commands() {
     let script = Sandbox::new("").run(&["completions", "Bash"]).succeeded().stdout;
     assert!(script.contains("browse") && script.contains("--explain"));
 }
+
+#[test]
+fn a_skill_is_found_by_the_repository_that_only_its_source_names() {
+    let url = "https://git.test/acme/midscene-skills.git";
+    let sandbox = Sandbox::with_catalog(&[json!({"pluginId": "browser", "name": "browser",
+        "description": "Drives pages", "agents": ["pi"], "formats": ["skill-directory"],
+        "source": {"type": "git", "url": url, "path": "skills/browser"}})]);
+    assert!(sandbox.run(&["search", "midscene-skills"]).succeeded().stdout.contains("browser"));
+}

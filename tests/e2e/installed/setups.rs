@@ -1,6 +1,9 @@
 //! Agents' files as people really keep them.
 
-use super::{REMOTE, read, skill, with_agents};
+use serde_json::json;
+
+use super::{REMOTE, read, read_json, skill, with_agents};
+use crate::sandbox::Sandbox;
 
 #[test]
 fn half_an_emoji_is_read_and_written_back() {
@@ -52,8 +55,142 @@ fn copilots_plugin_without_a_manifest_has_its_entrys_version() {
         "shop/.claude-plugin/marketplace.json",
         format!(r#"{{"name": "shop", "plugins": [{entry}]}}"#),
     );
-    let shop = serde_json::json!({"source": {"source": "directory", "path": sandbox.path("shop")}});
-    let settings = serde_json::json!({"extraKnownMarketplaces": {"shop": shop}, "enabledPlugins": {"design@shop": true}});
+    let shop = json!({"source": {"source": "directory", "path": sandbox.path("shop")}});
+    let settings =
+        json!({"extraKnownMarketplaces": {"shop": shop}, "enabledPlugins": {"design@shop": true}});
     sandbox.write("home/.copilot/settings.json", settings.to_string());
     assert_eq!(sandbox.json(&["list", "copilot"])[0]["version"], "2.0.0");
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+#[ignore = "needs a mount namespace; .ci/steps/agents runs it"]
+fn a_settings_file_that_is_mounted_by_itself_is_edited_in_place() {
+    let sandbox = with_agents(&["claude"]);
+    sandbox.write("host.json", "{}");
+    sandbox.write("home/.claude.json", "");
+    let install = format!(
+        r#"/bin/mount --bind ../host.json "$HOME/.claude.json" && "$AMUX" install claude {REMOTE} -y"#
+    );
+    let mut isolated =
+        crate::shell::through(&sandbox, "/usr/bin/unshare", &["-m", "/bin/sh", "-c", &install]);
+    crate::sandbox::Ran::of(&mut isolated).succeeded();
+    assert!(read(&sandbox, "host.json").contains(REMOTE));
+}
+
+#[test]
+fn agents_whose_skill_folders_are_one_share_each_link() {
+    let sandbox = with_agents(&["pi", "opencode"]);
+    let shared = sandbox.path("home/dotfiles");
+    for folder in ["home/dotfiles", "home/.pi/agent", "home/.config/opencode"] {
+        fs_err::create_dir_all(sandbox.path(folder)).unwrap();
+    }
+    for link in ["home/.pi/agent/skills", "home/.config/opencode/skills"] {
+        fs_err::os::unix::fs::symlink(&shared, sandbox.path(link)).unwrap();
+    }
+    for commands in [&["pi,opencode"][..], &["pi", "opencode"]] {
+        skill(&sandbox, "kit/skills/review", "1.0.0");
+        for agents in commands {
+            sandbox.json(&["add", "../kit", "-t", agents, "-y"]);
+        }
+        skill(&sandbox, "kit/skills/review", "2.0.0");
+        for agent in ["pi", "opencode"] {
+            assert_eq!(sandbox.ids(&["list", agent]), ["kit"]);
+            sandbox.json(&["update", agent, "kit"]);
+            assert!(read(&sandbox, "home/dotfiles/kit-review/SKILL.md").contains("2.0.0"));
+        }
+        assert_eq!(fs_err::read_dir(&shared).unwrap().count(), 1);
+        sandbox.run(&["uninstall", "pi", "kit", "-y"]).failed(10, "is also opencode's");
+        sandbox.json(&["uninstall", "pi,opencode", "kit", "-y"]);
+        for left in ["dotfiles", ".pi/agent/amux-packages", ".config/opencode/amux-packages"] {
+            let entries = fs_err::read_dir(sandbox.path("home").join(left));
+            assert_eq!(entries.into_iter().flatten().count(), 0, "{left}");
+        }
+    }
+}
+
+#[test]
+fn a_projects_broken_settings_stop_no_change_for_the_user() {
+    let sandbox = with_agents(&["claude", "opencode"]);
+    for file in [".mcp.json", ".claude/settings.json", "opencode.json"] {
+        sandbox.write(&format!("project/{file}"), "{ <<<<<<<");
+    }
+    skill(&sandbox, "kit/skills/review", "1.0.0");
+    sandbox.json(&["add", "../kit", "-y"]);
+    for agent in ["claude", "opencode"] {
+        sandbox.json(&["install", agent, REMOTE, "--name", "far", "-y"]);
+        sandbox.json(&["update", agent, "kit", "--global"]);
+        sandbox.json(&["uninstall", agent, "far", "--global", "-y"]);
+        sandbox
+            .run(&["install", agent, REMOTE, "--project", "-y"])
+            .failed(10, ".json does not parse");
+    }
+}
+
+#[test]
+fn a_reference_to_a_secret_needs_no_value_and_is_in_the_agents_spelling() {
+    let token = json!({"name": "NOTES_TOKEN", "isRequired": true, "isSecret": true});
+    let package = json!({"registryType": "npm", "identifier": "notes", "version": "1.0.0",
+        "transport": {"type": "stdio"}, "environmentVariables": [token]});
+    let header = json!({"name": "X-Api-Key", "isRequired": true, "isSecret": true});
+    let remote = json!({"type": "streamable-http", "url": REMOTE, "headers": [header]});
+    let row = |id: &str, key: &str, way| {
+        json!({"pluginId": id, "name": id, "description": "Notes", "agents": ["codex", "opencode"],
+            "formats": ["mcp-server"], "source": {"type": "mcp", key: [way]}})
+    };
+    let sandbox =
+        Sandbox::with_catalog(&[row("notes", "packages", package), row("far", "remotes", remote)]);
+    for name in ["codex", "opencode", "npx"] {
+        super::program(&sandbox, name, "echo plugin");
+    }
+    sandbox.json(&["install", "codex", "notes", "--project", "-y"]);
+    sandbox.json(&["install", "codex", "far", "--project", "-y", "-e", "X_API_KEY"]);
+    sandbox.run(&["install", "codex", "notes", "-y"]).failed(2, "NOTES_TOKEN");
+    sandbox.json(&[
+        "install",
+        "codex,opencode",
+        "ours:notes",
+        "-y",
+        "-e",
+        "NOTES_TOKEN=${NOTES_TOKEN}",
+    ]);
+    for file in ["project/.codex/config.toml", "home/.codex/config.toml"] {
+        assert!(read(&sandbox, file).contains(r#"env_vars = ["NOTES_TOKEN"]"#), "{file}");
+    }
+    let project = read(&sandbox, "project/.codex/config.toml");
+    assert!(project.contains("env_http_headers") && !project.contains('$'), "{project}");
+    let opencode = read_json(&sandbox, "home/.config/opencode/opencode.json");
+    assert_eq!(opencode["mcp"]["notes"]["environment"]["NOTES_TOKEN"], "{env:NOTES_TOKEN}");
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn an_extension_that_is_disabled_in_cursor_is_listed_so() {
+    let sandbox = with_agents(&["cursor"]);
+    let row = |id| json!({"identifier": {"id": id}, "version": "1.0.0", "relativeLocation": id});
+    let rows = json!([row("ada.on"), row("ada.off")]);
+    sandbox.write("home/.cursor/extensions/extensions.json", rows.to_string());
+    let file = sandbox.write("home/.config/Cursor/User/globalStorage/state.vscdb", "");
+    let state = r#"CREATE TABLE ItemTable (key TEXT UNIQUE ON CONFLICT REPLACE, value BLOB);
+        INSERT INTO ItemTable VALUES ('extensionsIdentifiers/disabled', '[{"id":"Ada.Off"}]')"#;
+    rusqlite::Connection::open(file).unwrap().execute_batch(state).unwrap();
+    let listed = sandbox.json(&["list", "cursor"]);
+    assert_eq!(listed.as_array().unwrap().len(), 2);
+    for row in listed.as_array().unwrap() {
+        assert_eq!(row["enabled"], row["pluginId"] == "ada.on");
+    }
+}
+
+#[test]
+fn gemini_is_not_said_to_run_hooks_that_are_for_claude_code() {
+    let sandbox = with_agents(&["gemini"]);
+    sandbox.write("kit/gemini-extension.json", r#"{"name": "kit", "version": "1.0.0"}"#);
+    sandbox.write("kit/.claude-plugin/plugin.json", r#"{"name": "kit"}"#);
+    let hook = |command| json!([{"hooks": [{"type": "command", "command": command}]}]);
+    let hooks =
+        json!({"SessionStart": hook("${CLAUDE_PLUGIN_ROOT}/go"), "PreToolUse": hook("lint")});
+    sandbox.write("kit/hooks/hooks.json", json!({"hooks": hooks}).to_string());
+    let said = sandbox.run(&["install", "gemini", "../kit", "--dry-run"]).succeeded().stderr;
+    assert_eq!(said.matches("is for Claude Code").count(), 2, "{said}");
+    assert!(!said.contains("will run"), "{said}");
 }

@@ -2,6 +2,8 @@
 #![cfg(unix)]
 
 mod add;
+mod addresses;
+mod copies;
 mod limits;
 mod listings;
 mod read;
@@ -23,6 +25,16 @@ fn with_agents(commands: &[&str]) -> Sandbox {
     for command in commands {
         script(&sandbox, &format!("bin/{command}"), "exit 1");
     }
+    sandbox
+}
+
+/// The same with git, which finds the repositories of GitHub in `hub/`.
+fn with_git(commands: &[&str]) -> Sandbox {
+    let sandbox = with_agents(commands);
+    script(&sandbox, "bin/git", r#"PATH=/usr/bin:/bin exec git "$@""#);
+    let hub = sandbox.path("hub");
+    let rewrite = format!("[url \"file://{}/\"]\ninsteadOf = https://github.com/\n", hub.display());
+    sandbox.write("home/.gitconfig", rewrite);
     sandbox
 }
 

@@ -2,7 +2,7 @@
 
 use amux_testkit::Repository;
 
-use super::{script, skill, snapshot, with_agents};
+use super::{skill, snapshot, with_agents, with_git};
 
 const MANIFEST: &str = r#"{"name": "kit"}"#;
 
@@ -45,8 +45,7 @@ fn a_copy_has_no_stray_skill_and_no_placeholder() {
 
 #[test]
 fn what_git_does_not_fetch_is_named_and_stops_nothing() {
-    let sandbox = with_agents(&["pi"]);
-    script(&sandbox, "bin/git", r#"PATH=/usr/bin:/bin exec git "$@""#);
+    let sandbox = with_git(&["pi"]);
     sandbox.write(
         "home/.gitconfig",
         "[filter \"lfs\"]\nprocess = git-lfs filter-process\nrequired = true\n",
@@ -59,4 +58,72 @@ fn what_git_does_not_fetch_is_named_and_stops_nothing() {
     let said = sandbox.run(&["add", &repository.url(), "-y"]).succeeded().stderr;
     assert!(said.contains("skills/extra: missing, because it is a git submodule"), "{said}");
     assert!(said.contains("demo.mp4: missing, because it is in Git LFS"), "{said}");
+    let only_submodule = format!("{}#:skills/extra", repository.url());
+    sandbox.run(&["add", &only_submodule, "-y"]).failed(2, "extra: missing, because it is a git");
+    sandbox.run(&["install", "pi", &only_submodule, "-y"]).failed(10, "it is a git submodule");
+}
+
+#[test]
+fn any_skill_is_picked_and_a_plugins_own_goes_before_its_copies() {
+    let sandbox = with_agents(&["pi"]);
+    sandbox.write("kit/.claude-plugin/plugin.json", MANIFEST);
+    for folder in ["skills/pdf", ".cursor/skills/pdf", "dist/pdf", "skills/drafts/art"] {
+        skill(&sandbox, &format!("kit/{folder}"));
+    }
+    for (name, folder) in [("PDF", "kit/skills/pdf"), ("art", "kit/skills/drafts/art")] {
+        let added = sandbox.json(&["add", "../kit", "-p", name, "-y"]);
+        assert_eq!(added["origin"], sandbox.path(folder).to_str().unwrap());
+    }
+}
+
+#[test]
+fn two_owners_collections_of_one_name_are_installed_side_by_side() {
+    let sandbox = with_git(&["pi"]);
+    for (owner, name) in [("ada", "react"), ("bob", "postgres")] {
+        skill(&sandbox, &format!("hub/{owner}/agent-skills.git/skills/{name}"));
+        Repository::new(sandbox.path(&format!("hub/{owner}/agent-skills.git"))).commit(&[]);
+    }
+    let add = |source| sandbox.json(&["add", source, "-y"])["pluginId"].clone();
+    assert_eq!(
+        [add("ada/agent-skills"), add("bob/agent-skills")],
+        ["agent-skills", "bob-agent-skills"]
+    );
+    sandbox.json(&["uninstall", "pi", "agent-skills", "-y"]);
+    add("bob/agent-skills");
+    sandbox.json(&["update", "pi", "bob-agent-skills"]);
+    assert_eq!(sandbox.ids(&["list", "pi"]), ["bob-agent-skills"]);
+}
+
+#[test]
+fn a_plugin_that_is_listed_and_kept_for_each_agent_is_one_offer() {
+    let sandbox = with_agents(&[]);
+    for agent in ["claude", "cursor"] {
+        sandbox.write(&format!("shop/plugins/{agent}/kit/.{agent}-plugin/plugin.json"), MANIFEST);
+    }
+    let source = r#"{"source": "url", "url": "./plugins/claude/kit"}"#;
+    let listed =
+        format!(r#"{{"name": "shop", "plugins": [{{"name": "kit", "source": {source}}}]}}"#);
+    sandbox.write("shop/.agents/plugins/marketplace.json", listed);
+    let ran = sandbox.run(&["discover", "../shop", "--json"]).succeeded();
+    assert_eq!((ran.json().as_array().unwrap().len(), ran.stderr.as_str()), (1, ""));
+}
+
+#[test]
+fn validate_checks_every_marketplace_and_each_plugin_by_each_manifest() {
+    let sandbox = with_agents(&[]);
+    let listed = r#"{"name": "shop", "plugins": [{"name": "kit", "source": "./plugins/kit"}]}"#;
+    sandbox.write("shop/.claude-plugin/marketplace.json", listed);
+    sandbox.write("shop/.cursor-plugin/plugin.json", r#"{"name": "shop"}"#);
+    sandbox.write("shop/plugins/kit/.claude-plugin/plugin.json", MANIFEST);
+    skill(&sandbox, "shop/plugins/kit/skills/review");
+    assert_eq!(sandbox.json(&["validate", "../shop", "--strict"])["plugins"][0], "kit");
+    for (file, text, fault) in [
+        (".github/plugin/marketplace.json", "{", ".github/plugin/marketplace.json"),
+        ("plugins/kit/.codex-plugin/plugin.json", r#"{"name": "kit", "skills": "./gone"}"#, "gone"),
+        ("plugins/unlisted/.claude-plugin/plugin.json", "{}", "`name` is missing"),
+    ] {
+        let file = sandbox.write(&format!("shop/{file}"), text);
+        sandbox.run(&["validate", "../shop", "--strict"]).failed(2, fault);
+        fs_err::remove_file(file).unwrap();
+    }
 }

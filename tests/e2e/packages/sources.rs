@@ -4,7 +4,7 @@ use std::process::Command;
 
 use serde_json::json;
 
-use super::{package, skill, snapshot, with_agents};
+use super::{package, skill, snapshot, with_agents, with_git};
 use crate::sandbox::{Ran, Sandbox};
 
 fn git(sandbox: &Sandbox, args: &str) {
@@ -16,12 +16,7 @@ fn git(sandbox: &Sandbox, args: &str) {
 
 #[test]
 fn a_repository_is_added_by_ref_and_sub_path_and_updated_from_there() {
-    let sandbox = with_agents(&["pi"]);
-    let real_git = amux_fetch::process::find("git").unwrap();
-    fs_err::os::unix::fs::symlink(real_git, sandbox.path("bin/git")).unwrap();
-    let hub = sandbox.path("hub");
-    let rewrite = format!("[url \"file://{}/\"]\ninsteadOf = https://github.com/\n", hub.display());
-    sandbox.write("home/.gitconfig", rewrite);
+    let sandbox = with_git(&["pi"]);
     let release = |version: &str| {
         package(&sandbox, "hub/acme/tools.git/plugins/one", "one", version);
         package(&sandbox, "hub/acme/tools.git/plugins/two", "two", version);
@@ -90,4 +85,16 @@ fn on_a_terminal_the_user_chooses_and_is_told_once_what_will_run() {
     assert_eq!(shown.matches("claude, pi: one: will run the server probe").count(), 1, "{shown}");
     assert!(shown.contains("Install one, two for claude, pi?"), "{shown}");
     assert_eq!(sandbox.ids(&["list", "pi"]).len(), 2);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_long_list_is_narrowed_down_before_it_is_shown() {
+    let sandbox = with_agents(&["pi"]);
+    for name in (0..40).map(|number| format!("tool{number}")).chain(["pdf".to_owned()]) {
+        skill(&sandbox, &format!("shop/{name}"));
+    }
+    let shown = super::on_terminal(&sandbox, "add ../shop", "PDF\n1\ny\n").succeeded().stdout;
+    assert!(!shown.contains("tool"), "{shown}");
+    assert_eq!(sandbox.ids(&["list", "pi"]), ["pdf"]);
 }

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use amux_model::{Error, Result};
 use amux_package::{
-    Hook, Layout, MCP_SCHEMA, Package, Support, expand, with_standard_placeholders,
+    Hook, Layout, MCP_SCHEMA, Package, Skill, Support, expand, with_standard_placeholders,
 };
 use serde_json::{Value, json};
 
@@ -42,7 +42,11 @@ impl Translation<'_> {
                 self.remove(rival)?;
             }
         }
-        if is_native {
+        // Without a word from the manifest, agents look only in `skills/`, and not all go deeper.
+        let is_usual = |skill: &Skill| Path::new(&skill.path).parent() == Some("skills".as_ref());
+        if is_native && manifest["skills"].is_null() && !self.package.skills.iter().all(is_usual) {
+            skills::gather(&mut self.package)?;
+        } else if is_native {
             skills::mend(&self.package)?;
         } else {
             skills::gather(&mut self.package)?;

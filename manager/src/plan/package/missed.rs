@@ -1,5 +1,6 @@
 //! What an agent will not get of a package.
 
+use std::borrow::Borrow;
 use std::collections::HashSet;
 
 use amux_model::plain_line;
@@ -23,11 +24,16 @@ pub(super) fn missed(
         // An agent's own manifest may have its own version of them, under other names.
         let is_own_version = !seen.is_empty() && !seen.iter().all(|name| names.contains(name));
         names.retain(|name| !is_own_version && seen.insert(name));
-        let more = names.len().checked_sub(MAX_NAMES).filter(|more| *more > 0);
-        let more = more.map(|more| format!(" and {more} more")).unwrap_or_default();
-        names.truncate(MAX_NAMES);
-        (!names.is_empty()).then(|| format!("{kind}: {}{more}", names.join(", ")))
+        (!names.is_empty()).then(|| format!("{kind}: {}", some_names(&names)))
     });
     let servers = refusals.iter().map(|(name, why)| format!("the server {name}: {why}"));
     servers.chain(kinds).map(|line| plain_line(&line)).collect()
+}
+
+/// The first few of `names`, and how many more there are.
+pub(super) fn some_names(names: &[impl Borrow<str>]) -> String {
+    match names.split_at_checked(MAX_NAMES) {
+        Some((first, more @ [_, ..])) => format!("{} and {} more", first.join(", "), more.len()),
+        _ => names.join(", "),
+    }
 }

@@ -2,21 +2,23 @@
 
 mod bundle;
 mod missed;
+mod naming;
 mod servers;
 mod skills;
+pub(super) mod strays;
 mod unbundled;
 
 use std::path::{Path, PathBuf};
 
-use amux_model::{Error, ErrorCode, ErrorKind, MarketplaceEntry, Result, Scope, WarningKind};
-use amux_package::{Layout, Package, Support, portable_name};
+use amux_model::{Error, ErrorCode, MarketplaceEntry, Result, WarningKind};
+use amux_package::{Layout, Package, Support};
 use serde_json::{Value, json};
 
 use super::{Draft, Planner, consent, uninstall};
 use crate::document::Edit;
 use crate::files;
 use crate::resolve::{Action, actions};
-use crate::source::{Receipt, Staged};
+use crate::source::{Origin, Staged};
 use crate::state::{self, Goal, Places, State};
 use crate::target::{
     Dialect, InstallParams, Installed, Kind, Native, Override, Packaging, Route, Step, Target,
@@ -33,6 +35,7 @@ struct Translation<'a> {
     places: Places,
     /// The servers that were taken out, each with the reason.
     refusals: Vec<(String, String)>,
+    origin: &'a Origin,
     is_update: bool,
 }
 
@@ -46,11 +49,10 @@ impl Planner<'_> {
         let whole = actions::load(&staged.folder, entry, &[]).map_err(Error::plugin)?;
         let (package, is_overridden) = as_agent_sees(&whole, entry, support)?;
 
-        let name = self.package_name()?;
+        let all = state::read(target, None).await?;
+        let (name, present) = self.name_package(&whole, &all)?;
         let places = Places::of(target, &name, scope)?;
         let goal = Goal { id: name.clone(), ..self.goal(Some(places.root.clone())) };
-        let all = state::read(target, None).await?;
-        let present = self.earlier_package(&goal, &places, &all)?;
         let mut draft = Draft::new(goal, places.root.clone(), present);
         let mut translation = Translation {
             target,
@@ -58,6 +60,7 @@ impl Planner<'_> {
             package,
             places,
             refusals: Vec::new(),
+            origin: &self.resolved.provenance.origin,
             is_update: self.updates.is_some(),
         };
         match (packaging, support) {
@@ -71,53 +74,17 @@ impl Planner<'_> {
                 return Err(Error::internal("The agent has no layout for bundles"));
             }
         }
-        skills::expand_placeholders(&translation.package, &translation.places)?;
-        if packaging.route() == Some(Route::AmongSkills) {
-            skills::remove_strays(&translation.package)?;
-        }
+        draft.warnings.extend(strays::remove(&translation.package)?);
+        super::placeholders::expand_in_package(&translation.package, &translation.places)?;
         let reads_own_manifest = support.is_some_and(|it| it.manifest_in(&whole).is_some());
-        translation.describe(&whole, reads_own_manifest, &mut draft)?;
+        translation
+            .describe(&whole, reads_own_manifest, &mut draft)
+            .map_err(|error| staged.explain(error))?;
         draft.actions = Some(self.package_actions(&translation, support, draft.present.as_ref()));
-        draft.warnings.extend(doubled(target, &translation.name, scope, &whole, &all));
+        draft.warnings.extend(naming::doubled(target, &translation.name, scope, &whole, &all));
+        draft.warnings.extend(naming::read_twice(&translation, scope, &all));
         self.place_package(&translation, packaging.route(), staged, &mut draft)?;
         Ok(draft)
-    }
-
-    fn package_name(&self) -> Result<String> {
-        let name = self.updates.map_or(&self.resolved.name, |old| &old.plugin.plugin_id);
-        // The standard allows dots, which most agents refuse or replace.
-        let portable = Some(portable_name(&name.replace('.', "-"))).filter(|name| !name.is_empty());
-        portable
-            .ok_or_else(|| Error::plugin(format!("The name '{name}' has no Latin letter or digit")))
-    }
-
-    /// The earlier install of the same package among `all`. Nothing else is ever replaced.
-    fn earlier_package(
-        &self,
-        goal: &Goal,
-        places: &Places,
-        all: &[Installed],
-    ) -> Result<Option<Installed>> {
-        let taken = |what: String| {
-            let (agent, name) = (self.target.agent, &goal.id);
-            Err(Error::plugin(format!(
-                "{agent} already has another {name}, {what}; uninstall that first"
-            ))
-            .with_kind(ErrorKind::Conflict))
-        };
-        let mut namesakes =
-            all.iter().filter(|it| it.plugin.scope == self.scope && it.is_called(&goal.id));
-        let earlier = namesakes.clone().find(|it| matches!(it.kind, Kind::Package(_)));
-        match (Receipt::of_copy(&places.root), earlier, namesakes.find(|it| it.is_whole())) {
-            (Some(old), Some(_), _) if !self.is_reinstall_of(&old) => {
-                taken(format!("from {}", old.origin))
-            }
-            (None, ..) if files::is_taken(&places.home) => {
-                taken(format!("at {}", places.home.display()))
-            }
-            (_, None, Some(other)) => taken(format!("at {}", other.path().display())),
-            _ => Ok(earlier.cloned()),
-        }
     }
 
     /// What will run, and which of that the installed copy does not have. That copy is translated
@@ -160,9 +127,7 @@ impl Planner<'_> {
         let receipt = self.receipt();
         receipt.write_into(&package.root)?;
         let in_place = draft.present.as_ref().filter(|old| {
-            old.copy
-                .as_ref()
-                .is_some_and(|it| (&it.digest, &it.version) == (&receipt.digest, &receipt.version))
+            old.copy.as_ref().is_some_and(|it| it.has_content_of(&receipt))
                 && files::is_copied(&package.root, &places.root)
         });
         let mut steps =
@@ -302,30 +267,6 @@ fn as_agent_sees(
         package.servers.clone_from(&whole.servers);
     }
     Ok((package, lacks_skills || entry.is_some_and(|entry| !entry.fields.is_empty())))
-}
-
-/// A warning if the package is in the other scope too, and the project's does not hide the user's.
-fn doubled(
-    target: &Target,
-    name: &str,
-    scope: Scope,
-    package: &Package,
-    all: &[Installed],
-) -> Option<amux_model::Warning> {
-    let Packaging::Unbundled(unbundling) = target.adapter.packaging(Scope::Project) else {
-        return None;
-    };
-    let is_other = |it: &Installed| {
-        matches!(it.kind, Kind::Package(_))
-            && it.plugin.plugin_id == name
-            && it.plugin.scope != scope
-    };
-    (all.iter().any(is_other) && (unbundling.loads_both)(target, package)).then(|| {
-        let agent = target.agent;
-        WarningKind::Namesake.says(format!(
-            "{agent} may load both the user's {name} and this project's; disable one in it"
-        ))
-    })
 }
 
 /// The names of the links among a package's members.

@@ -3,10 +3,9 @@
 use std::collections::HashSet;
 
 use amux_model::Result;
-use amux_package::{Package, Skill, SkillFile, copy_contained, expand, with_standard_placeholders};
+use amux_package::{Package, Skill, SkillFile, copy_contained};
 
 use crate::files;
-use crate::state::Places;
 
 const MAX_NAME_CHARS: usize = 64;
 const MAX_DESCRIPTION_CHARS: usize = 1024;
@@ -25,7 +24,7 @@ pub(super) fn name_in_bundle(skill: &Skill) -> String {
     skill_name(folder.unwrap_or(&skill.name))
 }
 
-/// Leaves `skills/` with a folder for each of the package's skills, and no other skill.
+/// Gives each of the package's skills a folder in `skills/`.
 pub(super) fn gather(package: &mut Package) -> Result<()> {
     let home = package.root.join("skills");
     if home.is_file() {
@@ -41,43 +40,7 @@ pub(super) fn gather(package: &mut Package) -> Result<()> {
         copy_contained(&from, &package.root, &home.join(&name))?;
         (skill.path, skill.conforms) = (format!("skills/{name}"), false);
     }
-    let wanted: HashSet<_> = package.skills.iter().map(|s| package.root.join(&s.path)).collect();
-    for child in files::children(&home).into_iter().filter(|child| !wanted.contains(child)) {
-        // The rest of the folder stays, since the skills that are wanted may use it.
-        for file in files::contents(&child).iter().filter(|file| is_skill_file(file)) {
-            files::clear(&child.join(file))?;
-        }
-    }
     mend(package)
-}
-
-/// Removes each `SKILL.md` that is in none of the package's skills, such as a test's fixture. Some
-/// agents load them at any depth, even from another agent's folder.
-pub(super) fn remove_strays(package: &Package) -> Result<()> {
-    let is_in_a_skill =
-        |file: &std::path::Path| package.skills.iter().any(|it| file.starts_with(&it.path));
-    for file in
-        files::contents(&package.root).iter().filter(|it| is_skill_file(it) && !is_in_a_skill(it))
-    {
-        files::clear(&package.root.join(file))?;
-    }
-    Ok(())
-}
-
-/// Writes out the package's folders in its skills' texts, which only Claude Code would fill in.
-pub(super) fn expand_placeholders(package: &Package, places: &Places) -> Result<()> {
-    let texts =
-        package.skills.iter().filter_map(|it| SkillFile::find(&package.root.join(&it.path)));
-    for file in texts {
-        let Ok(text) = fs_err::read_to_string(&file) else { continue };
-        if text.contains("PLUGIN_ROOT}") || text.contains("PLUGIN_DATA}") {
-            fs_err::write(
-                file,
-                expand(&with_standard_placeholders(&text), &places.root, &places.data),
-            )?;
-        }
-    }
-    Ok(())
 }
 
 /// Writes the `SKILL.md` of `skill` anew, with `name` and a description that every agent accepts.
@@ -112,8 +75,4 @@ fn skill_name(text: &str) -> String {
         text.split(|c: char| !c.is_alphanumeric()).filter(|w| !w.is_empty()).collect();
     let name: String = words.join("-").chars().take(MAX_NAME_CHARS).collect();
     Some(name.trim_end_matches('-')).filter(|name| !name.is_empty()).unwrap_or("skill").to_owned()
-}
-
-fn is_skill_file(path: &std::path::Path) -> bool {
-    files::name_of(path).eq_ignore_ascii_case("SKILL.md")
 }

@@ -73,8 +73,8 @@ impl Translation<'_> {
         for skill in &self.package.skills {
             let is_free = |link: &Path| {
                 // A link to this package that leads nowhere is no skill, but is ours to replace.
-                let is_ours =
-                    fs_err::read_link(link).is_ok_and(|to| to.starts_with(&self.places.root));
+                let is_ours = fs_err::read_link(link)
+                    .is_ok_and(|to| to.starts_with(&self.places.root) || self.is_in_a_copy(&to));
                 !files::is_taken(link) || is_ours
             };
             let is_taken = |name: &str| {
@@ -112,6 +112,12 @@ impl Translation<'_> {
         }
         draft.steps.extend(stale.into_iter().map(|link| Step::Remove(link.to_owned())));
         Ok(Vec::from_iter(names))
+    }
+
+    /// Whether `folder` is in any agent's copy of this package.
+    fn is_in_a_copy(&self, folder: &Path) -> bool {
+        state::package_around(folder)
+            .is_some_and(|(name, it)| name == self.name && it.origin.is_same_place(self.origin))
     }
 
     /// The names of the skills that the agent has from elsewhere, which a link must not hide.

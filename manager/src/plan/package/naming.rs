@@ -1,0 +1,139 @@
+//! What a package is called in an agent, and what else there has that name.
+
+use std::path::Path;
+
+use amux_model::{Error, ErrorKind, Result, Scope, Source, Warning, WarningKind};
+use amux_package::{Package, portable_name};
+
+use super::Translation;
+use crate::files;
+use crate::plan::Planner;
+use crate::source::{Origin, Receipt};
+use crate::state::Places;
+use crate::target::{Installed, Kind, Packaging, Route, Target};
+
+impl Planner<'_> {
+    /// The name of `package` in the agent, and its earlier install among `all`.
+    ///
+    /// Without a manifest it is named after its folder, and many are called `skills`. So where that
+    /// name is taken, its owner's comes before it.
+    pub(super) fn name_package(
+        &self,
+        package: &Package,
+        all: &[Installed],
+    ) -> Result<(String, Option<Installed>)> {
+        let origin = &self.resolved.provenance.origin;
+        let usual = self.updates.map_or(&self.resolved.name, |old| &old.plugin.plugin_id);
+        let place = |name: &str| {
+            // The standard allows dots, which most agents refuse or replace.
+            let portable = portable_name(&name.replace('.', "-"));
+            if portable.is_empty() {
+                return Err(Error::plugin(format!(
+                    "The name '{name}' has no Latin letter or digit"
+                )));
+            }
+            self.earlier_package(&portable, all).map(|earlier| (portable, earlier))
+        };
+        let owner =
+            owner_of(origin).filter(|_| package.manifests.is_empty() && self.updates.is_none());
+        match (place(usual), owner.map(|owner| place(&format!("{owner}-{usual}")))) {
+            (Err(_), Some(Ok(owned))) | (Ok((_, None)), Some(Ok(owned @ (_, Some(_))))) => {
+                Ok(owned)
+            }
+            (usual, _) => usual,
+        }
+    }
+
+    /// The earlier install of the same package as `name`. Nothing else is ever replaced.
+    fn earlier_package(&self, name: &str, all: &[Installed]) -> Result<Option<Installed>> {
+        let places = Places::of(self.target, name, self.scope)?;
+        let taken = |what: String| {
+            let agent = self.target.agent;
+            Err(Error::plugin(format!(
+                "{agent} already has another {name}, {what}; uninstall that first"
+            ))
+            .with_kind(ErrorKind::Conflict))
+        };
+        let mut namesakes =
+            all.iter().filter(|it| it.plugin.scope == self.scope && it.is_called(name));
+        let earlier = namesakes.clone().find(|it| matches!(it.kind, Kind::Package(_)));
+        match (Receipt::of_copy(&places.root), earlier, namesakes.find(|it| it.is_whole())) {
+            (Some(old), Some(_), _) if !self.is_reinstall_of(&old) => {
+                taken(format!("from {}", old.origin))
+            }
+            (None, ..) if files::is_taken(&places.home) => {
+                taken(format!("at {}", places.home.display()))
+            }
+            (_, None, Some(other)) => taken(format!("at {}", other.path().display())),
+            _ => Ok(earlier.cloned()),
+        }
+    }
+}
+
+/// The account that has the repository, or the folder that has the folder.
+fn owner_of(origin: &Origin) -> Option<String> {
+    let place = match origin {
+        Origin::Path(path) => path.to_string_lossy().into_owned(),
+        Origin::Source(Source::Git(source)) => {
+            amux_model::RepoUrl::key_of(&amux_fetch::git::expand(&source.url))
+        }
+        _ => return None,
+    };
+    Some(files::name_of(Path::new(&place).parent()?))
+}
+
+/// A warning if the package is in the other scope too, and the project's does not hide the user's.
+pub(super) fn doubled(
+    target: &Target,
+    name: &str,
+    scope: Scope,
+    package: &Package,
+    all: &[Installed],
+) -> Option<Warning> {
+    let Packaging::Unbundled(unbundling) = target.adapter.packaging(Scope::Project) else {
+        return None;
+    };
+    let is_other = |it: &Installed| {
+        matches!(it.kind, Kind::Package(_))
+            && it.plugin.plugin_id == name
+            && it.plugin.scope != scope
+    };
+    (all.iter().any(is_other) && (unbundling.loads_both)(target, package)).then(|| {
+        let agent = target.agent;
+        WarningKind::Namesake.says(format!(
+            "{agent} may load both the user's {name} and this project's; disable one in it"
+        ))
+    })
+}
+
+/// A warning if an agent finds the package's skills in another agent's copy too. Claude Code's copy
+/// is among its skills, and some other agents search that folder.
+pub(super) fn read_twice(
+    Translation { target, name, package, places, .. }: &Translation,
+    scope: Scope,
+    all: &[Installed],
+) -> Option<Warning> {
+    package.skills.first()?;
+    let warning = if target.adapter.packaging(scope).route() == Some(Route::AmongSkills) {
+        let home = files::real_path(&places.home);
+        let searches_it = |other: &Target| {
+            let mut folders = other.facts.skills.all_folders();
+            other.facts.skills.is_nested
+                && folders.any(|(_, it)| home.starts_with(files::real_path(it)))
+        };
+        let readers = Target::detect(&target.host).into_iter().filter(searches_it);
+        let readers: Vec<_> = readers.map(|other| other.agent.as_str()).collect();
+        let readers = Some(readers.join(", ")).filter(|it| !it.is_empty())?;
+        format!(
+            "{readers} will find the skills of {}'s copy too, beside those of a copy of its own",
+            target.agent
+        )
+    } else {
+        let folder = format!("{name}.plugin");
+        let skills = all.iter().filter(|it| matches!(it.kind, Kind::Skill));
+        let mut folders = skills.flat_map(|skill| skill.path().ancestors());
+        let copy = folders.find(|it| it.ends_with(&folder))?.display();
+        format!("{} will list its skills twice, since it also finds those in {copy}", target.agent)
+    };
+    Some(WarningKind::Shared.says(warning))
+}
