@@ -49,14 +49,18 @@ struct Item {
 impl Adapter for OpenCode {
     fn facts(&self, host: &Host) -> Facts {
         let root = host.folder("XDG_CONFIG_HOME", ".config").join("opencode");
-        let skills = [
-            root.join("skills"),
-            root.join("skill"),
-            host.home.join(".claude/skills"),
-            host.home.join(".agents/skills"),
-        ];
-        let project_skills =
-            [".opencode/skills", ".opencode/skill", ".claude/skills", ".agents/skills"];
+        let is_set = |name| host.variable(name).is_some_and(|it| it == "1" || it == "true");
+        let reads_shared = !is_set("OPENCODE_DISABLE_EXTERNAL_SKILLS");
+        let reads_claudes = reads_shared
+            && !["OPENCODE_DISABLE_CLAUDE_CODE", "OPENCODE_DISABLE_CLAUDE_CODE_SKILLS"]
+                .into_iter()
+                .any(is_set);
+        let others =
+            [reads_claudes.then_some(".claude/skills"), reads_shared.then_some(".agents/skills")];
+        let others: Vec<_> = others.into_iter().flatten().collect();
+        let own = [root.join("skills"), root.join("skill")].into_iter();
+        let skills = own.chain(others.iter().map(|it| host.home.join(it))).map(|it| (User, it));
+        let project_skills = [&[".opencode/skills", ".opencode/skill"], &others[..]].concat();
         let scripts = vec![(User, root.join("plugins")), (User, root.join("plugin"))];
         let configs = config_files(host, &root, "opencode").into_iter();
         let remote = json!({"type": "remote"});
@@ -64,10 +68,7 @@ impl Adapter for OpenCode {
             command: "opencode",
             required_subcommand: None,
             is_editor: false,
-            skills: Skills::nested(
-                [skills.map(|folder| (User, folder)).to_vec(), host.in_repository(&project_skills)]
-                    .concat(),
-            ),
+            skills: Skills::nested(skills.chain(host.in_repository(&project_skills)).collect()),
             servers: configs.map(|(scope, file)| ServerTable::new(scope, file, &["mcp"])).collect(),
             dialect: Dialect {
                 stdio: json!({"type": "local"}),

@@ -7,7 +7,7 @@ use fs_err::os::unix::fs::symlink;
 use serde_json::json;
 
 use super::{skill, snapshot, with_agents, with_git};
-use crate::sandbox::Sandbox;
+use crate::sandbox::{Ran, Sandbox};
 
 const MANIFEST: &str = r#"{"name": "kit"}"#;
 
@@ -144,8 +144,11 @@ fn a_skill_that_moves_in_its_repository_is_followed_and_a_move_sideways_asks() {
 fn agents_that_search_claude_codes_skills_are_said_to_find_its_copy() {
     let sandbox = with_agents(&["claude", "opencode"]);
     skill(&sandbox, "kit/skills/review");
-    for (agent, warning) in [("claude", "opencode will find"), ("opencode", "its skills twice")] {
+    for (agent, warning) in [("claude", "searched by opencode"), ("opencode", "its skills twice")] {
         let said = sandbox.run(&["add", "../kit", "-t", agent, "-y"]).succeeded().stderr;
         assert!(said.contains(warning), "{said}");
     }
+    let mut list = sandbox.command(&["list", "opencode", "--json"]);
+    let listed = Ran::of(list.env("OPENCODE_DISABLE_CLAUDE_CODE_SKILLS", "1")).succeeded().json();
+    assert_eq!(listed.as_array().unwrap().len(), 1);
 }

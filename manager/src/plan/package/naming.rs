@@ -125,7 +125,7 @@ pub(super) fn read_twice(
         let readers: Vec<_> = readers.map(|other| other.agent.as_str()).collect();
         let readers = Some(readers.join(", ")).filter(|it| !it.is_empty())?;
         format!(
-            "{readers} will find the skills of {}'s copy too, beside those of a copy of its own",
+            "{}'s skills folder is also searched by {readers}, where these skills show twice if it is added there too",
             target.agent
         )
     } else {
