@@ -146,6 +146,8 @@ impl Tree {
         fs_err::create_dir_all(path.parent().unwrap_or(&self.root))?;
         match kind {
             Kind::Folder => fs_err::create_dir_all(path)?,
+            // A Python environment links to its maker's interpreter, and works nowhere else.
+            Kind::Link(_) if name.split('/').any(|part| matches!(part, ".venv" | "venv")) => {}
             Kind::Link(to) => self.links.push((path, to)),
             Kind::HardLink(to) => {
                 let original = self.place(&to)?;

@@ -145,6 +145,12 @@ impl Resolver<'_> {
         let origin = &self.provenance.origin;
         match origin {
             Origin::Id(id) => self.known_entry(id).await,
+            // No agent reads a marketplace from an archive.
+            Origin::Source(Source::Marketplace(entry))
+                if Origin::archive_at(&entry.location).is_some() =>
+            {
+                self.folder(origin).await
+            }
             Origin::Source(Source::Marketplace(entry)) => match self.listed_entry(entry).await? {
                 Some(native) => Ok(native),
                 None => self.folder(origin).await,

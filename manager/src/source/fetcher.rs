@@ -176,8 +176,13 @@ impl Downloader<'_> {
     pub(super) async fn stage_git(&self, source: &GitSource) -> Result<Staged> {
         // A marketplace in a folder need not be a repository.
         let is_plain = source.commit.is_none() && source.reference.is_none();
+        let inside = archive::relative_path(source.path.as_deref().unwrap_or_default())?;
+        let may_read = |it: &Origin| self.reach == Reach::Anywhere || it.content().is_some();
+        if let Some(archive) = Origin::archive_at(&source.url).filter(|it| is_plain && may_read(it))
+        {
+            return Box::pin(self.stage(&archive.inside(&inside.to_string_lossy()), None)).await;
+        }
         if let Some(root) = self.folder_at(&source.url).filter(|_| is_plain) {
-            let inside = archive::relative_path(source.path.as_deref().unwrap_or_default())?;
             let boundary = amux_package::repository_of(root).unwrap_or(root.to_owned());
             return Staged::copy_of(existing(&root.join(inside))?, &boundary);
         }

@@ -139,12 +139,13 @@ impl Offers {
                 let folder = self.folder.join(offer.path().unwrap_or_default());
                 return Ok(Origin::Path(folder.components().collect()));
             }
-            Place::Archive { origin, .. } => {
-                return Ok(match &offer.content {
-                    Content::Here { path, .. } => origin.inside(path),
-                    Content::Elsewhere(source) => Origin::Source(source.clone()),
-                });
-            }
+            Place::Archive { origin, .. } => match (&offer.content, origin.addresses().concat()) {
+                (Content::Elsewhere(source), _) => return Ok(Origin::Source(source.clone())),
+                (_, url) if offer.entry.is_some() && Origin::archive_at(&url).is_some() => {
+                    GitSource { url, ..GitSource::default() }
+                }
+                (Content::Here { path, .. }, _) => return Ok(origin.inside(path)),
+            },
         };
         let content = match &offer.content {
             Content::Elsewhere(source) => source.clone(),

@@ -122,6 +122,17 @@ impl Origin {
         inner
     }
 
+    /// The archive at `address`, if it is one. An entry of a marketplace in an archive names that
+    /// as it would a repository.
+    pub(crate) fn archive_at(address: &str) -> Option<Self> {
+        match Url::parse(address) {
+            Ok(url) if url.scheme().starts_with("http") => {
+                names_file(url.path()).then(|| download(address.to_owned()))
+            }
+            _ => Path::new(address).is_file().then(|| Self::Path(address.into())),
+        }
+    }
+
     /// Its source, which for a marketplace's entry is where the plugin's own files are.
     pub fn content(&self) -> Option<&Source> {
         match self {
@@ -145,6 +156,9 @@ impl Origin {
         if let Self::Source(source) = &mut origin {
             for address in addresses_mut(source) {
                 *address = redact_address(address);
+                if matches!(Self::archive_at(address), Some(Self::Source(_))) {
+                    *address = without_tokens(address);
+                }
             }
             if let Source::Url { url, .. } = source {
                 *url = without_tokens(url);

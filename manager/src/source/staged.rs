@@ -95,7 +95,8 @@ impl Staged {
         let is_markdown = Path::new(path).extension().is_some_and(|e| e.eq_ignore_ascii_case("md"));
         let mut names = path.rsplit(['/', '\\']);
         let name = names.find(|name| !name.eq_ignore_ascii_case("SKILL.md")).unwrap_or_default();
-        let name = FILE_ENDINGS.iter().fold(name, |name, end| name.trim_end_matches(end));
+        let ending = FILE_ENDINGS.iter().find(|end| name.to_ascii_lowercase().ends_with(**end));
+        let name = &name[..name.len() - ending.map_or(0, |end| end.len())];
         let mut staged = Self::named(name)?;
         if archive::is_archive(bytes) {
             let unpacked = staged.temporary.path().join(".unpacked");

@@ -59,6 +59,8 @@ fn an_archive_of_one_skill_is_that_skill_however_it_is_wrapped() {
     for litter in [".DS_Store", "__MACOSX/._ai", "Downloads/ai/pdf/._SKILL.md"] {
         sandbox.write(&format!("work/{litter}"), "");
     }
+    fs_err::create_dir(sandbox.path("work/.venv")).unwrap();
+    fs_err::os::unix::fs::symlink("/usr/bin/python3", sandbox.path("work/.venv/python")).unwrap();
     tar(&sandbox, "bare.skill", "-czf", &["-C", "Downloads/ai/pdf", "."]);
     tar(&sandbox, "wrapped.tar", "-cf", &[".DS_Store", "-C", "Downloads/ai", "pdf"]);
     tar(&sandbox, "nested.tar.gz", "-czf", &["."]);
@@ -105,4 +107,27 @@ fn each_skill_of_an_archive_is_picked_and_updated_from_there() {
     sandbox.json(&["update", "pi", "sheets"]);
     sandbox.json(&["install", "pi", &url, "-y"]);
     assert!(sandbox.path("home/.pi/agent/skills/office-sheets/SKILL.md").exists());
+}
+
+#[test]
+fn a_marketplace_in_an_archive_offers_what_its_entries_pick() {
+    let sandbox = with_git(&["claude"]);
+    for name in ["pdf", "art"] {
+        skill(&sandbox, &format!("work/shop-main/skills/{name}"));
+    }
+    let office = r#"{"name": "office", "source": "./", "skills": ["./skills/pdf"]}"#;
+    let marketplace = format!(r#"{{"name": "shop", "plugins": [{office}]}}"#);
+    sandbox.write("work/shop-main/.claude-plugin/marketplace.json", marketplace);
+    tar(&sandbox, "shop.tgz", "-czf", &["shop-main"]);
+    let site = Server::start(Protocol::of("skills-index"), []);
+    let bytes = fs_err::read(sandbox.path("shop.tgz")).unwrap();
+    site.fail(Fault::reply(Reply::bytes("application/gzip", bytes)).on("/shop.tgz"));
+    for source in ["../shop.tgz", &format!("{}/shop.tgz", site.root())] {
+        let origin = sandbox.json(&["add", source, "-y"])["origin"].clone();
+        let skills = snapshot(&sandbox.path("home/.claude/skills/office.plugin/skills"));
+        assert_eq!(skills.len(), 1, "{skills:?}");
+        sandbox.json(&["update", "claude", "office"]);
+        sandbox.json(&["install", "claude", origin.as_str().unwrap(), "-y"]);
+        sandbox.json(&["uninstall", "claude", "office", "-y"]);
+    }
 }

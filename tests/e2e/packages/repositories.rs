@@ -127,3 +127,12 @@ fn validate_checks_every_marketplace_and_each_plugin_by_each_manifest() {
         fs_err::remove_file(file).unwrap();
     }
 }
+
+#[test]
+fn servers_in_a_file_that_the_standard_does_not_read_are_named_as_missing() {
+    let sandbox = with_agents(&["pi"]);
+    super::package(&sandbox, "kit", "kit", "1.0.0");
+    fs_err::rename(sandbox.path("kit/mcp.json"), sandbox.path("kit/.mcp.json")).unwrap();
+    let said = sandbox.run(&["add", "../kit", "-y"]).succeeded().stderr;
+    assert!(said.contains("will not get the servers in .mcp.json"), "{said}");
+}

@@ -4,7 +4,7 @@ use std::borrow::Borrow;
 use std::collections::HashSet;
 
 use amux_model::plain_line;
-use amux_package::Package;
+use amux_package::{Layout, Package};
 
 /// How many names of one kind are spelled out.
 const MAX_NAMES: usize = 8;
@@ -36,4 +36,13 @@ pub(super) fn some_names(names: &[impl Borrow<str>]) -> String {
         Some((first, more @ [_, ..])) => format!("{} and {} more", first.join(", "), more.len()),
         _ => names.join(", "),
     }
+}
+
+/// What to say if `package` follows the standard, and has its servers where that does not look.
+pub(super) fn misplaced_servers(package: &Package) -> Option<String> {
+    let is_misplaced = package.manifests.iter().any(|it| it.layout == Layout::AgentPlugins)
+        && package.servers.is_empty()
+        && package.root.join(".mcp.json").exists();
+    let remark = "will not get the servers in .mcp.json, since the standard reads only mcp.json";
+    is_misplaced.then(|| remark.to_owned())
 }

@@ -54,6 +54,7 @@ impl Planner<'_> {
         let places = Places::of(target, &name, scope)?;
         let goal = Goal { id: name.clone(), ..self.goal(Some(places.root.clone())) };
         let mut draft = Draft::new(goal, places.root.clone(), present);
+        draft.remarks.extend(missed::misplaced_servers(&package));
         let mut translation = Translation {
             target,
             name,
