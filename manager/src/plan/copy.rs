@@ -12,15 +12,14 @@ use crate::target::Step;
 impl Planner<'_> {
     /// The step that copies `staged` to `home`, unless that very copy is there already.
     pub(super) fn place_copy(&self, staged: &Path, home: &Path) -> Result<Option<Step>> {
-        let receipt = self.receipt();
         if files::is_taken(home) {
             let earlier = Receipt::of_copy(home).filter(|earlier| self.is_reinstall_of(earlier));
             let earlier = earlier.ok_or_else(|| self.taken(home.display()))?;
-            if earlier.has_content_of(&receipt) {
+            if self.resolved.is_content_of(&earlier) {
                 return Ok(None);
             }
         }
-        receipt.write_into(staged)?;
+        self.receipt().write_into(staged)?;
         Ok(Some(Step::place(staged, home.to_owned())))
     }
 }

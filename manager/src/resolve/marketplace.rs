@@ -139,18 +139,27 @@ impl Resolver<'_> {
             .map(Some)
     }
 
-    /// Where its marketplace points now, for an entry that no listing follows and whose files are
-    /// elsewhere.
+    /// What its marketplace says now, of an entry that no listing follows. The entry may point
+    /// somewhere else, or pick other skills.
     pub(super) async fn moved_entry(&self) -> Result<Option<Source>> {
-        let is_elsewhere = |entry: &&MarketplaceEntry| !matches!(&*entry.content, Source::Git(git) if git.url == entry.location);
-        let entry = self.provenance.origin.entry().filter(is_elsewhere);
-        let Some(old) = entry.filter(|_| self.provenance.listed.is_none()) else { return Ok(None) };
-        let fetched = self.downloader.marketplace(&old.location).await?;
+        let entry = self.provenance.origin.entry().filter(|_| self.provenance.listed.is_none());
+        let Some(old) = entry.filter(|it| Origin::archive_at(&it.location).is_none()) else {
+            return Ok(None);
+        };
+        let address = old.marketplace_address();
+        let fetched = self.downloader.marketplace(&address).await?;
         let manifest = fetched.manifests.iter().find(|it| it.manifest == old.manifest);
+        // A folder of the repository can still be updated if its marketplace is not at the top.
+        let is_inside = matches!(&*old.content, Source::Git(git) if git.url == old.location);
+        let lists_it =
+            |it: &Marketplace| it.name == old.marketplace && entry_of(it, &old.plugin).is_ok();
+        if is_inside && !manifest.is_some_and(lists_it) {
+            return Ok(None);
+        }
         let gone = || Error::plugin(format!("{} has no marketplace at its top", old.location));
         let manifest = manifest.ok_or_else(|| gone().with_kind(ErrorKind::NotFound))?;
         let entry = entry_of(manifest, &old.plugin)?;
-        Ok(Some(source_of(&old.location, manifest, entry)))
+        Ok(Some(source_of(&address, manifest, entry)))
     }
 
     /// The artefact of the entry `id`. Without its files, nothing is known of what it runs.

@@ -21,7 +21,7 @@ pub use self::id::read_id;
 pub use self::options::InstallOptions;
 pub use self::server::missing_variables;
 pub use self::update::{Freshness, Update, update};
-use crate::source::{Downloader, Fetcher, Origin, Provenance, Staged};
+use crate::source::{Downloader, Fetcher, Origin, Provenance, Receipt, Staged};
 use crate::target::{Installed, Native, Target};
 
 /// What exactly is to be installed. It travels with the plan.
@@ -43,6 +43,17 @@ pub struct Resolved {
     pub actions: Vec<Action>,
     /// What it turned out to hold or to run that has a source of its own.
     pub contents: Vec<Source>,
+}
+
+impl Resolved {
+    /// Whether `copy` is of the same files, at the same version, and with the same picks of them.
+    pub(crate) fn is_content_of(&self, copy: &Receipt) -> bool {
+        let [ours, theirs] =
+            [&self.provenance.origin, &copy.origin].map(|it| it.entry().map(|entry| &entry.fields));
+        self.digest.as_ref().is_some_and(|digest| copy.has_digest(digest))
+            && self.version == copy.version
+            && ours.zip(theirs).is_none_or(|(ours, theirs)| ours == theirs)
+    }
 }
 
 /// A plugin that is resolved, with its files at hand, ready to be checked and planned for.

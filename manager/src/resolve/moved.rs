@@ -1,5 +1,7 @@
 //! Finds a plugin that is not at the top of its source: further down, or moved since its install.
 
+use std::collections::BTreeSet;
+
 use amux_model::{ErrorKind, GitSource, Result, Source, WarningKind};
 use amux_package::{Offer, Package, discover, has_manifest, is_offered, lone_skills};
 
@@ -59,8 +61,8 @@ impl Resolver<'_> {
                 && source.path.as_deref().is_none_or(is_offered);
             is_named && is_same_kind(offer) && !is_fixture
         };
-        let paths: Vec<_> = offers.iter().filter(is_it).filter_map(Offer::path).collect();
-        let [path] = paths[..] else { return Err(error) };
+        let paths: BTreeSet<_> = offers.iter().filter(is_it).filter_map(Offer::path).collect();
+        let [path] = Vec::from_iter(paths)[..] else { return Err(error) };
         let moved = Origin::Source(Source::Git(whole)).inside(path);
         let warning = WarningKind::Other.says(format!("It has moved to {moved}"));
         let mut artefact = self.folder_instead(moved).await?;

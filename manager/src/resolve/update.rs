@@ -115,9 +115,7 @@ impl Resolver<'_> {
             Some(source) => self.folder_instead(Origin::Source(source)).await?,
             None => self.follow(old).await?,
         };
-        let resolved = &artefact.resolved;
-        let is_same = resolved.digest.as_ref().is_some_and(|it| copy.has_digest(it))
-            && resolved.version == copy.version;
+        let is_same = artefact.resolved.is_content_of(copy);
         Ok(if is_same { unchanged(&self.provenance.origin) } else { found(artefact) })
     }
 

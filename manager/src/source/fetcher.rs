@@ -7,12 +7,13 @@ use amux_fetch::git::{self, Checkouts, Git, Reach};
 use amux_fetch::{Client, Memo, Patience, archive};
 use amux_model::secret::MASK;
 use amux_model::{Error, ErrorKind, GitSource, Result, Source};
-use amux_package::Marketplace;
+use amux_package::{Marketplace, SkillFile, discover, has_manifest};
 use url::Url;
 
 use super::npm::{Documents, Npm};
 use super::origin::{IN_DOWNLOAD, split_archive};
 use super::{Origin, Provenance, Staged};
+use crate::files;
 use crate::host::Host;
 
 /// The most that one download may be.
@@ -76,7 +77,22 @@ impl Fetcher {
     /// `origin`, as read from `typed`, with what only its repository can tell about that address.
     pub async fn locate(&self, typed: &str, origin: Origin) -> Result<Origin> {
         let Origin::Source(Source::Git(source)) = origin else { return Ok(origin) };
-        Ok(Origin::Source(Source::Git(self.for_user().git().locate(typed, source).await?)))
+        let git = self.for_user().git();
+        let mut source = git.locate(typed, source).await?;
+        if let Some(path) = source.path.clone().filter(|_| git::Page::parse(typed).is_some())
+            && let Ok(checkout) = git.checkout(&source).await
+            && is_only_a_part(&checkout.folder)
+        {
+            // The page shows a part of a skill or a plugin, such as its scripts.
+            let top = git.checkout(&GitSource { path: None, ..source.clone() }).await?.root;
+            let is_whole = |it: &&Path| {
+                has_manifest(&top.join(it)) || SkillFile::find(&top.join(it)).is_some()
+            };
+            if let Some(whole) = Path::new(&path).ancestors().find(is_whole) {
+                source.path = whole.to_str().filter(|it| !it.is_empty()).map(str::to_owned);
+            }
+        }
+        Ok(Origin::Source(Source::Git(source)))
     }
 
     /// For what the user typed or configured.
@@ -244,6 +260,13 @@ impl Downloader<'_> {
         }
         Ok(staged)
     }
+}
+
+/// Whether `folder` has files, but nothing that any agent could install. Code for one agent has a
+/// manifest that only its adapter reads.
+fn is_only_a_part(folder: &Path) -> bool {
+    let has_code = ["package.json", "plugin.yaml"].iter().any(|name| folder.join(name).exists());
+    !has_code && !files::children(folder).is_empty() && discover(folder).is_err()
 }
 
 /// The download that `source` is or is in, and the folder in that.

@@ -79,11 +79,6 @@ impl Receipt {
             || (self.files.is_empty() && digest.split('+').next() == Some(&self.digest))
     }
 
-    /// Whether `new` is of the same files, at the same version.
-    pub(crate) fn has_content_of(&self, new: &Self) -> bool {
-        self.has_digest(&new.digest) && self.version == new.version
-    }
-
     pub(crate) fn provenance(&self) -> Provenance {
         Provenance { listed: self.listed.clone(), ..Provenance::typed(self.origin.clone()) }
     }

@@ -16,7 +16,7 @@ fn a_page_leads_to_its_ref_and_folder_whatever_slashes_the_ref_has() {
     repository.commit(&[("README.md", "# Tools\n## Getting started\n")]);
     repository.git(&["switch", "--create", "feature/a/b"]);
     skill(&sandbox, "hub/acme/tools/skills/new");
-    let commit = repository.commit(&[]);
+    let commit = repository.commit(&[("skills/new/scripts/run.py", "")]);
     repository.git(&["tag", "tools/v2"]);
     repository.git(&["update-ref", "refs/pull/7/head", &commit]);
     repository.git(&["switch", "main"]);
@@ -30,6 +30,7 @@ fn a_page_leads_to_its_ref_and_folder_whatever_slashes_the_ref_has() {
         ("/tree/feature/a/b/skills/new", "new"),
         ("/blob/feature/a/b/skills/new/SKILL.md#L2", "new"),
         ("/raw/refs/heads/feature/a/b/skills/new/SKILL.md", "new"),
+        ("/blob/feature/a/b/skills/new/scripts/run.py", "new"),
         ("/releases/tag/tools/v2", "new old"),
         ("/pull/7/files", "new old"),
         (&format!("/commit/{commit}"), "new old"),

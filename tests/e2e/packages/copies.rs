@@ -152,3 +152,23 @@ fn agents_that_search_claude_codes_skills_are_said_to_find_its_copy() {
     let listed = Ran::of(list.env("OPENCODE_DISABLE_CLAUDE_CODE_SKILLS", "1")).succeeded().json();
     assert_eq!(listed.as_array().unwrap().len(), 1);
 }
+
+#[test]
+fn an_update_takes_the_skills_that_the_entry_picks_now() {
+    let sandbox = with_git(&["pi"]);
+    let repository = Repository::new(sandbox.path("shop"));
+    let release = |source: &str, skills: &[&str]| {
+        let office = json!({ "name": "office", "source": source, "skills": skills });
+        let marketplace = json!({ "name": "shop", "plugins": [office] }).to_string();
+        repository.commit(&[(".claude-plugin/marketplace.json", &marketplace), ("plugins/x", "")]);
+    };
+    skill(&sandbox, "shop/office/pdf");
+    skill(&sandbox, "shop/office/sheets");
+    release("./office", &["./pdf"]);
+    sandbox.json(&["add", &repository.url(), "-y"]);
+
+    repository.git(&["mv", "office", "plugins"]);
+    release("./plugins/office", &["./sheets"]);
+    sandbox.json(&["update", "pi", "office"]);
+    assert_eq!(files(&sandbox, "home/.pi/agent/skills"), ["office-sheets"]);
+}

@@ -125,10 +125,9 @@ impl Planner<'_> {
         draft: &mut Draft,
     ) -> Result<()> {
         let (target, Translation { name, package, places, .. }) = (self.target, translation);
-        let receipt = self.receipt();
-        receipt.write_into(&package.root)?;
+        self.receipt().write_into(&package.root)?;
         let in_place = draft.present.as_ref().filter(|old| {
-            old.copy.as_ref().is_some_and(|it| it.has_content_of(&receipt))
+            old.copy.as_ref().is_some_and(|it| self.resolved.is_content_of(it))
                 && files::is_copied(&package.root, &places.root)
         });
         let mut steps =
