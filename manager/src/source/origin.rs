@@ -84,7 +84,9 @@ impl Origin {
             let is_markdown = path.to_ascii_lowercase().ends_with(".md");
             let is_raw = page.download.as_deref() == Some(typed);
             let is_download = match is_markdown {
-                true if path.ends_with("/SKILL.md") => has_token,
+                true if path.ends_with("/SKILL.md") => {
+                    has_token || (is_raw && format == Some(Format::SkillFile))
+                }
                 true => is_raw || format == Some(Format::SkillFile),
                 false => is_file,
             };
@@ -204,8 +206,14 @@ impl Origin {
     /// Whether both are from the same place. That holds for a folder that has moved up or down in
     /// its repository, but not sideways: where many share a repository, that may be another's.
     pub(crate) fn is_same_place(&self, other: &Self) -> bool {
-        let (Self::Source(Source::Git(ours)), Self::Source(Source::Git(theirs))) = (self, other)
-        else {
+        let in_git = |origin: &Self| match origin {
+            Self::Source(Source::Git(source)) => Some(source.clone()),
+            Self::Source(Source::Url { url, .. }) if url.ends_with("/SKILL.md") => {
+                git::Page::parse(url).map(|page| page.source)
+            }
+            _ => None,
+        };
+        let Some((ours, theirs)) = &in_git(self).zip(in_git(other)) else {
             return self.key() == other.key();
         };
         let repository = |source: &GitSource| RepoUrl::key_of(&git::expand(&source.url));

@@ -33,7 +33,7 @@ pub(super) fn remove(package: &Package) -> Result<Vec<Warning>> {
         all.iter().map(PathBuf::as_path).filter(|it| is_wanted(it)).chain(prompts).collect();
     while let Some(file) = unread.pop().filter(|_| !unused.is_empty()) {
         let text = read_text(&root.join(file), MAX_SKILL_BYTES).unwrap_or_default();
-        let names = folder_names(&text);
+        let names = folder_names(&text, file.extension().is_some_and(|end| end == "md"));
         for used in unused.extract_if(.., |folder| names.contains(&*files::name_of(folder))) {
             unread.extend(all.iter().map(PathBuf::as_path).filter(|it| it.starts_with(used)));
         }
@@ -65,10 +65,10 @@ pub(crate) fn tidy_skill(folder: &Path, name: &str) -> Result<Option<Warning>> {
     }))
 }
 
-/// Each word of `text` that is part of a path.
-fn folder_names(text: &str) -> HashSet<&str> {
+/// Each word of `text` that may name a folder. Prose spells a path out, but code may join one.
+fn folder_names(text: &str, is_prose: bool) -> HashSet<&str> {
     let words = text.split(|c: char| !c.is_alphanumeric() && !"-_./\\".contains(c));
-    let paths = words.filter(|word| word.contains(['/', '\\']));
+    let paths = words.filter(|word| !is_prose || word.contains(['/', '\\']));
     paths.flat_map(|path| path.trim_end_matches('.').split(['/', '\\'])).collect()
 }
 
