@@ -89,7 +89,9 @@ impl Job<'_> {
                     values.extend(value.map(|it| (variable.name, it)));
                 }
                 options.env.clone_from(&values);
-                self.plan_install(&target, provenance, &options, Preference::Native, warnings).await
+                let plan =
+                    self.plan_install(&target, provenance, &options, Preference::Native, warnings);
+                Box::pin(plan).await
             };
             changes.push(Change::new(agent, Box::pin(plan).await));
         }
@@ -200,7 +202,9 @@ impl Job<'_> {
         }
         let options = InstallOptions { scope: Some(scope), ..InstallOptions::default() };
         let provenance = Provenance::typed(origin.clone());
-        self.plan_install(target, provenance, &options, Preference::Translated, Vec::new()).await
+        let plan =
+            self.plan_install(target, provenance, &options, Preference::Translated, Vec::new());
+        Box::pin(plan).await
     }
 
     async fn plan_install(
