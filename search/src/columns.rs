@@ -32,7 +32,7 @@ macro_rules! cells {
         }
     )+};
 }
-cells!(u8, u32, u64, f32);
+cells!(u8, u16, u32, u64, f32);
 
 /// An array that is read in place from the mapped file.
 pub(crate) struct Column<T, const N: usize> {
@@ -118,6 +118,9 @@ columns! {
     length: u8,
     /// How many words its name has.
     name_length: u8,
+    /// The rows' first words end to end, for [`crate::pairs`], and where each row's end.
+    stems: u16,
+    stems_end: u32,
     /// Its shelf, agents, formats and category, as [`crate::filter::Traits`].
     traits: u64,
     /// What its scores are multiplied by.
@@ -152,11 +155,28 @@ impl Columns {
     /// The rows that have the id or name with this fingerprint.
     pub fn rows_with(&self, fingerprint: u64) -> impl Iterator<Item = DocId> {
         let all = self.fingerprints.cells();
-        let first = all.partition_point(|cell| u64::read(*cell) < fingerprint);
+        let is_before = |cell: &[u8; 8]| u64::read(*cell) < fingerprint;
+        // Hashes are spread evenly, so the place can be guessed, which touches fewer pages.
+        let guess = (((fingerprint >> 32) * all.len() as u64) >> 32) as usize;
+        let margin = 2 * all.len().isqrt();
+        let near = guess.saturating_sub(margin)..all.len().min(guess + margin);
+        let first = match all[near.clone()].partition_point(is_before) {
+            place if 0 < place && place < near.len() => near.start + place,
+            _ => all.partition_point(is_before),
+        };
         let rows = all[first..].iter().zip(&self.fingerprinted.cells()[first..]);
         rows.take_while(move |(cell, _)| u64::read(**cell) == fingerprint)
             .map(|(_, row)| u32::read(*row))
     }
+}
+
+/// Loads `parts` of the index into the processor's cache. Rows that lie far apart are slow to read one
+/// after another, but a loop that does nothing else waits for many of them at once.
+pub(crate) fn prefetch<'a>(parts: impl Iterator<Item = &'a [u8]>) {
+    const CACHE_LINE: usize = 64;
+    let parts: Vec<_> = parts.collect();
+    let lines = parts.iter().flat_map(|part| part.iter().step_by(CACHE_LINE).chain(part.last()));
+    std::hint::black_box(lines.fold(0, |sum, byte| sum ^ byte));
 }
 
 /// What a fingerprint is taken of.

@@ -30,7 +30,11 @@ impl Ranking<'_> {
 
         let names = plan.name_matches(row).iter();
         let whole_name = f32::from(plan.is_answered(candidate.tally)) * plan.whole_name_points;
-        let others = [("name has every word", whole_name), ("similar meaning", candidate.meaning)];
+        let others = [
+            ("name has every word", whole_name),
+            ("has words side by side", candidate.pairs),
+            ("similar meaning", candidate.meaning),
+        ];
         for (reason, points) in
             names.map(|it| (it.reason, it.weight * self.name_points())).chain(others)
         {

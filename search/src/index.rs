@@ -11,13 +11,13 @@ use tantivy::directory::MmapDirectory;
 use tantivy::schema::{Field, IndexRecordOption, Schema, TextFieldIndexing, TextOptions};
 use tantivy::{Directory, DocId, InvertedIndexReader, SegmentReader};
 
-use crate::columns::Columns;
+use crate::columns::{Columns, prefetch};
 use crate::lexicon::Lexicon;
 use crate::rows::Rows;
 use crate::weights::Bm25;
 
 /// The version of the index's files, analysis and word table. Any other version is built anew.
-pub const FORMAT: u32 = 2;
+pub const FORMAT: u32 = 3;
 
 pub(crate) const MANIFEST_FILE: &str = "amux.json";
 pub(crate) const COLUMNS_FILE: &str = "columns";
@@ -116,8 +116,8 @@ impl Index {
         self.segment.max_doc()
     }
 
-    pub(crate) fn bm25(&self, query_words: usize) -> Bm25 {
-        Bm25::new(self.rows(), self.manifest.average_length, query_words)
+    pub(crate) fn bm25(&self) -> Bm25 {
+        Bm25::new(self.rows(), self.manifest.average_length)
     }
 
     pub(crate) fn tag_keys(&self) -> Result<Arc<InvertedIndexReader>> {
@@ -125,7 +125,13 @@ impl Index {
     }
 
     pub(crate) fn json(&self, row: DocId) -> Result<&str> {
-        self.stored.json(&self.columns, row)
+        let json = self.stored.bytes(&self.columns, row);
+        str::from_utf8(json.ok_or_else(|| damaged("a row is out of place"))?).map_err(damaged)
+    }
+
+    /// Makes [`Self::json`] of these rows quicker.
+    pub(crate) fn prefetch_json(&self, rows: impl Iterator<Item = DocId>) {
+        prefetch(rows.filter_map(|row| self.stored.bytes(&self.columns, row)));
     }
 
     pub(crate) fn parse<T: DeserializeOwned>(&self, row: DocId) -> Result<T> {

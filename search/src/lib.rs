@@ -29,6 +29,7 @@ mod index;
 mod lexicon;
 mod lookup;
 pub mod meaning;
+mod pairs;
 mod plan;
 mod query;
 mod rank;

@@ -1,23 +1,28 @@
 //! Scores the rows that match, and decides which of them are relevant.
 //!
 //! Words pick a shortlist, and meaning and names add to it. Each row on it scores
-//! `(words + meaning + name) × standing`. The other relevant rows follow, scored without meaning,
+//! `(words + meaning + name) × standing`. The other relevant rows follow, scored by single words,
 //! and are only worked out for a caller who pages that far, counts or sorts.
 
-use std::cmp::{Ordering, Reverse};
+use std::cmp::Ordering;
 
 use amux_model::Result;
 use tantivy::DocId;
 
+use crate::columns::prefetch;
 use crate::filter::Filter;
+use crate::meaning::offer_similar;
 use crate::plan::{FULL_COVERAGE, Plan};
 use crate::scan::{Match, Tally, scan};
 use crate::top::Top;
 use crate::weights::{
-    self, COVERS_ENOUGH, COVERS_SOME, FEEDBACK, FEEDBACK_DECAY, FEEDBACK_ROWS, Meaning,
-    SHORTLIST_BY_MEANING, SHORTLIST_BY_WORDS, SIMILAR_ENOUGH,
+    self, BEST_SENTENCE, COVERS_ENOUGH, COVERS_SOME, SHORTLIST_BY_MEANING, SHORTLIST_BY_WORDS,
+    SIMILAR_ENOUGH,
 };
 use crate::{Index, Query};
+
+/// How many rows' vectors are loaded at a time.
+const PREFETCHED: usize = 256;
 
 /// A row in a higher tier comes first, whatever its score.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -38,6 +43,8 @@ pub(crate) struct Candidate {
     pub score: f32,
     /// What it earned by meaning, before standing.
     pub meaning: f32,
+    /// What it earned by pairs of words, before standing.
+    pub pairs: f32,
     /// The part of `score` that the ranking model added.
     pub from_model: f32,
     pub tally: Tally,
@@ -53,10 +60,7 @@ impl Candidate {
 
 struct Shortlisted {
     found: Match,
-    /// To the query, which decides whether it is relevant.
     similarity: f32,
-    /// To the query and to the best rows, which counts for its score.
-    with_feedback: f32,
 }
 
 /// One query's matches, and the scale on which they are judged.
@@ -91,12 +95,11 @@ impl<'a> Ranking<'a> {
     }
 
     fn among(index: &'a Index, plan: &'a Plan, filter: &Filter) -> Result<Self> {
-        let meaning = Meaning::new(plan);
         let named = || plan.names.iter().map(|it| it.row).filter(|row| filter.admits(*row));
         let mut similar = Top::new(SHORTLIST_BY_MEANING);
         if let Some(probe) = plan.probe.as_ref().filter(|_| plan.is_understood()) {
             let compared = weights::rows_compared(plan, index.rows());
-            index.offer_similar(probe, filter, (compared, meaning.finds_from), &mut similar);
+            offer_similar(index, probe, filter, compared, weights::finds_from(plan), &mut similar);
         }
         let mut rows: Vec<_> = named().chain(similar.rows()).collect();
         rows.sort_unstable();
@@ -114,44 +117,21 @@ impl<'a> Ranking<'a> {
         // Whoever types a plugin's name wants that plugin, even if it is for another agent.
         ranking.spares_named =
             !plan.is_one_known_word && plan.is_name && !named().any(|row| ranking.is_usable(row));
-        rows.extend(ranking.best_by_words(&meaning));
+        rows.extend(ranking.best_by_words());
         rows.sort_unstable();
         rows.dedup();
-        let entry = |row| {
-            let similarity = ranking.similarity(row);
-            Shortlisted { found: ranking.match_of(row), similarity, with_feedback: similarity }
-        };
+        prefetch(rows.iter().map(|row| index.code(*row).as_slice()));
+        plan.pairs.prefetch(index, &rows);
+        let entry =
+            |row| Shortlisted { found: ranking.match_of(row), similarity: ranking.similarity(row) };
         ranking.shortlist = rows.into_iter().map(entry).collect();
         let best = ranking.shortlist.iter().map(|it| it.similarity).fold(0.0, f32::max);
         ranking.similar_enough = SIMILAR_ENOUGH * best;
-        if plan.is_phrase {
-            ranking.add_feedback();
-        }
         Ok(ranking)
     }
 
-    /// Pseudo-relevance feedback: a row that resembles the best ones is likely to be on the subject.
-    fn add_feedback(&mut self) {
-        let earned = |it: &Shortlisted| it.found.tally.points + self.meaning_points * it.similarity;
-        let key = |it: &Shortlisted| {
-            (
-                Reverse(earned(it).max(0.0).to_bits()),
-                self.index.columns.standing_rank.at(it.found.row),
-            )
-        };
-        let mut best: Vec<_> = self.shortlist.iter().map(|it| (key(it), it.found.row)).collect();
-        best.sort_unstable();
-        let weights = std::iter::successors(Some(1.0), |weight| Some(weight * FEEDBACK_DECAY));
-        let centroid =
-            self.index.centroid(best.iter().map(|(_, row)| *row).zip(weights).take(FEEDBACK_ROWS));
-        for it in &mut self.shortlist {
-            it.with_feedback +=
-                FEEDBACK * (self.index.similarity(&centroid, it.found.row) - it.similarity);
-        }
-    }
-
     /// Also sets the scale, from the best that any row earns by words.
-    fn best_by_words(&mut self, meaning: &Meaning) -> impl Iterator<Item = DocId> + use<> {
+    fn best_by_words(&mut self) -> impl Iterator<Item = DocId> + use<> {
         let (mut top, mut points, mut coverage) = (Top::new(SHORTLIST_BY_WORDS), 0, 0);
         let (plan, standings) = (self.plan, self.index.columns.standing.cells());
         for Match { row, tally } in &self.matches {
@@ -165,7 +145,7 @@ impl<'a> Ranking<'a> {
             }
         }
         let points = if points == 0 { plan.worth } else { f32::from_bits(points) };
-        self.meaning_points = meaning.weight * self.plan.understood * points;
+        self.meaning_points = weights::meaning_points(plan, points);
         self.best_coverage = coverage.clamp(1, FULL_COVERAGE).into();
         top.rows()
     }
@@ -180,11 +160,11 @@ impl<'a> Ranking<'a> {
     /// All other results, in no order.
     pub fn tail(&self) -> Vec<Candidate> {
         let mut tail: Vec<_> = self.shortlisted().filter(|it| it.tier < Tier::Shortlist).collect();
-        for found in self.matches.iter().filter(|it| self.is_in_tail(it)) {
+        for found in self.rest() {
             tail.push(if self.is_usable(found.row) {
-                self.candidate(*found, Tier::Rest, 0.0)
+                self.candidate(*found, Tier::Rest, 0.0, 0.0)
             } else {
-                self.candidate(*found, Tier::Unusable, self.similarity(found.row))
+                self.candidate(*found, Tier::Unusable, self.similarity(found.row), 0.0)
             });
         }
         tail
@@ -192,8 +172,8 @@ impl<'a> Ranking<'a> {
 
     /// The rows of all results, in no order.
     pub fn rows(&self) -> impl Iterator<Item = DocId> {
-        let rest = self.matches.iter().filter(|it| self.is_in_tail(it)).map(|it| it.row);
-        self.shortlisted().map(|it| it.row).chain(rest)
+        let shortlisted = self.shortlist.iter().filter(|it| self.stays_shortlisted(it));
+        shortlisted.map(|it| &it.found).chain(self.rest()).map(|it| it.row)
     }
 
     /// Whether `row` is among the results.
@@ -211,7 +191,24 @@ impl<'a> Ranking<'a> {
 
     fn shortlisted(&self) -> impl Iterator<Item = Candidate> {
         let relevant = self.shortlist.iter().filter(|it| self.stays_shortlisted(it));
-        relevant.map(|it| self.candidate(it.found, self.tier(it.found.row), it.with_feedback))
+        relevant.map(|Shortlisted { found, similarity }| {
+            let to_sentences =
+                self.plan.sentences.iter().map(|it| self.index.similarity(it, found.row));
+            let to_closest = to_sentences.reduce(f32::max).unwrap_or(*similarity);
+            let similarity = similarity + BEST_SENTENCE * (to_closest - similarity);
+            let pairs = self.plan.pairs.points(self.index, found.row);
+            self.candidate(*found, self.tier(found.row), similarity, pairs)
+        })
+    }
+
+    /// The relevant rows that are not on the shortlist.
+    fn rest(&self) -> impl Iterator<Item = &Match> {
+        self.matches.chunks(PREFETCHED).flat_map(|batch| {
+            let is_doubtful =
+                |it: &&Match| (COVERS_SOME..COVERS_ENOUGH).contains(&self.coverage(it));
+            prefetch(batch.iter().filter(is_doubtful).map(|it| self.index.code(it.row).as_slice()));
+            batch.iter().filter(|it| self.is_in_tail(it))
+        })
     }
 
     fn tier(&self, shortlisted: DocId) -> Tier {
@@ -249,15 +246,21 @@ impl<'a> Ranking<'a> {
         }
     }
 
-    fn candidate(&self, Match { row, tally }: Match, tier: Tier, similarity: f32) -> Candidate {
+    fn candidate(
+        &self,
+        Match { row, tally }: Match,
+        tier: Tier,
+        similarity: f32,
+        pairs: f32,
+    ) -> Candidate {
         let (plan, columns) = (self.plan, &self.index.columns);
         let whole_name = f32::from(plan.is_answered(tally)) * plan.whole_name_points;
         let names: f32 = plan.name_matches(row).iter().map(|it| it.weight).sum();
         let meaning = self.meaning_points * similarity.max(0.0);
-        let earned = tally.points + whole_name + names * self.name_points() + meaning;
+        let earned = tally.points + pairs + whole_name + names * self.name_points() + meaning;
         let (score, standing_rank) =
             (earned * columns.standing.at(row), columns.standing_rank.at(row));
-        Candidate { row, tier, score, meaning, from_model: 0.0, tally, standing_rank }
+        Candidate { row, tier, score, meaning, pairs, from_model: 0.0, tally, standing_rank }
     }
 
     fn match_of(&self, row: DocId) -> Match {

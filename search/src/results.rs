@@ -74,11 +74,13 @@ impl Search<'_> {
         let tail = std::iter::once_with(|| sorted_lazily(ranking.tail(), self.depth)).flatten();
         let shown = head.into_iter().chain(tail).map(|best| (merger.shown_as(best.row), best));
         let page = shown.filter(|(row, _)| seen.insert(*row)).take(self.depth);
+        let page: Vec<_> = page.skip(self.query.offset).collect();
+        self.index.prefetch_json(page.iter().map(|(row, _)| *row));
         let hit = |(row, best)| {
             let parts = self.query.explain.then(|| ranking.explain(&best)).transpose()?;
             self.hit(row, &parts.unwrap_or_default())
         };
-        page.skip(self.query.offset).map(hit).collect()
+        page.into_iter().map(hit).collect()
     }
 
     /// `named` are the sorted rows that the text names exactly.

@@ -51,9 +51,9 @@ impl Rows {
         Ok(Self(file))
     }
 
-    pub fn json(&self, columns: &Columns, row: DocId) -> Result<&str> {
+    /// `None` if the index is damaged.
+    pub fn bytes(&self, columns: &Columns, row: DocId) -> Option<&[u8]> {
         let end = |row| usize::try_from(columns.row_end.at(row)).unwrap_or(usize::MAX);
-        let json = self.0.get(row.checked_sub(1).map_or(0, end)..end(row));
-        str::from_utf8(json.ok_or_else(|| damaged("a row is out of place"))?).map_err(damaged)
+        self.0.get(row.checked_sub(1).map_or(0, end)..end(row))
     }
 }

@@ -3,6 +3,7 @@
 //! Rows are taken a window at a time, so that the sums stay in the processor's cache.
 
 use amux_model::Result;
+use multiversion::multiversion;
 use tantivy::postings::{BlockSegmentPostings, TermInfo};
 use tantivy::schema::IndexRecordOption::{Basic, WithFreqs};
 use tantivy::{DocId, InvertedIndexReader};
@@ -13,6 +14,8 @@ use crate::index::damaged;
 use crate::plan::{Clause, Place, Plan};
 use crate::weights::Bm25;
 
+/// See [`take_slots`].
+const UNROLLED: usize = 4;
 const WINDOW: u32 = 2048;
 type Window = [Tally; WINDOW as usize];
 
@@ -142,6 +145,7 @@ pub(crate) fn scan(
     let mut matches = Vec::with_capacity(pinned.len() + plan.holders().min(index.rows() as usize));
     let mut window: Window = [Tally::default(); _];
     let mut touched = [0_u64; WINDOW as usize / 64];
+    let mut slots = [0; WINDOW as usize + UNROLLED];
 
     while let Some(first) =
         major.iter().filter_map(Cursor::row).chain(pinned.first().copied()).min()
@@ -165,19 +169,41 @@ pub(crate) fn scan(
             cursor
                 .read_until(end, &mut window, |row| touched[slot(row) / 64] >> (row % 64) & 1 == 1);
         }
-        for (first, bits) in (start..).step_by(64).zip(&mut touched) {
-            let mut bits = std::mem::take(bits);
-            matches.extend((0..bits.count_ones()).map(|_| {
-                let row = first + bits.trailing_zeros();
-                bits &= bits - 1;
-                Match { row, tally: std::mem::take(&mut window[slot(row)]) }
-            }));
-        }
+        let count = take_slots(&mut touched, &mut slots);
+        matches.extend(slots[..count].iter().map(|slot| {
+            let row = start + u32::from(*slot);
+            Match { row, tally: std::mem::take(&mut window[self::slot(row)]) }
+        }));
     }
     if !filter.is_open {
         matches.retain(|it| filter.admits(it.row));
     }
     Ok(matches)
+}
+
+/// Writes the places of the set bits to `slots`, clears them, and gives their number.
+///
+/// It writes a fixed number of places at a time, some in vain, since a loop that stopped at the last
+/// bit of each word would be mispredicted for most words.
+#[multiversion(targets("x86_64+popcnt+bmi1"))]
+#[expect(clippy::cast_possible_truncation, reason = "at most 64")]
+fn take_slots(touched: &mut [u64], slots: &mut [u16]) -> usize {
+    let mut count = 0;
+    for (first, bits) in (0..).step_by(64).zip(touched) {
+        let (mut bits, mut next) = (std::mem::take(bits), count);
+        count += bits.count_ones() as usize;
+        loop {
+            for slot in &mut slots[next..next + UNROLLED] {
+                *slot = first + bits.trailing_zeros() as u16;
+                bits &= bits.wrapping_sub(1);
+            }
+            next += UNROLLED;
+            if bits == 0 {
+                break;
+            }
+        }
+    }
+    count
 }
 
 #[inline]
@@ -191,4 +217,21 @@ pub(crate) fn points_of(index: &Index, plan: &Plan, clause: &Clause, row: DocId)
     cursor.seek(row);
     cursor.read_until(row + 1, &mut window, |_| true);
     Ok(window[slot(row)].points)
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn every_set_bit_gives_its_slot() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for density in [0.0, 0.02, 0.5, 1.0] {
+            let expected: Vec<_> = (0..256_u16).filter(|_| random.f32() < density).collect();
+            let (mut touched, mut slots) = ([0; 4], [0; 256 + super::UNROLLED]);
+            for slot in &expected {
+                touched[usize::from(slot / 64)] |= 1 << (slot % 64);
+            }
+            let count = super::take_slots(&mut touched, &mut slots);
+            assert_eq!((&slots[..count], touched), (&*expected, [0; 4]));
+        }
+    }
 }

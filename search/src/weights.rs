@@ -5,20 +5,18 @@
 
 use crate::plan::Plan;
 
-/// A query of up to the first number of words is terse, and one of the second is a whole task.
-/// Each of the next three weights moves from its first value to its second in between.
-const QUERY_WORDS: [f32; 2] = [8.0, 48.0];
-/// BM25's k1. Descriptions are short, so saying a word twice proves little.
-const SATURATION: [f32; 2] = [0.7, 1.2];
-/// BM25's b. The longer the query, the more words a long row matches by chance.
-const LENGTH_MATTERS: [f32; 2] = [0.6, 0.9];
+/// BM25's k1 and b.
+const SATURATION: f32 = 0.8;
+const LENGTH_MATTERS: f32 = 0.7;
 /// Above 1, so that one telling word beats several common ones.
-const RARITY_POWER: [f32; 2] = [1.2, 1.5];
+const RARITY_POWER: f32 = 1.2;
 /// BM25's k3: a long request repeats what it is about.
 const QUERY_SATURATION: f32 = 6.0;
 
 /// A word in a name earns this on top, shared among the name's words.
-pub(crate) const NAME_WORD: f32 = 0.5;
+pub(crate) const NAME_WORD: f32 = 0.7;
+/// Two words that stand side by side, as in the query, earn this share of their rarities on top.
+pub(crate) const PAIR: f32 = 0.6;
 /// A name that holds every word, times the query's worth.
 pub(crate) const NAME_HOLDS_ALL: f32 = 2.2;
 /// It is halved where this many names have the word, which is then no name but a subject.
@@ -51,7 +49,7 @@ pub(crate) const CORRECTION: f32 = 0.7;
 pub(crate) const RELATIVE: f32 = 0.35;
 
 /// What a curated marketplace or a registry's badge adds to a standing of 1.
-pub(crate) const OFFICIAL: f32 = 0.7;
+pub(crate) const OFFICIAL: f32 = 0.85;
 /// What a product's own namespace adds. It proves who made a plugin, but anyone can have one.
 pub(crate) const OWN_NAMESPACE: f32 = 0.2;
 /// The most that downloads add, by their logarithm between the next two weekly figures.
@@ -66,20 +64,17 @@ pub(crate) const CROWD_FROM: u32 = 3;
 /// The same for a deprecated plugin.
 pub(crate) const DEPRECATED: f32 = 0.2;
 
-/// What a similarity of 1 earns, as a multiple of the best that any row earns by words: for a
-/// name, a terse query and a task.
+/// What a similarity of 1 earns, as a multiple of the rarest word's rarity. It does not grow with
+/// the query, so words decide where a row has many of them, and meaning where all have few.
+const MEANING: f32 = 5.5;
+/// The same for a name, as a multiple of the best that any row earns by words.
 const MEANING_OF_NAME: f32 = 1.0;
-const MEANING_TERSE: f32 = 4.0;
-const MEANING_TASK: f32 = 2.0;
 /// The similarity from which a row is found without any of the words: for one word, and for many.
 const FINDS_FROM_WORD: f32 = 0.28;
 const FINDS_FROM_MANY: f32 = 0.15;
 
-/// The share of a phrase's similarity that is to its best results, and not to the query.
-pub(crate) const FEEDBACK: f32 = 0.2;
-/// How many results that is, and how much each counts beside the one before.
-pub(crate) const FEEDBACK_ROWS: usize = 6;
-pub(crate) const FEEDBACK_DECAY: f32 = 0.7;
+/// The share of a row's similarity that is to the closest sentence, in a query of several.
+pub(crate) const BEST_SENTENCE: f32 = 0.5;
 
 /// How many rows words and meaning each put on the shortlist.
 pub(crate) const SHORTLIST_BY_WORDS: usize = 64;
@@ -101,27 +96,21 @@ pub(crate) const COVERS_SOME: f32 = 0.3;
 /// How many results the ranking model reorders.
 pub(crate) const MODEL_ROWS: usize = 20;
 /// Added to its similarities, which are further apart than the table's and would drown standing.
-pub(crate) const MODEL_BASE: f32 = 0.15;
+pub(crate) const MODEL_BASE: f32 = 0.3;
 /// What its similarity and the word table's then count, where the table's alone counts 1.
-pub(crate) const MODEL: f32 = 1.5;
+pub(crate) const MODEL: f32 = 1.1;
 pub(crate) const TABLE_BESIDE_MODEL: f32 = 0.5;
 
-/// The weights of meaning, set for one query.
-pub(crate) struct Meaning {
-    pub weight: f32,
-    pub finds_from: f32,
+/// What a similarity of 1 earns, where the best row earns `by_words`.
+pub(crate) fn meaning_points(plan: &Plan, by_words: f32) -> f32 {
+    let is_name = plan.is_name && !plan.is_phrase;
+    let points = if is_name { MEANING_OF_NAME * by_words } else { MEANING * plan.bm25.rarity(1) };
+    plan.understood * points
 }
 
-impl Meaning {
-    pub fn new(plan: &Plan) -> Self {
-        let verbosity = verbosity(plan.words).sqrt();
-        let of_need = MEANING_TERSE + (MEANING_TASK - MEANING_TERSE) * verbosity;
-        let shortness = 1.0 / plan.words.max(1) as f32;
-        Self {
-            weight: if plan.is_name && !plan.is_phrase { MEANING_OF_NAME } else { of_need },
-            finds_from: FINDS_FROM_MANY + (FINDS_FROM_WORD - FINDS_FROM_MANY) * shortness,
-        }
-    }
+/// The similarity from which a row is found without any of the words.
+pub(crate) fn finds_from(plan: &Plan) -> f32 {
+    FINDS_FROM_MANY + (FINDS_FROM_WORD - FINDS_FROM_MANY) / plan.words.max(1) as f32
 }
 
 /// How many of an index's `rows` to compare by meaning.
@@ -136,51 +125,35 @@ pub(crate) fn rows_compared(plan: &Plan, rows: u32) -> usize {
     }
 }
 
-/// From 0 for a terse query to 1 for a whole task.
-fn verbosity(query_words: usize) -> f32 {
-    let [terse, task] = QUERY_WORDS;
-    ((query_words as f32 - terse) / (task - terse)).clamp(0.0, 1.0)
-}
-
 /// How much a word that the query says `times` times counts.
 pub(crate) fn emphasis(times: f32) -> f32 {
     times.min(times * (QUERY_SATURATION + 1.0) / (times + QUERY_SATURATION))
 }
 
-/// BM25, set for one index and one length of query.
+/// BM25, set for one index.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Bm25 {
     rows: f32,
-    rarity_power: f32,
-    ceiling: f32,
-    damping: f32,
     damping_per_word: f32,
 }
 
 impl Bm25 {
-    pub fn new(rows: u32, average_length: f32, query_words: usize) -> Self {
-        let verbosity = verbosity(query_words);
-        let [saturation, length_matters, rarity_power] = [SATURATION, LENGTH_MATTERS, RARITY_POWER]
-            .map(|[terse, task]| terse + (task - terse) * verbosity);
-        Self {
-            rows: rows as f32,
-            rarity_power,
-            ceiling: saturation + 1.0,
-            damping: saturation * (1.0 - length_matters),
-            damping_per_word: saturation * length_matters / average_length.max(1.0),
-        }
+    pub fn new(rows: u32, average_length: f32) -> Self {
+        let damping_per_word = SATURATION * LENGTH_MATTERS / average_length.max(1.0);
+        Self { rows: rows as f32, damping_per_word }
     }
 
     /// The rarity of a word that `holders` rows have.
     pub fn rarity(self, holders: u32) -> f32 {
         let others = (self.rows - holders as f32).max(0.0);
-        (1.0 + (others + 0.5) / (holders as f32 + 0.5)).ln().powf(self.rarity_power)
+        (1.0 + (others + 0.5) / (holders as f32 + 0.5)).ln().powf(RARITY_POWER)
     }
 
     /// How many times its rarity a word earns by standing `times` times in a row of `length` words.
     #[inline]
     pub fn frequency(self, times: u32, length: u8) -> f32 {
-        let damping = self.damping + self.damping_per_word * f32::from(length);
-        times as f32 * self.ceiling / (times as f32 + damping)
+        let damping =
+            SATURATION * (1.0 - LENGTH_MATTERS) + self.damping_per_word * f32::from(length);
+        times as f32 * (SATURATION + 1.0) / (times as f32 + damping)
     }
 }

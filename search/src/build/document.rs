@@ -13,6 +13,7 @@ use crate::analysis::{self, Role, is_unspaced};
 use crate::index::{NAME_WORDS, TAG_KEYS, WORDS};
 use crate::lexicon::Lexicon;
 use crate::meaning::{self, Code, Entry};
+use crate::pairs;
 use crate::word_lists::STOP_WORDS;
 
 /// A row is found by this many words at most, so that stuffing one gains and costs little.
@@ -44,6 +45,8 @@ struct Spelling {
     entry: Option<Entry>,
     /// The stem's hash, unless it has digits, by which copies often differ.
     hash: u32,
+    /// Its hash in [`pairs`].
+    short_hash: u16,
 }
 
 impl Spelling {
@@ -53,6 +56,7 @@ impl Spelling {
         Self {
             entry: Entry::of(&stem).filter(|_| !is_stop_word),
             hash: if has_digits { u32::MAX } else { (FxBuildHasher.hash_one(&*stem) >> 32) as u32 },
+            short_hash: pairs::hash(&stem),
             stem: stem.into(),
             is_stop_word,
             sightings: 1,
@@ -85,7 +89,9 @@ impl Terms {
 }
 
 impl Analyser {
-    pub fn analyse(&mut self, listing: &PluginListing) -> Analysed {
+    /// Also adds the row's first words to the `stems` column.
+    pub fn analyse(&mut self, listing: &PluginListing, stems: &mut Vec<u16>) -> Analysed {
+        let stems_limit = stems.len() + pairs::MAX_WORDS;
         let slug = listing.slug();
         let mut name = Terms::default();
         let mut entries = std::mem::take(&mut self.entries);
@@ -93,10 +99,11 @@ impl Analyser {
         // The slug mostly repeats the name, and a name's stop words count: "To Do".
         for text in [&listing.name, slug].into_iter().take(1 + usize::from(slug != listing.name)) {
             analysis::words(text, |word, role| {
-                self.see(word, |Spelling { stem, entry, .. }| {
+                self.see(word, |Spelling { stem, entry, short_hash, is_stop_word, .. }| {
                     if name.count < MAX_NAME_WORDS && !name.has(stem) {
                         name.push(stem, role);
                         entries.extend(entry);
+                        stems.extend((!is_stop_word).then_some(short_hash));
                     }
                 });
             });
@@ -108,8 +115,10 @@ impl Analyser {
         self.add_words(&listing.description, &mut all, |word| {
             sketch.add(word.hash);
             entries.extend(word.entry);
+            stems.push(word.short_hash);
             true
         });
+        stems.truncate(stems_limit);
         let code = meaning::embed(&mut entries).code();
         self.entries = entries;
         for text in listing.tags.iter().chain(&listing.provides) {

@@ -104,7 +104,8 @@ impl Builder {
         listing.also_in.clear();
         // Rows that an older amux stored are not marked.
         listing.mark_official();
-        let analysed = self.analyser.analyse(&listing);
+        let analysed = self.analyser.analyse(&listing, &mut columns.stems);
+        columns.stems_end.push(place(columns.stems.len()));
         columns.row_end.push(self.rows.add(&listing).map_err(unwritten)?);
         columns.length.push(analysed.length);
         columns.name_length.push(analysed.name_length);

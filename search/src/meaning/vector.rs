@@ -81,6 +81,7 @@ struct Half {
     offset: i32,
 }
 
+#[expect(clippy::inline_always, reason = "only inlined code uses its caller's vector instructions")]
 impl Probe {
     #[expect(clippy::cast_possible_truncation, reason = "a unit vector's numbers are small")]
     pub fn new(vector: &Vector) -> Self {
@@ -94,20 +95,20 @@ impl Probe {
     }
 
     /// The cosine of the angle between the two, to within about 0.02.
-    #[inline]
+    #[inline(always)]
     pub fn similarity(&self, code: &Code) -> f32 {
         self.half(0, code) + self.half(1, code)
     }
 
     /// The same, unless half of the dimensions already show that it will not reach `floor`.
-    #[inline]
+    #[inline(always)]
     pub fn similarity_from(&self, floor: f32, code: &Code) -> Option<f32> {
         let first = self.half(0, code);
         let whole = (2.0 * first + HALF_ERROR >= floor).then(|| first + self.half(1, code));
         whole.filter(|similarity| *similarity >= floor)
     }
 
-    #[inline]
+    #[inline(always)]
     fn half(&self, which: usize, code: &Code) -> f32 {
         let Half { low, high, offset } = &self.0[which];
         let bytes = &code.as_chunks::<{ CODE_BYTES / 2 }>().0[which];

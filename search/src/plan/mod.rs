@@ -9,7 +9,8 @@ use tantivy::postings::TermInfo;
 
 use self::names::NameMatch;
 use crate::Index;
-use crate::meaning::Probe;
+use crate::meaning::{self, Probe};
+use crate::pairs::Pairs;
 use crate::weights::{Bm25, COMMON_IN_NAMES, NAME_HOLDS_ALL, NAME_HOLDS_PHRASE};
 
 /// Where a clause's term is looked for.
@@ -41,6 +42,7 @@ pub(crate) const FULL_COVERAGE: u16 = 16_384;
 #[derive(Default)]
 pub(crate) struct Plan {
     pub clauses: Vec<Clause>,
+    pub pairs: Pairs,
     /// The rows whose name or id is the query, but for case, spaces and punctuation; sorted.
     pub exact: Vec<DocId>,
     /// Those of them that are shown under their own id, and not as one of their duplicates; sorted.
@@ -60,6 +62,8 @@ pub(crate) struct Plan {
     pub bm25: Bm25,
     /// The query's vector, if the word table has any of its words.
     pub probe: Option<Probe>,
+    /// The vector of each of its sentences, if it has several.
+    pub sentences: Vec<Probe>,
     /// The share of `worth` that is in such words.
     pub understood: f32,
     /// Whether the query is a row's name, or nearly.
@@ -79,6 +83,7 @@ impl Plan {
         plan.add_near_names(index, text, &key, has_strange_word);
         plan.names.sort_by_key(|it| it.row);
         plan.is_phrase = plan.probe.is_some() && text.trim().contains(char::is_whitespace);
+        plan.sentences = meaning::sentences(text);
         plan.whole_name_points = plan.weigh_whole_name();
         Ok(plan)
     }

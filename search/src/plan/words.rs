@@ -11,7 +11,8 @@ use crate::Index;
 use crate::analysis::{self, Role, is_unspaced, stem};
 use crate::index::damaged;
 use crate::meaning::{Entry, Probe, Vector};
-use crate::weights::{self, CORRECTION, COURTESY, COVERS_SOME, NAME_WORD, NUMBER, RELATIVE};
+use crate::pairs::{self, Pairs};
+use crate::weights::{self, CORRECTION, COURTESY, COVERS_SOME, NAME_WORD, NUMBER, PAIR, RELATIVE};
 use crate::word_lists::{COURTESY_WORDS, STOP_WORDS, TASK_WORDS};
 
 /// Up to this many words, a query is typed by hand and may be a name. More are a description.
@@ -66,8 +67,8 @@ struct Reader<'a> {
 impl Plan {
     /// Adds the words' clauses, and tells whether any word is unknown or looks like a slip.
     pub(super) fn add_words(&mut self, index: &Index, text: &str) -> Result<bool> {
-        let words = different_words(text);
-        (self.words, self.bm25) = (words.len(), index.bm25(words.len()));
+        let (words, in_order) = different_words(text);
+        (self.words, self.bm25) = (words.len(), index.bm25());
         let mut reader = Reader {
             index,
             readings: BTreeMap::new(),
@@ -75,8 +76,8 @@ impl Plan {
             corrections_left: if self.exact.is_empty() { MAX_CORRECTED } else { 0 },
             worth: 0.0,
         };
-        let (mut codes, mut understood) = (Vec::new(), 0.0);
-        let mut findable = 0.0;
+        let (mut codes, mut understood, mut missed) = (Vec::new(), 0.0, 0.0);
+        let (mut findable, mut in_pair) = (0.0, BTreeMap::new());
         let mut has_strange_word = false;
         for (place, (term, word)) in words.iter().enumerate() {
             let bit = if reader.is_short { 1 << place } else { 0 };
@@ -85,19 +86,24 @@ impl Plan {
             let weight = weights::emphasis(word.times) * plain_weight;
             reader.worth = weight * self.bm25.rarity(holders.max(1));
             self.worth += reader.worth;
+            in_pair.insert(term, PAIR * plain_weight * self.bm25.rarity(holders.max(1)));
             findable += if holders > 0 { reader.worth } else { 0.0 };
             reader.add(term, weight, 0, bit);
             has_strange_word |= reader.add_guesses(word, holders, weight, bit);
             if let Some(entry) = Entry::of(term).filter(|_| !STOP_WORDS.contains(&*word.text)) {
                 codes.push(entry.weighted(word.times * plain_weight));
                 understood += reader.worth;
+            } else if reader.is_short || !term.is_ascii() {
+                // A description's other unknown words are mostly file names, and not its subject.
+                missed += reader.worth;
             }
         }
         if understood > 0.0 {
             self.probe = Some(Probe::new(&Vector::sum(&codes)));
-            // A description's unknown words are mostly file names and the like, and not its subject.
-            self.understood = if reader.is_short { understood / self.worth } else { 1.0 };
+            self.understood = understood / (understood + missed);
         }
+        let in_order: Vec<_> = in_order.iter().map(|it| (pairs::hash(it), in_pair[it])).collect();
+        self.pairs = Pairs::of(&in_order);
         for (term, reading) in &reader.readings {
             self.add_reading(index, term, reading)?;
         }
@@ -206,8 +212,9 @@ impl Reader<'_> {
     }
 }
 
-/// The words by stem. Stop words count only in a query that has no others.
-fn different_words(text: &str) -> BTreeMap<String, Word> {
+/// The words by stem, and the stems in the text's order. Stop words count only in a query that has
+/// no others.
+fn different_words(text: &str) -> (BTreeMap<String, Word>, Vec<String>) {
     let mut all = Vec::<Word>::new();
     analysis::words(text, |word, role| match (role, all.last_mut()) {
         (Role::Whole, before) => {
@@ -226,11 +233,12 @@ fn different_words(text: &str) -> BTreeMap<String, Word> {
     if all.iter().any(is_telling) {
         all.retain(is_telling);
     }
+    let in_order: Vec<_> = all.iter().map(|word| stem(&word.text).into_owned()).collect();
     let mut different = BTreeMap::new();
-    for word in all {
-        different.entry(stem(&word.text).into_owned()).or_insert(word).times += 1.0;
+    for (stem, word) in in_order.iter().zip(all) {
+        different.entry(stem.clone()).or_insert(word).times += 1.0;
     }
-    different
+    (different, in_order)
 }
 
 fn weight(word: &str, words: usize) -> f32 {

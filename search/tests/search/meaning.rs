@@ -48,6 +48,42 @@ fn a_filter_finds_no_more_than_its_facet_counts() {
     assert!(ids(&index, &Query { registry: Some("second".into()), ..query }).is_empty());
 }
 
+fn points(index: &Index, query: &str, id: &str, reason: &str) -> f32 {
+    let results = index.search(&Query { explain: true, ..text(query) }).unwrap().results;
+    let hit = results.iter().find(|hit| hit.listing().unwrap().plugin_id == id).unwrap();
+    hit.explanation().iter().filter(|part| part.reason == reason).map(|part| part.points).sum()
+}
+
+#[test]
+fn words_that_stand_side_by_side_count_more_and_only_once() {
+    let index = index([
+        row("a", "Request to pull images"),
+        row("b", "Images of a pull request"),
+        row("c", "Pull request, pull request, pull request"),
+    ]);
+    let [a, b, c] =
+        ["a", "b", "c"].map(|id| points(&index, "pull requests", id, "has words side by side"));
+    assert!(a == 0.0 && b > 0.0 && (b - c).abs() < 1e-6, "{a} {b} {c}");
+    assert_eq!(ids(&index, &text("pull requests"))[2], "a");
+}
+
+#[test]
+fn a_row_that_answers_one_sentence_of_several_is_compared_with_that_sentence() {
+    let sentences = ["Explain my slow database queries", "Tell me the weather in this city"];
+    let [apart, together] = [". ", " "]
+        .map(|between| points(&shop(), &sentences.join(between), "forecast", "similar meaning"));
+    assert!(apart > 1.1 * together, "{apart} {together}");
+}
+
+#[test]
+fn one_english_word_does_not_decide_a_long_chinese_query() {
+    let index = index([
+        row("publisher", "把文章发布到微信公众号并且自动排版"),
+        popular(row("painter", "Generates an image"), 900_000),
+    ]);
+    assert_eq!(ids(&index, &text("把文章发布到微信公众号并且自动排版 picture")), ["publisher"]);
+}
+
 /// Likes the rows that have a word, and counts how often it is asked.
 struct Partial(&'static str, Cell<usize>);
 
