@@ -7,7 +7,6 @@ use clap::CommandFactory;
 
 use super::{Cli, output};
 
-/// Print a shell's completion script
 #[derive(clap::Args)]
 pub struct Args {
     /// The shell

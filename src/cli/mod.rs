@@ -29,12 +29,15 @@ struct Cli {
     context: Context,
 }
 
+// Deferring builds only the arguments of the command that is run, which starts it sooner.
 #[derive(Subcommand)]
+#[command(defer = true)]
 enum Command {
     #[command(flatten)]
     Verb(Verb),
     #[command(flatten)]
     Service(service::Command),
+    /// Print a shell's completion script
     Completions(completions::Args),
     /// The plugin commands under their long names: `amux plugins search` is `amux search`
     #[command(subcommand)]
@@ -88,6 +91,22 @@ impl Verb {
             Self::Installed(command) => command.run(context),
             Self::Packages(command) => command.run(context),
             Self::Data(command) => command.run(context),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::CommandFactory;
+
+    /// A doc comment on a flattened struct would replace a deferred command's description.
+    #[test]
+    fn each_command_is_described_alike_in_the_list_and_in_its_own_help() {
+        for listed in super::Cli::command().get_subcommands() {
+            let mut built = listed.clone();
+            built.build();
+            assert!(listed.get_about().is_some(), "{listed}");
+            assert_eq!(listed.get_about(), built.get_about(), "{listed}");
         }
     }
 }

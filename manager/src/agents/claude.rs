@@ -14,9 +14,9 @@ use super::common::{
 };
 use crate::host::Host;
 use crate::target::{
-    About, Adapter, Bundling, Dialect, Disabled, Facts, InstallParams, Installed, Installer, Kind,
-    LockKind, Manifest, Marketplaces, Native, Packaging, Route, Run, ServerNames, ServerTable,
-    Skills, Step, Target,
+    About, Adapter, Bundling, Dialect, Disabled, Executable, Facts, InstallParams, Installed,
+    Installer, Kind, LockKind, Manifest, Marketplaces, Native, Packaging, Route, Run, ServerNames,
+    ServerTable, Skills, Step, Target,
 };
 use crate::{document, files};
 
@@ -60,6 +60,10 @@ struct Record {
 
 #[async_trait]
 impl Adapter for Claude {
+    fn executable(&self) -> Executable {
+        Executable { name: "claude", is_editor: false }
+    }
+
     fn facts(&self, host: &Host) -> Facts {
         let root = host.folder("CLAUDE_CONFIG_DIR", ".claude");
         let shared = host.in_repository(&[".mcp.json"]).into_iter();
@@ -69,9 +73,7 @@ impl Adapter for Claude {
         let local = ServerTable::new(Project, state_file(host), &local);
         let skills = [vec![(User, root.join("skills"))], host.in_repository(&[".claude/skills"])];
         Facts {
-            command: "claude",
             required_subcommand: None,
-            is_editor: false,
             skills: Skills { refine: Some(leave_out_plugins), ..Skills::flat(skills.concat()) },
             servers: shared.chain([user, local]).collect(),
             dialect: Dialect::typed(),

@@ -15,9 +15,9 @@ use crate::document::{self, Edit};
 use crate::files;
 use crate::host::Host;
 use crate::target::{
-    Adapter, Bundling, Dialect, Disabled, Facts, InstallParams, Installed, Installer, Manifest,
-    Marketplaces, Native, Override, Packaging, Route, ServerNames, ServerTable, Skills, Step,
-    Target, Unbundling,
+    Adapter, Bundling, Dialect, Disabled, Executable, Facts, InstallParams, Installed, Installer,
+    Manifest, Marketplaces, Native, Override, Packaging, Route, ServerNames, ServerTable, Skills,
+    Step, Target, Unbundling,
 };
 
 pub(super) struct Codex;
@@ -61,15 +61,17 @@ struct SkillSwitch {
 
 #[async_trait]
 impl Adapter for Codex {
+    fn executable(&self) -> Executable {
+        Executable { name: "codex", is_editor: false }
+    }
+
     fn facts(&self, host: &Host) -> Facts {
         let root = host.folder("CODEX_HOME", ".codex");
         let skills = vec![(User, root.join("skills")), (User, host.home.join(".agents/skills"))];
         let user = [(User, root.join("config.toml"))];
         let configs = user.into_iter().chain(host.in_repository(&[".codex/config.toml"]));
         Facts {
-            command: "codex",
             required_subcommand: Some("plugin"),
-            is_editor: false,
             skills: Skills::nested(
                 [skills, host.in_repository(&[".codex/skills", ".agents/skills"])].concat(),
             ),

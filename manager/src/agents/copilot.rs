@@ -18,9 +18,9 @@ use crate::document::{self, Edit};
 use crate::host::Host;
 use crate::source::versioned;
 use crate::target::{
-    About, Adapter, Bundling, Dialect, Disabled, Facts, InstallParams, Installed, Installer,
-    Manifest, Marketplaces, Native, Override, Packaging, Route, ServerTable, Skills, Step, Target,
-    Unbundling, Upstream,
+    About, Adapter, Bundling, Dialect, Disabled, Executable, Facts, InstallParams, Installed,
+    Installer, Manifest, Marketplaces, Native, Override, Packaging, Route, ServerTable, Skills,
+    Step, Target, Unbundling, Upstream,
 };
 
 const OWN_MANIFEST: &str = ".github/plugin/marketplace.json";
@@ -62,6 +62,10 @@ struct Install {
 
 #[async_trait]
 impl Adapter for Copilot {
+    fn executable(&self) -> Executable {
+        Executable { name: "copilot", is_editor: false }
+    }
+
     fn facts(&self, host: &Host) -> Facts {
         let root = host.folder("COPILOT_HOME", ".copilot");
         let mut skills = vec![(User, root.join("skills"))];
@@ -73,9 +77,7 @@ impl Adapter for Copilot {
         let settings: Settings = document::read(&root.join("settings.json")).unwrap_or_default();
         let all_tools = |kind| json!({"type": kind, "tools": ["*"]});
         Facts {
-            command: "copilot",
             required_subcommand: Some("plugin"),
-            is_editor: false,
             skills: Skills {
                 external: settings.skill_directories.folders(host, &root),
                 ..Skills::flat(skills)

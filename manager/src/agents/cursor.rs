@@ -14,8 +14,9 @@ use super::common::{PackageJson, bundle_manifest, code, editor_settings, first_i
 use crate::host::Host;
 use crate::source::{Origin, versioned};
 use crate::target::{
-    Adapter, Bundling, Dialect, Disabled, Facts, InstallParams, Installed, Installer, Kind,
-    Manifest, Native, Packaging, Route, ServerTable, Skills, Step, Target, Unbundling, Upstream,
+    Adapter, Bundling, Dialect, Disabled, Executable, Facts, InstallParams, Installed, Installer,
+    Kind, Manifest, Native, Packaging, Route, ServerTable, Skills, Step, Target, Unbundling,
+    Upstream,
 };
 use crate::{document, files};
 
@@ -56,14 +57,16 @@ struct Metadata {
 
 #[async_trait]
 impl Adapter for Cursor {
+    fn executable(&self) -> Executable {
+        Executable { name: "cursor", is_editor: true }
+    }
+
     fn facts(&self, host: &Host) -> Facts {
         let root = host.home.join(".cursor");
         let folders = [".cursor/skills", ".agents/skills", ".claude/skills", ".codex/skills"];
         let skills = folders.map(|folder| (User, host.home.join(folder))).to_vec();
         Facts {
-            command: "cursor",
             required_subcommand: None,
-            is_editor: true,
             skills: Skills::flat([skills, host.in_project(&folders)].concat()),
             servers: vec![
                 ServerTable::new(User, root.join("mcp.json"), &["mcpServers"]),

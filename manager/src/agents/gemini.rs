@@ -14,9 +14,9 @@ use super::common::{Names, Toggle, first_install, switch_by, switched_off};
 use crate::host::Host;
 use crate::source::{Origin, Receipt};
 use crate::target::{
-    About, Adapter, Bundling, Dialect, Disabled, Facts, FolderRule, InstallParams, Installed,
-    Installer, Manifest, Native, Packaging, Route, Run, ServerNames, ServerTable, SkillNames,
-    Skills, Step, Target, Unbundling, Upstream,
+    About, Adapter, Bundling, Dialect, Disabled, Executable, Facts, FolderRule, InstallParams,
+    Installed, Installer, Manifest, Native, Packaging, Route, Run, ServerNames, ServerTable,
+    SkillNames, Skills, Step, Target, Unbundling, Upstream,
 };
 use crate::{document, files};
 
@@ -73,14 +73,16 @@ struct Enablement {
 
 #[async_trait]
 impl Adapter for Gemini {
+    fn executable(&self) -> Executable {
+        Executable { name: "gemini", is_editor: false }
+    }
+
     fn facts(&self, host: &Host) -> Facts {
         let home = host.folder("GEMINI_CLI_HOME", "");
         let root = home.join(".gemini");
         let skills = vec![(User, root.join("skills")), (User, home.join(".agents/skills"))];
         Facts {
-            command: "gemini",
             required_subcommand: Some("extensions"),
-            is_editor: false,
             skills: Skills::flat(
                 [skills, host.in_project(&[".gemini/skills", ".agents/skills"])].concat(),
             ),

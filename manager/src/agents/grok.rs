@@ -16,9 +16,9 @@ use crate::document::{self, Edit};
 use crate::files;
 use crate::host::Host;
 use crate::target::{
-    About, Adapter, Bundling, Dialect, Disabled, Facts, InstallParams, Installed, Installer,
-    Manifest, Native, Override, Packaging, Route, ServerTable, Skills, Step, Target, Unbundling,
-    Upstream,
+    About, Adapter, Bundling, Dialect, Disabled, Executable, Facts, InstallParams, Installed,
+    Installer, Manifest, Native, Override, Packaging, Route, ServerTable, Skills, Step, Target,
+    Unbundling, Upstream,
 };
 
 const ENABLED: [&str; 2] = ["plugins", "enabled"];
@@ -49,14 +49,16 @@ struct Row {
 
 #[async_trait]
 impl Adapter for Grok {
+    fn executable(&self) -> Executable {
+        Executable { name: "grok", is_editor: false }
+    }
+
     fn facts(&self, host: &Host) -> Facts {
         let root = host.folder("GROK_HOME", ".grok");
         let folders = [(User, root.clone()), (Project, host.project.join(".grok"))];
         Facts {
-            command: "grok",
             // Another program of this name has no plugins.
             required_subcommand: Some("plugin"),
-            is_editor: false,
             skills: Skills::flat(
                 folders.iter().map(|(scope, it)| (*scope, it.join("skills"))).collect(),
             ),

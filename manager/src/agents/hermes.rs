@@ -17,8 +17,8 @@ use crate::files;
 use crate::host::Host;
 use crate::source::Origin;
 use crate::target::{
-    About, Adapter, Dialect, Disabled, Facts, InstallParams, Installed, Installer, Kind, Manifest,
-    Native, Packaging, ServerTable, Skills, Step, Target, Unbundling, Upstream,
+    About, Adapter, Dialect, Disabled, Executable, Facts, InstallParams, Installed, Installer,
+    Kind, Manifest, Native, Packaging, ServerTable, Skills, Step, Target, Unbundling, Upstream,
 };
 
 pub(super) struct Hermes;
@@ -79,15 +79,17 @@ struct PluginYaml {
 
 #[async_trait]
 impl Adapter for Hermes {
+    fn executable(&self) -> Executable {
+        Executable { name: "hermes", is_editor: false }
+    }
+
     fn facts(&self, host: &Host) -> Facts {
         let root = active_profile(host.folder("HERMES_HOME", ".hermes"));
         let file = root.join("config.yaml");
         // A broken file is reported as soon as anything is listed.
         let config: Config = document::read(&file).unwrap_or_default();
         Facts {
-            command: "hermes",
             required_subcommand: None,
-            is_editor: false,
             skills: Skills {
                 folders: vec![(User, root.join("skills"))],
                 external: config.skills.external_dirs.folders(host, &root),

@@ -12,8 +12,8 @@ use super::common::{cannot_update, plugin_in};
 use crate::document::{self, Edit, items};
 use crate::host::Host;
 use crate::target::{
-    Adapter, Bundling, Dialect, Disabled, Facts, InstallParams, Installed, Installer, Manifest,
-    Native, Packaging, Route, ServerNames, ServerTable, SkillNames, Skills, Step, Target,
+    Adapter, Bundling, Dialect, Disabled, Executable, Facts, InstallParams, Installed, Installer,
+    Manifest, Native, Packaging, Route, ServerNames, ServerTable, SkillNames, Skills, Step, Target,
     Unbundling,
 };
 
@@ -40,13 +40,15 @@ struct Install {
 
 #[async_trait]
 impl Adapter for Kimi {
+    fn executable(&self) -> Executable {
+        Executable { name: "kimi", is_editor: false }
+    }
+
     fn facts(&self, host: &Host) -> Facts {
         let root = host.folder("KIMI_CODE_HOME", ".kimi-code");
         let folders = [(User, root.clone()), (Project, host.project.join(".kimi-code"))];
         Facts {
-            command: "kimi",
             required_subcommand: None,
-            is_editor: false,
             skills: Skills::flat(
                 folders.iter().map(|(scope, it)| (*scope, it.join("skills"))).collect(),
             ),

@@ -15,10 +15,12 @@ mod opencode;
 mod pi;
 mod vscode;
 
+use std::path::PathBuf;
+
 use amux_model::{Agent, Error, ErrorCode, Result};
 
 use crate::host::Host;
-use crate::target::{Adapter, Target};
+use crate::target::{Adapter, Executable, Target};
 
 fn adapter(agent: Agent) -> &'static dyn Adapter {
     match agent {
@@ -56,30 +58,8 @@ impl Target {
 
     /// The agent, if it is here, whether or not it takes plugins. It runs nothing.
     pub fn locate(host: &Host, agent: Agent) -> Result<Self> {
-        let missing = |why: String| {
-            Error::new(
-                ErrorCode::AgentNotInstalled,
-                format!("Agent '{agent}' is not installed: {why}"),
-            )
-        };
-        let adapter = adapter(agent);
-        let facts = adapter.facts(host);
-        let configured = host.settings.agent(agent).command;
-        let executable = match &configured {
-            Some(name) if name.components().count() == 1 => host.find(name),
-            Some(path) => {
-                let settings = host.settings.config_file.parent().unwrap_or(&host.project);
-                host.find(host.resolve(path, settings))
-            }
-            None => host.find(facts.command),
-        };
-        match (&executable, configured) {
-            (None, Some(path)) => Err(missing(format!("{} is no executable", path.display()))),
-            (None, None) if !(facts.is_editor && facts.root.is_dir()) => {
-                Err(missing(format!("`{}` is not on PATH", facts.command)))
-            }
-            _ => Ok(Self { agent, executable, host: host.clone(), adapter, facts }),
-        }
+        let (adapter, executable) = (adapter(agent), host.executable(agent)?);
+        Ok(Self { agent, executable, host: host.clone(), adapter, facts: adapter.facts(host) })
     }
 
     /// Every agent that is here, in the documented order.
@@ -91,7 +71,32 @@ impl Target {
 impl Host {
     /// The agents that are on this machine. This runs none of them.
     pub fn agents(&self) -> Vec<Agent> {
-        Target::detect(self).iter().map(|target| target.agent).collect()
+        Agent::ALL.iter().copied().filter(|agent| self.executable(*agent).is_ok()).collect()
+    }
+
+    /// The agent's executable, which an editor may lack. It fails if the agent is not here.
+    fn executable(&self, agent: Agent) -> Result<Option<PathBuf>> {
+        let missing = |why: String| {
+            let message = format!("Agent '{agent}' is not installed: {why}");
+            Error::new(ErrorCode::AgentNotInstalled, message)
+        };
+        let Executable { name, is_editor } = adapter(agent).executable();
+        let configured = self.settings.agent(agent).command;
+        let found = match &configured {
+            Some(name) if name.components().count() == 1 => self.find(name),
+            Some(path) => {
+                let settings = self.settings.config_file.parent().unwrap_or(&self.project);
+                self.find(self.resolve(path, settings))
+            }
+            None => self.find(name),
+        };
+        match (&found, configured) {
+            (None, Some(path)) => Err(missing(format!("{} is no executable", path.display()))),
+            (None, None) if !(is_editor && adapter(agent).facts(self).root.is_dir()) => {
+                Err(missing(format!("`{name}` is not on PATH")))
+            }
+            _ => Ok(found),
+        }
     }
 }
 

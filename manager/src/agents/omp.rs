@@ -17,9 +17,9 @@ use crate::document;
 use crate::host::Host;
 use crate::source::{Origin, versioned};
 use crate::target::{
-    Adapter, Bundling, Dialect, Disabled, Facts, InstallParams, Installed, Installer, Manifest,
-    Marketplaces, Native, Packaging, Route, Run, ServerNames, ServerTable, SkillNames, Skills,
-    Step, Target, Unbundling, Upstream,
+    Adapter, Bundling, Dialect, Disabled, Executable, Facts, InstallParams, Installed, Installer,
+    Manifest, Marketplaces, Native, Packaging, Route, Run, ServerNames, ServerTable, SkillNames,
+    Skills, Step, Target, Unbundling, Upstream,
 };
 
 pub(super) struct Omp;
@@ -85,6 +85,10 @@ struct SkillSettings {
 
 #[async_trait]
 impl Adapter for Omp {
+    fn executable(&self) -> Executable {
+        Executable { name: "omp", is_editor: false }
+    }
+
     fn facts(&self, host: &Host) -> Facts {
         let root = host.home.join(host.variable("PI_CONFIG_DIR").unwrap_or(".omp".as_ref()));
         let agent = host.folder("PI_CODING_AGENT_DIR", &root.join("agent").to_string_lossy());
@@ -92,9 +96,7 @@ impl Adapter for Omp {
         let project_skills =
             [".omp/skills", ".agents/skills", ".claude/skills", ".codex/skills", ".github/skills"];
         Facts {
-            command: "omp",
             required_subcommand: None,
-            is_editor: false,
             skills: Skills::flat([skills, host.in_project(&project_skills)].concat()),
             servers: vec![
                 ServerTable::new(User, agent.join("mcp.json"), &["mcpServers"]),

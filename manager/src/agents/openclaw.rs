@@ -21,9 +21,9 @@ use crate::files;
 use crate::host::Host;
 use crate::source::{Receipt, versioned};
 use crate::target::{
-    About, Adapter, Bundling, Dialect, Disabled, Facts, FolderRule, InstallParams, Installed,
-    Installer, LockKind, Manifest, Native, Packaging, Route, ServerTable, Skills, Step, Target,
-    Upstream,
+    About, Adapter, Bundling, Dialect, Disabled, Executable, Facts, FolderRule, InstallParams,
+    Installed, Installer, LockKind, Manifest, Native, Packaging, Route, ServerTable, Skills, Step,
+    Target, Upstream,
 };
 
 const MANIFEST: &str = "openclaw.plugin.json";
@@ -84,6 +84,10 @@ struct PluginManifest {
 
 #[async_trait]
 impl Adapter for OpenClaw {
+    fn executable(&self) -> Executable {
+        Executable { name: "openclaw", is_editor: false }
+    }
+
     fn facts(&self, host: &Host) -> Facts {
         let root = host.folder("OPENCLAW_STATE_DIR", ".openclaw");
         let config =
@@ -91,9 +95,7 @@ impl Adapter for OpenClaw {
         let skills =
             [root.join("skills"), root.join("workspace/skills"), host.home.join(".agents/skills")];
         Facts {
-            command: "openclaw",
             required_subcommand: None,
-            is_editor: false,
             skills: Skills::nested(skills.map(|folder| (User, folder)).to_vec()),
             servers: vec![ServerTable::new(User, config.clone(), &["mcp", "servers"])],
             dialect: Dialect {

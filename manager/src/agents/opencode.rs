@@ -16,9 +16,9 @@ use crate::document::{self, Edit, members};
 use crate::host::Host;
 use crate::source::versioned;
 use crate::target::{
-    Adapter, Dialect, Disabled, Facts, InstallParams, Installed, Installer, Manifest, Native,
-    Override, Packaging, ProjectDefault, ServerTable, SkillNames, Skills, Step, Target, Unbundling,
-    Upstream,
+    Adapter, Dialect, Disabled, Executable, Facts, InstallParams, Installed, Installer, Manifest,
+    Native, Override, Packaging, ProjectDefault, ServerTable, SkillNames, Skills, Step, Target,
+    Unbundling, Upstream,
 };
 
 /// Ends the name of a project's skill. Of two skills with one name, OpenCode may load either.
@@ -47,6 +47,10 @@ struct Item {
 
 #[async_trait]
 impl Adapter for OpenCode {
+    fn executable(&self) -> Executable {
+        Executable { name: "opencode", is_editor: false }
+    }
+
     fn facts(&self, host: &Host) -> Facts {
         let root = host.folder("XDG_CONFIG_HOME", ".config").join("opencode");
         let is_set = |name| host.variable(name).is_some_and(|it| it == "1" || it == "true");
@@ -65,9 +69,7 @@ impl Adapter for OpenCode {
         let configs = config_files(host, &root, "opencode").into_iter();
         let remote = json!({"type": "remote"});
         Facts {
-            command: "opencode",
             required_subcommand: None,
-            is_editor: false,
             skills: Skills::nested(skills.chain(host.in_repository(&project_skills)).collect()),
             servers: configs.map(|(scope, file)| ServerTable::new(scope, file, &["mcp"])).collect(),
             dialect: Dialect {

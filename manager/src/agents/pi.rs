@@ -19,8 +19,8 @@ use crate::files;
 use crate::host::Host;
 use crate::source::versioned;
 use crate::target::{
-    Adapter, Dialect, Disabled, Facts, InstallParams, Installed, Installer, LockKind, Manifest,
-    Native, Packaging, Run, ServerTable, Skills, Step, Target, Unbundling, Upstream,
+    Adapter, Dialect, Disabled, Executable, Facts, InstallParams, Installed, Installer, LockKind,
+    Manifest, Native, Packaging, Run, ServerTable, Skills, Step, Target, Unbundling, Upstream,
 };
 
 /// A package is disabled by choosing nothing of each of these.
@@ -40,14 +40,16 @@ struct Settings {
 
 #[async_trait]
 impl Adapter for Pi {
+    fn executable(&self) -> Executable {
+        Executable { name: "pi", is_editor: false }
+    }
+
     fn facts(&self, host: &Host) -> Facts {
         let root = host.folder("PI_CODING_AGENT_DIR", ".pi/agent");
         let skills = vec![(User, root.join("skills")), (User, host.home.join(".agents/skills"))];
         let project = host.project.join(".pi");
         Facts {
-            command: "pi",
             required_subcommand: None,
-            is_editor: false,
             skills: Skills::nested(
                 [skills, host.in_project(&[".pi/skills"]), host.in_repository(&[".agents/skills"])]
                     .concat(),

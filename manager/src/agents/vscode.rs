@@ -12,8 +12,8 @@ use super::common::{Switch, cannot_update, editor_settings, plugin_in};
 use crate::document::{self, Edit};
 use crate::host::Host;
 use crate::target::{
-    Adapter, Bundling, Dialect, Disabled, Facts, InstallParams, Installed, Installer, Manifest,
-    Native, Packaging, Route, ServerTable, SkillNames, Skills, Step, Target, Unbundling,
+    Adapter, Bundling, Dialect, Disabled, Executable, Facts, InstallParams, Installed, Installer,
+    Manifest, Native, Packaging, Route, ServerTable, SkillNames, Skills, Step, Target, Unbundling,
 };
 
 const LOCATIONS: &str = "chat.pluginLocations";
@@ -32,12 +32,14 @@ struct Settings {
 
 #[async_trait]
 impl Adapter for VsCode {
+    fn executable(&self) -> Executable {
+        Executable { name: "code", is_editor: true }
+    }
+
     fn facts(&self, host: &Host) -> Facts {
         let root = editor_settings(host).join("Code/User");
         Facts {
-            command: "code",
             required_subcommand: None,
-            is_editor: true,
             skills: Skills::flat(host.in_project(&[".github/skills"])),
             servers: vec![
                 ServerTable::new(User, root.join("mcp.json"), &["servers"]),

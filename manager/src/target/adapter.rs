@@ -8,12 +8,15 @@ use std::path::{Path, PathBuf};
 use amux_model::{Error, Format, GitSource, Result, Scope};
 use async_trait::async_trait;
 
-use super::{Facts, Installed, Packaging, Step, Target};
+use super::{Executable, Facts, Installed, Packaging, Step, Target};
 use crate::host::Host;
 
 /// One agent. No method has a default, so a new adapter has to decide each of them.
 #[async_trait]
 pub(crate) trait Adapter: Sync {
+    /// How to tell that it is on this machine.
+    fn executable(&self) -> Executable;
+
     /// Where it keeps things on this machine, and what it can do.
     fn facts(&self, host: &Host) -> Facts;
 

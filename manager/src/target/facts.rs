@@ -8,15 +8,19 @@ use amux_package::{Marketplace, MarketplacePlugin};
 
 use super::{Dialect, Installed, ServerTable, Target};
 
+/// How to tell that an agent is there. Every search asks, so this is apart from the costlier [`Facts`].
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Executable {
+    pub name: &'static str,
+    /// An editor can be there without its executable on `PATH`.
+    pub is_editor: bool,
+}
+
 /// Where an agent keeps things, and what it can do.
 #[derive(Clone, Debug)]
 pub(crate) struct Facts {
-    /// The name of its executable.
-    pub command: &'static str,
     /// The subcommand that its older versions lack, which then take no plugins.
     pub required_subcommand: Option<&'static str>,
-    /// Whether it is an editor, which can be there without its executable on `PATH`.
-    pub is_editor: bool,
     /// Its folder of user settings.
     pub root: PathBuf,
     pub skills: Skills,

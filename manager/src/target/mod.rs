@@ -19,7 +19,7 @@ use nodejs_semver::{Range, Version};
 
 pub(crate) use self::adapter::{Adapter, Disabled, InstallParams, Manifest, Native};
 pub(crate) use self::facts::{
-    Facts, FolderRule, Installer, LockKind, Marketplaces, ProjectDefault, Skills,
+    Executable, Facts, FolderRule, Installer, LockKind, Marketplaces, ProjectDefault, Skills,
 };
 pub use self::installed::Installed;
 pub(crate) use self::installed::{About, Kind, Upstream};
@@ -68,7 +68,8 @@ impl Target {
         // An old version would take `plugin --help` for a prompt, so only the general help is safe.
         let help = self.ask(&["--help"]).await?;
         let has_it = help.stdout.lines().chain(help.stderr.lines()).any(|line| {
-            line.split_whitespace().find(|word| *word != self.facts.command) == Some(subcommand)
+            line.split_whitespace().find(|word| *word != self.adapter.executable().name)
+                == Some(subcommand)
         });
         if let (true, Some(stamp), Some(folder)) = (has_it, stamp, memo.parent()) {
             // With a read-only data folder, the agent is simply asked again.
@@ -179,7 +180,7 @@ impl Target {
     }
 
     fn program(&self) -> &Path {
-        self.executable.as_deref().unwrap_or(self.facts.command.as_ref())
+        self.executable.as_deref().unwrap_or(self.adapter.executable().name.as_ref())
     }
 }
 

@@ -11,7 +11,6 @@ use serde_json::json;
 use crate::cli::context::{Context, block_on};
 use crate::cli::output;
 
-/// Write all listings as a catalog, which a registry of kind `catalog` reads back
 #[derive(clap::Args)]
 pub struct Args {
     /// A file or `s3://BUCKET/KEY`; .gz and .zst compress, .json is one array [default: stdout]

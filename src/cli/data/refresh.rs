@@ -11,12 +11,6 @@ use super::progress::Display;
 use crate::cli::context::{Context, block_on};
 use crate::cli::{output, table};
 
-/// Crawl the registries, and update the local index
-///
-/// A first crawl takes minutes. You can search meanwhile, or interrupt it and go on later. After
-/// that, a refresh reads only what changed.
-///
-/// Whatever succeeds is published. The exit code is 10 if any registry failed.
 #[derive(clap::Args)]
 #[expect(clippy::struct_excessive_bools, reason = "each is a flag")]
 pub struct Args {

@@ -8,9 +8,6 @@ use amux_model::{Result, plain_line};
 use crate::cli::context::Context;
 use crate::cli::{output, table};
 
-/// Show how fresh the index is, and how each registry is doing
-///
-/// With -v, it also lists the rows that were skipped, and why.
 #[derive(clap::Args)]
 pub struct Args {}
 

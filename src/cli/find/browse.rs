@@ -6,7 +6,6 @@ use amux_search::Query;
 use super::listings::{self, Filters};
 use crate::cli::Context;
 
-/// List plugins by downloads, date or name, offline
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  amux browse opencode --category coding --sort updated")]
 pub struct Args {

@@ -14,7 +14,6 @@ use crate::cli::{Context, table};
 const LINES_ON_TERMINAL: usize = 20;
 const VERSIONS_ON_TERMINAL: usize = 12;
 
-/// Show a plugin's readme, changelog, versions and dependencies
 #[derive(clap::Args)]
 pub struct Args {
     /// The plugin's id, or REGISTRY:ID

@@ -13,9 +13,13 @@ pub use self::listings::users_agents;
 use super::Context;
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub enum Command {
+    /// Search all registries at once, offline
     Search(search::Args),
+    /// List plugins by downloads, date or name, offline
     Browse(browse::Args),
+    /// Show a plugin's readme, changelog, versions and dependencies
     Info(info::Args),
 }
 

@@ -6,7 +6,6 @@ use amux_search::Query;
 use super::listings::{self, Filters};
 use crate::cli::Context;
 
-/// Search all registries at once, offline
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   amux search web browser

@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use crate::cli::output::{self, joined};
 use crate::cli::prompt::{self, User};
 
-/// The flags of a command that asks before it changes anything.
+// The flags of a command that asks before it changes anything.
 #[derive(clap::Args)]
 pub struct Flags {
     /// Print the exact commands and edits, and change nothing

@@ -19,7 +19,6 @@ Examples:
   amux install gemini @acme/notes -f mcp-server -e TOKEN  An MCP server from npm
   amux install cursor https://example.com/mcp --project   A remote MCP server";
 
-/// Install a plugin, skill or MCP server into one or more agents
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {

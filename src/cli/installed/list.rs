@@ -9,7 +9,6 @@ use super::{ask, yes_or_no};
 use crate::cli::output::{self, count};
 use crate::cli::table;
 
-/// Show what an agent has installed, read from that agent
 #[derive(clap::Args)]
 pub struct Args {
     /// The agent; without one, every agent on this machine

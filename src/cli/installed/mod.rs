@@ -21,12 +21,19 @@ pub const NO_AGENT: &str =
     "No agent was found on this machine; `amux targets` shows what amux looks for";
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub enum Command {
+    /// Show what an agent has installed, read from that agent
     List(list::Args),
+    /// Install a plugin, skill or MCP server into one or more agents
     Install(install::Args),
+    /// Remove a plugin, skill or MCP server from one or more agents
     Uninstall(uninstall::Args),
+    /// Update one plugin of an agent, or all of them
     Update(update::Args),
+    /// Show the plugins that have a newer version, and those that could not be checked
     Outdated(outdated::Args),
+    /// Show which agents are on this machine, their versions, and the formats that each takes
     Targets(targets::Args),
 }
 
@@ -46,7 +53,7 @@ impl Command {
     }
 }
 
-/// The flags that say which scope and format are meant.
+// The flags that say which scope and format are meant.
 #[derive(clap::Args)]
 struct Which {
     /// For every project of this user

@@ -10,7 +10,6 @@ use super::ask;
 use crate::cli::output::{self, count};
 use crate::cli::table;
 
-/// Show the plugins that have a newer version, and those that could not be checked
 #[derive(clap::Args)]
 pub struct Args {
     /// The agent; without one, every agent on this machine

@@ -8,7 +8,6 @@ use amux_model::Result;
 use crate::cli::output::{self, joined};
 use crate::cli::table;
 
-/// Show which agents are on this machine, their versions, and the formats that each takes
 #[derive(clap::Args)]
 pub struct Args {}
 

@@ -8,7 +8,6 @@ use amux_model::Result;
 use super::change::Flags;
 use super::{Which, agents};
 
-/// Remove a plugin, skill or MCP server from one or more agents
 #[derive(clap::Args)]
 pub struct Args {
     /// The agent, or several with commas between

@@ -11,7 +11,6 @@ use super::change::{self, Flags};
 use crate::cli::output::{self, count, joined};
 use crate::cli::prompt;
 
-/// Update one plugin of an agent, or all of them
 #[derive(clap::Args)]
 #[command(override_usage = "amux update [OPTIONS] <AGENT> <ID|--all>")]
 #[command(group(clap::ArgGroup::new("what").required(true).args(["id", "all"])))]

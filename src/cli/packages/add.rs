@@ -12,7 +12,6 @@ use crate::cli::{Context, output, prompt};
 /// With more plugins than this, a list is of no use until it is narrowed down.
 const MAX_SHOWN: usize = 30;
 
-/// Install a plugin from a folder or repository into every agent on this machine
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]

@@ -9,7 +9,6 @@ use super::{source, summary};
 use crate::cli::context::block_on;
 use crate::cli::{Context, output};
 
-/// Show the plugins in a folder or repository, and install nothing
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]

@@ -13,9 +13,13 @@ use amux_model::Result;
 use super::Context;
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub enum Command {
+    /// Install a plugin from a folder or repository into every agent on this machine
     Add(add::Args),
+    /// Show the plugins in a folder or repository, and install nothing
     Discover(discover::Args),
+    /// Check a plugin, a skill or a marketplace as an agent would load it
     Validate(validate::Args),
 }
 

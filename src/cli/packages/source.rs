@@ -4,7 +4,7 @@ use amux_model::Result;
 use super::summary;
 use crate::cli::Context;
 
-/// The arguments that say where plugins are.
+// The arguments that say where plugins are.
 #[derive(clap::Args)]
 #[group(skip)]
 pub struct Args {

@@ -8,7 +8,6 @@ use serde_json::json;
 use super::summary;
 use crate::cli::{Context, output};
 
-/// Check a plugin, a skill or a marketplace as an agent would load it
 #[derive(clap::Args)]
 pub struct Args {
     /// Its folder, or its manifest or SKILL.md

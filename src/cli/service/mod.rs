@@ -11,11 +11,14 @@ use amux_model::Result;
 use super::Context;
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub enum Command {
+    /// Serve the HTTP API, the web page and MCP, and keep the index fresh
     Serve(serve::Args),
     /// Let an agent search for plugins: an MCP server on stdin and stdout
     #[command(after_help = mcp::SETUP_HELP)]
     Mcp,
+    /// Have the system run `amux refresh --if-stale` every hour
     Schedule(schedule::Args),
 }
 

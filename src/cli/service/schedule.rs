@@ -10,7 +10,6 @@ use crate::cli::output;
 
 const PROXY_VARIABLES: [&str; 4] = ["HTTPS_PROXY", "https_proxy", "ALL_PROXY", "all_proxy"];
 
-/// Have the system run `amux refresh --if-stale` every hour
 #[derive(clap::Args)]
 pub struct Args {
     #[command(subcommand)]

@@ -21,7 +21,6 @@ const SETTINGS_HELP: &str = r#"Any address but loopback needs read tokens, or `p
 
 The page is at /, MCP at /mcp, and the API is described at /openapi.json."#;
 
-/// Serve the HTTP API, the web page and MCP, and keep the index fresh
 #[derive(clap::Args)]
 #[command(after_help = SETTINGS_HELP)]
 pub struct Args {
