@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
+use amux::{Amux, Host, Overrides, Settings};
 use serde_json::Value;
 
 /// A throw-away home with no registries but those that a test adds.
@@ -63,6 +64,16 @@ impl Sandbox {
         // A request for any address but loopback ends at a closed port.
         command.env("ALL_PROXY", "http://127.0.0.1:1").env("NO_PROXY", "127.0.0.1,localhost");
         command
+    }
+
+    /// The library, with the same folders and `PATH`.
+    pub fn library(&self) -> Amux {
+        let (config, data_dir) = (Some(self.path("config.toml")), Some(self.path("data")));
+        let settings = Settings::load(&Overrides { config, data_dir, ..Overrides::default() });
+        let (home, project) = (self.path("home"), self.path("project"));
+        let variables = [("PATH", self.path("bin")), ("HOME", home.clone())];
+        let variables = variables.map(|(name, value)| (name.into(), value.into())).into();
+        Amux::on(Host { home, project, variables, settings: settings.unwrap() })
     }
 
     pub fn run(&self, args: &[&str]) -> Ran {

@@ -1,6 +1,6 @@
 //! The nine methods, from Rust.
 
-use amux::{Agent, Amux, ErrorCode, Host, InstallOptions, Overrides, Query, Settings};
+use amux::{Agent, ErrorCode, InstallOptions, Query};
 use serde_json::json;
 
 use super::{PI, npm_with, program};
@@ -18,12 +18,7 @@ async fn the_nine_methods_work_in_another_home() -> amux::Result<()> {
     let sandbox = Sandbox::with_catalog(&[row]);
     program(&sandbox, "pi", PI);
     let _npm = npm_with(&sandbox, &["tool"]);
-    let (config, data_dir) = (Some(sandbox.path("config.toml")), Some(sandbox.path("data")));
-    let settings = Settings::load(&Overrides { config, data_dir, ..Overrides::default() })?;
-    let (home, project) = (sandbox.path("home"), sandbox.path("project"));
-    let variables = [("PATH", sandbox.path("bin")), ("HOME", home.clone())];
-    let variables = variables.map(|(name, value)| (name.into(), value.into())).into();
-    let amux = Amux::on(Host { home, project, variables, settings });
+    let amux = sandbox.library();
 
     let found = amux.search("tool", &Query::default()).await?;
     assert_eq!(amux.browse(&Query::default()).await?, found);

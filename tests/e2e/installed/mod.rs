@@ -44,7 +44,7 @@ fn with_agents(agents: &[&str]) -> Sandbox {
 }
 
 /// Puts a shell script on `PATH`.
-fn program(sandbox: &Sandbox, name: &str, text: &str) {
+pub fn program(sandbox: &Sandbox, name: &str, text: &str) {
     script(sandbox, &format!("bin/{name}"), &format!("PATH=/usr/bin:/bin\n{text}"));
 }
 

@@ -85,22 +85,3 @@ fn the_plugin_api_crawler_reads_the_server_whole() {
     assert_eq!(mirror.json(&["refresh"])["listings"], 1234);
     assert_eq!(mirror.json(&["info", "tool-7"])["description"], "Queries a database");
 }
-
-#[test]
-fn the_users_agents_come_first_here_and_through_a_server() {
-    let office = Sandbox::with_catalog(&tools(4));
-    office.configure(&format!("default-agents = ['claude']\n{OURS}"));
-    let (for_claude, for_all) = (["tool-2", "tool-0"], ["tool-3", "tool-2"]);
-    assert_eq!(office.ids(&["search", "database"])[..2], for_claude);
-    assert_eq!(office.ids(&["search", "database", "--agent", "all"])[..2], for_all);
-
-    let server = Serving::start(&office);
-    let first = |more: &str| {
-        server.json(&format!("search?q=database{more}"))["results"][0]["pluginId"].take()
-    };
-    assert_eq!(["", "&agent=all", "&prefer=pi"].map(first), ["tool-2", "tool-3", "tool-3"]);
-    let laptop = Sandbox::new(&format!("server = '{}'\ndefault-agents = ['pi']", server.url()));
-    eventually(|| {
-        laptop.ids(&["search", "database"]).starts_with(&["tool-3", "tool-1"].map(String::from))
-    });
-}

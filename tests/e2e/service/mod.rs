@@ -7,6 +7,7 @@ mod clients;
 mod company;
 mod limits;
 mod model;
+mod own_agents;
 mod running;
 #[cfg(unix)]
 mod schedule;
