@@ -56,11 +56,12 @@ fn points(index: &Index, query: &str, id: &str, reason: &str) -> f32 {
 
 #[test]
 fn words_that_stand_side_by_side_count_more_and_only_once() {
-    let index = index([
+    let others = (0..20).map(|n| row(&format!("n{n}"), "Tells the weather"));
+    let index = index(others.chain([
         row("a", "Request to pull images"),
         row("b", "Images of a pull request"),
         row("c", "Pull request, pull request, pull request"),
-    ]);
+    ]));
     let [a, b, c] =
         ["a", "b", "c"].map(|id| points(&index, "pull requests", id, "has words side by side"));
     assert!(a == 0.0 && b > 0.0 && (b - c).abs() < 1e-6, "{a} {b} {c}");
