@@ -17,7 +17,6 @@ use crate::{Crawl, Cursors, Origin};
 const MAX_PAGES: usize = 100;
 const PAGES_PER_SECOND: f64 = 1.0;
 const NAMES_PER_REQUEST: usize = 128;
-const COUNTS_PER_SECOND: f64 = 0.4;
 /// Proving that a package is a server's takes a request, which fewer downloads are not worth.
 const WORTH_PROVING: u64 = 100;
 
@@ -102,7 +101,7 @@ pub(super) async fn npm_downloads(
     names.sort_unstable();
     let mut downloads = ById::new();
     for names in names.chunks(NAMES_PER_REQUEST) {
-        for (name, weekly) in services.weekly_at(names, ("servers", COUNTS_PER_SECOND)).await? {
+        for (name, weekly) in services.weekly(names).await? {
             if weekly >= WORTH_PROVING
                 && let Some(id) = services.mcp_name(&name).await?
                 && servers[&*name].contains(&&*id)

@@ -1,6 +1,6 @@
 //! Reads the documents of packages that may be plugins, and their download counts.
 
-use amux_model::{Error, PluginListing, Result};
+use amux_model::{Error, Result};
 use futures_util::{StreamExt, stream};
 
 use super::package::Package;
@@ -11,16 +11,11 @@ const BATCH_SIZE: usize = 40;
 const AT_ONCE: usize = 8;
 /// So many failures in a row are the registry's, not the packages'.
 const MAX_FAILURES_IN_A_ROW: usize = 8;
-/// A scoped name takes a request of its own for its count. Past these, `info` fetches it.
-const MAX_SCOPED_COUNTS: usize = 400;
-
-/// What a pass has spent on documents and counts.
-#[derive(Default)]
-pub(super) struct Reading {
-    failures_in_a_row: usize,
-    scoped_counts: usize,
-    has_lost_counts: bool,
-}
+/// The most names in one request for counts. A scoped name takes a request of its own.
+const BULK_SIZE: usize = 128;
+/// Five minutes' worth. The names that are left wait for the next pass.
+const MAX_COUNT_REQUESTS: usize = 120;
+const COUNTS: &str = "downloads service";
 
 /// A name, and its newest version unless it has none.
 type Fetched = (String, Result<Option<Package>>);
@@ -44,8 +39,7 @@ impl Pass<'_> {
         fetched
     }
 
-    pub async fn take_documents(&mut self, fetched: Vec<Fetched>) -> Result<()> {
-        let mut uncounted = Vec::new();
+    pub fn take_documents(&mut self, fetched: Vec<Fetched>) -> Result<()> {
         for (name, package) in fetched {
             let weekly = self.state.unread.remove(&name).flatten();
             let package = match package {
@@ -55,7 +49,7 @@ impl Pass<'_> {
                     continue;
                 }
             };
-            self.reading.failures_in_a_row = 0;
+            self.failures_in_a_row = 0;
             let agents = package.as_ref().map(|it| self.conventions.proven(it)).unwrap_or_default();
             let known = self.crawl.get(&name)?;
             let Some(package) = package.filter(|_| !agents.is_empty()) else {
@@ -75,20 +69,18 @@ impl Pass<'_> {
                 self.count_keywords(&package);
             }
             if is_due {
-                uncounted.push(listing);
-            } else {
-                self.crawl.put(listing)?;
+                self.state.uncounted.insert(name);
             }
+            self.crawl.put(listing)?;
         }
-        self.add_counts(&mut uncounted).await;
-        uncounted.into_iter().try_for_each(|listing| self.crawl.put(listing))
+        Ok(())
     }
 
     fn take_failure(&mut self, name: String, error: Error) -> Result<()> {
         if self.services.registry_for(&name) == self.services.registry() {
-            self.reading.failures_in_a_row += 1;
+            self.failures_in_a_row += 1;
         }
-        if self.reading.failures_in_a_row >= MAX_FAILURES_IN_A_ROW || self.crawl.client.is_spent() {
+        if self.failures_in_a_row >= MAX_FAILURES_IN_A_ROW || self.crawl.client.is_spent() {
             return Err(error);
         }
         if !error.recoverable && !self.crawl.contains(&name)? {
@@ -100,24 +92,36 @@ impl Pass<'_> {
         Ok(())
     }
 
-    /// Rows stand without counts, so a failure only ends the asking.
-    async fn add_counts(&mut self, listings: &mut [PluginListing]) {
-        let names: Vec<_> = listings.iter().map(|listing| listing.plugin_id.clone()).collect();
-        let (mut scoped, bare): (Vec<_>, Vec<_>) =
-            names.iter().map(String::as_str).partition(|name| name.starts_with('@'));
-        scoped.truncate(MAX_SCOPED_COUNTS - self.reading.scoped_counts);
-        self.reading.scoped_counts += scoped.len();
-        for names in bare.chunks(BATCH_SIZE).chain(scoped.chunks(1)) {
-            if self.reading.has_lost_counts {
-                return;
-            }
-            let counts = self.services.weekly(names).await;
-            self.reading.has_lost_counts = counts.is_err();
-            let counts = counts.unwrap_or_default();
-            for listing in &mut *listings {
-                listing.weekly_downloads =
-                    counts.get(&listing.plugin_id).copied().or(listing.weekly_downloads);
+    /// Asks for the counts that are due, as far as one pass may. Rows stand without them, so a
+    /// failure only leaves the rest for the next pass.
+    pub async fn add_counts(&mut self) -> Result<()> {
+        self.state.gaps.remove(COUNTS);
+        let due: Vec<_> = self.state.uncounted.iter().cloned().collect();
+        let (scoped, bare): (Vec<_>, Vec<_>) =
+            due.iter().map(String::as_str).partition(|name| name.starts_with('@'));
+        for names in bare.chunks(BULK_SIZE).chain(scoped.chunks(1)).take(MAX_COUNT_REQUESTS) {
+            let counts = match self.services.weekly(names).await {
+                Ok(counts) => counts,
+                Err(error) => {
+                    let left = self.state.uncounted.len();
+                    let gap =
+                        format!("the downloads of {left} packages could not be read: {error}");
+                    self.state.gaps.insert(COUNTS.to_owned(), gap);
+                    // A name that the service refuses must not hold up the others for ever.
+                    if !error.recoverable {
+                        self.state.uncounted.retain(|name| !names.contains(&name.as_str()));
+                    }
+                    break;
+                }
+            };
+            for name in names {
+                self.state.uncounted.remove(*name);
+                if let Some((mut row, count)) = self.crawl.get(name)?.zip(counts.get(*name)) {
+                    row.listing.weekly_downloads = Some(*count);
+                    self.crawl.put(row)?;
+                }
             }
         }
+        Ok(())
     }
 }

@@ -10,7 +10,6 @@ use serde::{Deserialize, Serialize};
 use url::Url;
 
 use super::conventions::Conventions;
-use super::documents::Reading;
 use super::package::private_registry;
 use super::replica::Names;
 use super::search::{Purpose, Sample, Search};
@@ -47,6 +46,9 @@ pub(super) struct State {
     pub unread: BTreeMap<String, Option<u64>>,
     /// Those whose documents could not be had. The next pass tries again.
     pub failed: BTreeMap<String, String>,
+    /// Those whose download counts are still to be asked for.
+    #[serde(default)]
+    pub uncounted: BTreeSet<String>,
     /// Those that are deleted, or no longer plugins.
     pub gone: BTreeSet<String>,
     pub keywords: BTreeMap<String, Coverage>,
@@ -67,7 +69,8 @@ pub(super) struct Pass<'a> {
     pub conventions: Conventions,
     pub state: State,
     pub sample: Sample,
-    pub reading: Reading,
+    /// How many documents in a row could not be had.
+    pub failures_in_a_row: usize,
 }
 
 impl<'a> Pass<'a> {
@@ -78,7 +81,7 @@ impl<'a> Pass<'a> {
             conventions: Conventions::new(&crawl.registry.conventions),
             state: crawl.state(),
             sample: Sample::default(),
-            reading: Reading::default(),
+            failures_in_a_row: 0,
         })
     }
 
@@ -96,12 +99,13 @@ impl<'a> Pass<'a> {
             let task =
                 self.state.tasks.pop_front_if(|task| is_idle || !matches!(task, Task::Unseen));
             let (reply, documents) = join!(self.ask(task.as_ref()), self.fetch_unread());
-            self.take_documents(documents).await?;
+            self.take_documents(documents)?;
             if let Some(task) = task {
                 self.advance(task, reply)?;
             }
             self.crawl.checkpoint(&self.state)?;
         }
+        self.add_counts().await?;
         self.finish()
     }
 

@@ -22,7 +22,8 @@ const MAX_DOCUMENT_BYTES: u64 = 64 << 20;
 const SEARCHES_PER_SECOND: f64 = 0.5;
 const DOCUMENTS_PER_SECOND: f64 = 20.0;
 const REPLICA_PAGES_PER_SECOND: f64 = 2.0;
-const COUNTS_PER_SECOND: f64 = 5.0;
+/// Others have been throttled at one a second.
+const COUNTS_PER_SECOND: f64 = 0.4;
 
 pub(crate) struct Services {
     client: Client,
@@ -121,20 +122,11 @@ impl Services {
 
     /// Last week's downloads of one package, or of up to 128 that have no scope.
     pub async fn weekly(&self, names: &[&str]) -> Result<HashMap<String, u64>> {
-        self.weekly_at(names, ("counts", COUNTS_PER_SECOND)).await
-    }
-
-    /// The same, at the rate of another endpoint.
-    pub async fn weekly_at(
-        &self,
-        names: &[&str],
-        (endpoint, per_second): (&'static str, f64),
-    ) -> Result<HashMap<String, u64>> {
         let Some(root) = &self.counts else { return Ok(HashMap::new()) };
         let list = names.join(",");
         let route: Vec<_> =
             ["downloads", "point", "last-week"].into_iter().chain(list.split('/')).collect();
-        let request = self.client.get(under(root, &route)?).rate(endpoint, per_second);
+        let request = self.client.get(under(root, &route)?).rate("counts", COUNTS_PER_SECOND);
         let answer: Value = request.json().await?.unwrap_or_default();
         let count = |name: &&str| {
             let own = if names.len() == 1 { &answer } else { &answer[*name] };
