@@ -1,5 +1,5 @@
 //! Open VSX: one row for each target platform, generated tags, files behind redirects, and a feed
-//! of version changes.
+//! of version changes. A version that ends in a date is a pre-release, and `latest` may be one.
 
 use amux_model::{Agent, Format};
 use jiff::Timestamp;
@@ -50,6 +50,20 @@ fn query(request: &Request, stock: &Stock) -> Reply {
     if size > Some(1000) {
         return error(400, "The parameter 'size' must not exceed 1000");
     }
+    if let Some(id) = request.param("extensionId") {
+        let count =
+            if request.param("includeAllVersions") == Some("true") { usize::MAX } else { 1 };
+        let all = stock.get(id).into_iter().flat_map(|row| {
+            row.versions().into_iter().take(count).map(move |version| {
+                let mut wire = extension(request, row, "universal");
+                (wire["version"], wire["preRelease"]) =
+                    (json!(version), json!(is_nightly(version)));
+                wire
+            })
+        });
+        let page: Vec<_> = all.skip(offset).take(size.unwrap_or(100)).collect();
+        return Reply::json(&json!({"offset": offset, "extensions": page}));
+    }
     let mut rows = Vec::new();
     for row in stock.rows() {
         rows.push((row, "universal"));
@@ -60,6 +74,10 @@ fn query(request: &Request, stock: &Stock) -> Reply {
     let page = rows.iter().skip(offset).take(size.unwrap_or(100));
     let page: Vec<_> = page.map(|(row, platform)| extension(request, row, platform)).collect();
     Reply::json(&json!({"offset": offset, "totalSize": rows.len(), "extensions": page}))
+}
+
+fn is_nightly(version: &str) -> bool {
+    version.rsplit('.').next().is_some_and(|patch| patch.len() >= 8)
 }
 
 fn split(id: &str) -> (&str, &str) {
@@ -79,7 +97,7 @@ fn extension(request: &Request, row: &Row, platform: &str) -> Value {
     row.patched(json!({
         "namespace": namespace, "name": name, "version": version, "targetPlatform": platform,
         "displayName": listing.name, "description": listing.description, "timestamp": row.updated,
-        "preRelease": false, "verified": listing.verified.unwrap_or(false),
+        "preRelease": is_nightly(version), "verified": listing.verified.unwrap_or(false),
         "deprecated": listing.deprecated.is_some(), "downloadCount": listing.total_downloads,
         "categories": Vec::from_iter(&listing.category),
         "tags": ([listing.tags.clone(), vec!["__web_extension".to_owned()]].concat()),
