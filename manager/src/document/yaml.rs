@@ -1,7 +1,8 @@
 //! YAML.
 
 use serde_json::Value;
-use yaml_edit::{ScalarValue, YamlFile, YamlValue};
+use serde_saphyr::options::{DuplicateKeyPolicy, NonFiniteFloatPolicy};
+use yaml_edit::{Mapping, MappingEntry, ScalarValue, YamlFile, YamlValue};
 
 use super::{Splice, Syntax};
 
@@ -9,8 +10,15 @@ pub(super) struct Yaml;
 
 impl Syntax for Yaml {
     fn parse(&self, text: &str) -> Result<Value, String> {
+        // Hermes reads with PyYAML, which takes all of these.
+        let options = serde_saphyr::options! {
+            duplicate_keys: DuplicateKeyPolicy::LastWins,
+            non_finite_float_policy: NonFiniteFloatPolicy::AsString,
+            ignore_binary_tag_for_string: true,
+            budget: serde_saphyr::budget! { enforce_alias_anchor_ratio: false },
+        };
         // The lines under the first quote the file, which may hold a secret.
-        serde_saphyr::from_str(text).map_err(|cause| {
+        serde_saphyr::from_str_with_options(text, options).map_err(|cause| {
             let report = cause.to_string();
             report.lines().next().unwrap_or_default().trim_start_matches("error: ").to_owned()
         })
@@ -29,19 +37,28 @@ impl Syntax for Yaml {
             return Some(format!("{text}{gap}{started}"));
         };
         for parent in parents {
-            table = table.get_mapping(parent.as_str())?;
+            table = last(&table, parent)?.value_node()?.as_mapping()?.clone();
         }
+        let list = || last(&table, key)?.value_node()?.as_sequence().cloned();
         match how {
-            Splice::Set(value) => table.set(key, node(value)),
-            Splice::Remove => drop(table.remove(key)?),
-            Splice::Push(item) => table.get_sequence(key)?.push(node(item)),
-            Splice::Swap(place, new) => {
-                table.get_sequence(key)?.set(*place, node(new)).then_some(())?;
+            Splice::Set(value) => {
+                while table.find_all_entries_by_key(key).count() > 1 {
+                    table.remove(key)?;
+                }
+                table.set(key, node(value));
             }
-            Splice::Pull(place) => drop(table.get_sequence(key)?.remove(*place)?),
+            Splice::Remove => while table.remove(key).is_some() {},
+            Splice::Push(item) => list()?.push(node(item)),
+            Splice::Swap(place, new) => list()?.set(*place, node(new)).then_some(())?,
+            Splice::Pull(place) => drop(list()?.remove(*place)?),
         }
         Some(file.to_string())
     }
+}
+
+/// Of a key that is there several times, the last counts.
+fn last(table: &Mapping, key: &str) -> Option<MappingEntry> {
+    table.find_all_entries_by_key(key).last()
 }
 
 fn node(value: &Value) -> YamlValue {
