@@ -43,6 +43,9 @@ impl Job<'_> {
 
     /// Checks every row that lists the same thing, whatever name it goes by there.
     pub(crate) async fn check_origin(&self, provenance: &Provenance) -> Result<Vec<Warning>> {
+        if let Origin::Source(source) = &provenance.origin {
+            self.catalogue()?.ensure_not_withdrawn(source)?;
+        }
         let mut rows = match &provenance.origin {
             Origin::Source(source) => self.rows_of(source)?,
             Origin::Id(id) => self.rows_called(id, |_| true)?,
@@ -57,6 +60,7 @@ impl Job<'_> {
     pub(crate) async fn check_contents(&self, resolved: &Resolved) -> Result<Vec<Warning>> {
         let (mut rows, mut warnings) = (Vec::new(), Vec::new());
         for source in &resolved.contents {
+            self.catalogue()?.ensure_not_withdrawn(source)?;
             rows.extend(self.rows_of(source)?);
         }
         if self.catalogue()?.asks_server() {

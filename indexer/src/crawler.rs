@@ -3,10 +3,11 @@
 use std::collections::HashSet;
 use std::hash::{BuildHasher, RandomState};
 use std::path::Path;
+use std::sync::OnceLock;
 
 use amux_config::{Registry, Settings};
-use amux_fetch::Client;
 use amux_fetch::git::{Checkouts, Git, Reach};
+use amux_fetch::{Client, Validators};
 use amux_model::{Error, PluginDetail, Result};
 use async_trait::async_trait;
 use url::Url;
@@ -68,13 +69,36 @@ pub struct Origin {
     pub settings: Settings,
     /// The repositories that an install has fetched, and will go on to use.
     pub checkouts: Option<Checkouts>,
+    /// The version of the registry's one file that the row in question was crawled from.
+    pub(crate) crawled: Validators,
+    /// The first passing failure that has cost an answer one of its parts.
+    pub(crate) outage: OnceLock<Error>,
 }
 
 impl Origin {
     /// Prepares `client` for `registry`.
     pub fn new(settings: &Settings, registry: &Registry, client: &Client) -> Result<Self> {
         let client = client.for_registry(registry)?;
-        Ok(Self { registry: registry.clone(), client, settings: settings.clone(), checkouts: None })
+        Ok(Self {
+            registry: registry.clone(),
+            client,
+            settings: settings.clone(),
+            checkouts: None,
+            crawled: Validators::default(),
+            outage: OnceLock::new(),
+        })
+    }
+
+    /// A part that an answer can do without, such as a readme. If it is missing for a passing
+    /// reason, that is noted, so that the answer is not kept as the whole truth.
+    pub(crate) fn optional<T>(&self, part: Result<Option<T>>) -> Option<T> {
+        part.unwrap_or_else(|error| {
+            tracing::debug!("{error}");
+            if error.recoverable {
+                self.outage.get_or_init(|| error);
+            }
+            None
+        })
     }
 
     /// The user's git, for addresses within `reach`.

@@ -12,6 +12,7 @@ use flate2::write::GzEncoder;
 use crate::folder::{Folder, replace};
 use crate::manifest::Manifest;
 use crate::records::Records;
+use crate::starter::is_starter;
 
 const PRIVATE: &str = r#","private":true"#;
 
@@ -66,6 +67,14 @@ pub fn export(settings: &Settings, layout: Layout, out: impl Write) -> Result<u6
     out.write_all(end.as_bytes())?;
     out.flush()?;
     Ok(rows)
+}
+
+/// The enabled registries that have never been read to their end, which a catalog lacks in part or whole.
+pub fn unread_registries(settings: &Settings) -> Result<Vec<String>> {
+    let published = Manifest::read(Folder(&settings.data_dir))?.unwrap_or_default();
+    let is_read = |name| published.feed(name).is_some_and(|it| it.health.last_success.is_some());
+    let unread = settings.registries.iter().filter(|it| !is_starter(it) && !is_read(&it.name));
+    Ok(unread.map(|registry| registry.name.clone()).collect())
 }
 
 /// Replaces the file or the `s3://` object at `destination`, whole or not at all.

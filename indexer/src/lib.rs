@@ -32,7 +32,7 @@ mod whole_file;
 pub use catalogue::Catalogue;
 pub use crawl::Crawl;
 pub use crawler::{Crawler, Cursors, Origin, Outcome};
-pub use export::{Layout, export, export_to};
+pub use export::{Layout, export, export_to, unread_registries};
 pub use probe::{Probe, probe};
 pub use ranking_model::{Model, ModelFiles, ModelStatus};
 pub use refresh::{Progress, RefreshOptions, Step, refresh};

@@ -11,7 +11,7 @@ use sha2::{Digest, Sha256};
 use url::Url;
 
 use crate::store::FileVersion;
-use crate::{Crawl, Outcome, rows};
+use crate::{Crawl, Origin, Outcome, rows};
 
 /// Ten times the largest such file, the skills index.
 pub(crate) const MAX_JSON_BYTES: u64 = 512 << 20;
@@ -34,6 +34,17 @@ impl WholeFile {
             Self::NotFound => Err(Error::plugin(format!("{}: 404, not found", shown(url)))),
             Self::Changed(file) => Ok(Some(file)),
         }
+    }
+}
+
+impl Origin {
+    /// The registry's file as it is now, or `None` if it is still the one that was crawled.
+    pub(crate) async fn changed_file<T: DeserializeOwned>(&self) -> Result<Option<T>> {
+        let reply = self.client.get(self.url()?).if_changed(&self.crawled).send().await?;
+        if reply.is_unchanged() && self.crawled != Validators::default() {
+            return Ok(None);
+        }
+        reply.required()?.json().map(Some)
     }
 }
 

@@ -35,7 +35,7 @@ pub enum Source {
         /// `@owner/slug` for a skill, the package name for a plugin.
         id: String,
     },
-    /// A skill that only Hermes's own hub client can fetch.
+    /// A skill on Hermes's hub. Only Hermes can fetch it, unless it is one of skills.sh.
     HermesSkill {
         /// What `hermes skills install` takes.
         identifier: String,
@@ -98,6 +98,24 @@ pub struct MarketplaceEntry {
     /// the plugin's own manifest or stand in for it.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub fields: BTreeMap<String, serde_json::Value>,
+}
+
+impl Source {
+    /// The repository and the name of a skill of skills.sh, which does not tell the skill's folder.
+    pub fn named_skill(&self) -> Option<(GitSource, &str)> {
+        let Self::HermesSkill { identifier } = self else { return None };
+        let ["skills-sh", owner, repository, name] = identifier.split('/').collect::<Vec<_>>()[..]
+        else {
+            return None;
+        };
+        let is_name = |part: &str| {
+            !part.trim_matches('.').is_empty()
+                && part.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
+        };
+        let url = format!("https://github.com/{owner}/{repository}.git");
+        (is_name(owner) && is_name(repository) && !name.is_empty())
+            .then(|| (GitSource { url, ..GitSource::default() }, name))
+    }
 }
 
 impl MarketplaceEntry {

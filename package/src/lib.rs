@@ -14,6 +14,7 @@ pub mod launch;
 mod layout;
 mod manifest;
 mod marketplace;
+mod named_skill;
 mod package;
 mod root;
 mod server;
@@ -34,6 +35,7 @@ pub use marketplace::{
     MARKETPLACE_MANIFESTS, Marketplace, MarketplacePlugin, PluginSource, SkippedEntry,
     repository_url,
 };
+pub use named_skill::find_named_skill;
 pub use package::{Listed, Package};
 pub use root::{MAX_MANIFEST_BYTES, Warning, repository_of};
 pub use server::{DATA, Endpoint, Program, ROOT, Server, Transport, expand};

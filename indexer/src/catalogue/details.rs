@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use amux_config::{Kind, Registry, SERVER};
+use amux_fetch::Validators;
 use amux_fetch::git::Checkouts;
 use amux_model::NoticeKind::{Damaged, NotListed, Unreachable};
 use amux_model::{
@@ -20,7 +21,7 @@ use super::Catalogue;
 use crate::folder::replace;
 use crate::starter::is_starter;
 use crate::status::age;
-use crate::store::{Reader, Row};
+use crate::store::{Fault, Reader, Row, Snapshot};
 use crate::whole_file::sha256;
 use crate::{Origin, crawlers, elapsed};
 
@@ -32,9 +33,16 @@ const FETCH_TIMEOUT: Duration = Duration::from_secs(20);
 #[serde(rename_all = "camelCase")]
 struct Kept {
     fetched_at: Timestamp,
-    /// A hash of the listing that the index had then.
+    /// A hash of the listing that the index had then. It is empty if the answer may lack a part.
     indexed: String,
     detail: PluginDetail,
+}
+
+/// What a registry has just said of a row.
+pub(super) struct Answer {
+    pub detail: PluginDetail,
+    /// Why a part of it could not be fetched.
+    outage: Option<Error>,
 }
 
 /// Why a registry is asked about a row.
@@ -108,10 +116,13 @@ impl Catalogue {
     /// A row with its details: kept, or else fetched. The notices tell what could not be fetched.
     pub async fn describe(&self, found: &Found) -> (PluginDetail, Vec<Notice>) {
         let lasts = self.source_of(found).map(|it| it.refresh_every).unwrap_or_default();
+        // A readme can change while its listing stays the same, so a refresh ends its life too.
+        let refreshed = self.manifest.feed(&found.feed).and_then(|it| it.health.last_success);
+        let is_fresh = |Kept { fetched_at, indexed, .. }: &Kept| {
+            *indexed == version(found) && age(*fetched_at) < lasts && Some(*fetched_at) > refreshed
+        };
         let kept = match self.read_kept(found) {
-            Some(kept) if kept.indexed == version(found) && age(kept.fetched_at) < lasts => {
-                return (placed(kept.detail, found), Vec::new());
-            }
+            Some(kept) if is_fresh(&kept) => return (placed(kept.detail, found), Vec::new()),
             kept => kept,
         };
         let mut notices = Vec::new();
@@ -120,7 +131,13 @@ impl Catalogue {
             found.listing.clone().into()
         });
         notices.push(match (self.fetch(found, &stored, Asking::ToShow).await, &kept) {
-            (Ok(Some(detail)), _) => return (detail, notices),
+            (Ok(Some(Answer { detail, outage })), _) => {
+                let lacking = |error| {
+                    Unreachable.says(format!("Some details may be old or missing: {error}"))
+                };
+                notices.extend(outage.map(lacking));
+                return (detail, notices);
+            }
             (Ok(None), _) => NotListed.says(gone(&found.listing)),
             (Err(error), None) => {
                 Unreachable.says(format!("Only what is indexed can be shown: {error}"))
@@ -144,13 +161,16 @@ impl Catalogue {
         found: &Found,
         stored: &PluginDetail,
         asking: Asking<'_>,
-    ) -> Result<Option<PluginDetail>> {
+    ) -> Result<Option<Answer>> {
         // A catalog's row is all that there is to know.
         let has_more = |it: &&Registry| it.kind != Kind::Catalog || it.name == SERVER;
         let Some(registry) = self.source_of(found).filter(has_more) else {
-            return Ok(Some(stored.clone()));
+            return Ok(Some(Answer { detail: stored.clone(), outage: None }));
         };
         let (mut origin, crawler) = (self.origin(registry)?, crawlers::for_registry(registry));
+        if matches!(registry.kind, Kind::HermesPlugins | Kind::GeminiGallery) {
+            origin.crawled = self.crawled_from(found, &registry.name).unwrap_or_default();
+        }
         let answer = match asking {
             Asking::ToShow => crawler.detail(&origin, stored),
             Asking::ToInstall(checkouts) => {
@@ -161,12 +181,27 @@ impl Catalogue {
         let Some(detail) = vetted(&origin, answer).await? else {
             return Ok(None);
         };
-        let detail = placed(detail, found);
-        let kept = Kept { fetched_at: Timestamp::now(), indexed: version(found), detail };
+        let (mut detail, outage) = (placed(detail, found), origin.outage.take());
+        // A check before an install need not fetch the readme.
+        let is_whole = outage.is_none() && matches!(asking, Asking::ToShow);
+        if let Some(Kept { detail: old, .. }) = self.read_kept(found).filter(|_| !is_whole) {
+            detail.readme = detail.readme.or(old.readme);
+            detail.changelog = detail.changelog.or(old.changelog);
+        }
+        let indexed = if is_whole { version(found) } else { String::new() };
+        let kept = Kept { fetched_at: Timestamp::now(), indexed, detail };
         if let Err(cause) = self.write_kept(found, &kept) {
             tracing::debug!("the details were not kept: {cause}");
         }
-        Ok(Some(kept.detail))
+        Ok(Some(Answer { detail: kept.detail, outage }))
+    }
+
+    /// The version of the file of `registry` that the indexed row came from.
+    fn crawled_from(&self, found: &Found, registry: &str) -> Option<Validators> {
+        let store = self.snapshot(registry).ok()??;
+        let is_published = self.manifest.feed(registry)?.digest == store.meta.digest;
+        store.get(registry, &found.listing.plugin_id).ok()??;
+        Some(store.meta.file.clone().filter(|_| is_published && found.feed == registry)?.validators)
     }
 
     /// Asks every registry whose ids have this form at once, and takes the first in precedence.
@@ -214,18 +249,24 @@ impl Catalogue {
     /// The row with whatever its registry gave beyond the listing.
     pub(super) fn stored(&self, Found { feed, listing }: &Found) -> Result<PluginDetail> {
         let path = self.folder().store(feed);
-        let read = || {
-            let mut readers = self.readers.lock().unwrap();
-            if !readers.contains_key(feed) {
-                readers.extend(Reader::open(&path)?.map(|reader| (feed.clone(), reader)));
-            }
-            let Some(reader) = readers.get(feed).cloned() else { return Ok(None) };
-            drop(readers);
-            reader.snapshot()?.get(&listing.registry, &listing.plugin_id)
+        let read = || match self.snapshot(feed)? {
+            Some(store) => store.get(&listing.registry, &listing.plugin_id),
+            None => Ok(None),
         };
         let has_details = self.manifest.feed(feed).is_some_and(|feed| feed.has_details);
         let row = if has_details { read().map_err(|fault| fault.at(&path))? } else { None };
         Ok(PluginDetail { listing: listing.clone(), ..row.unwrap_or_default() })
+    }
+
+    pub(super) fn snapshot(&self, feed: &str) -> Result<Option<Snapshot>, Fault> {
+        let mut readers = self.readers.lock().unwrap();
+        if !readers.contains_key(feed) {
+            let reader = Reader::open(&self.folder().store(feed))?;
+            readers.extend(reader.map(|reader| (feed.to_owned(), reader)));
+        }
+        let Some(reader) = readers.get(feed).cloned() else { return Ok(None) };
+        drop(readers);
+        reader.snapshot().map(Some)
     }
 
     fn kept_path(&self, found: &Found) -> Result<PathBuf> {

@@ -1,8 +1,8 @@
 //! What a registry says of a plugin at the moment when it is about to be installed.
 
-use amux_config::{Kind, SERVER};
+use amux_config::{Kind, Registry, SERVER};
 use amux_fetch::git::Checkouts;
-use amux_model::{Error, ErrorKind, PluginDetail, Result};
+use amux_model::{Error, ErrorKind, PluginDetail, Result, Source};
 use amux_search::Found;
 
 use super::Catalogue;
@@ -19,7 +19,8 @@ impl Catalogue {
         let registry = self.source_of(found);
         let live = if registry.is_some_and(|it| it.kind != Kind::Catalog || it.name == SERVER) {
             let stored = self.stored(found).unwrap_or_else(|_| found.listing.clone().into());
-            self.fetch(found, &stored, Asking::ToInstall(checkouts)).await.map_err(unreachable)?
+            let answer = self.fetch(found, &stored, Asking::ToInstall(checkouts)).await;
+            answer.map_err(unreachable)?.map(|answer| answer.detail)
         } else if !self.index.lookup(&found.listing.reference().to_string())?.is_empty() {
             // A catalog's row is all that there is to know.
             Some(self.stored(found).map_err(unreachable)?)
@@ -29,6 +30,22 @@ impl Catalogue {
             return Err(unreachable(Error::plugin("it is not enabled, or not indexed yet")));
         };
         live.ok_or_else(|| Error::plugin(gone(&found.listing)).with_kind(ErrorKind::NotFound))
+    }
+
+    /// Refuses a repository's folder that a registry has withdrawn, though no row lists it any more.
+    pub fn ensure_not_withdrawn(&self, source: &Source) -> Result<()> {
+        let mut aliases = source.aliases_with_parents();
+        aliases.retain(|alias| alias.starts_with("git:"));
+        let can_withdraw = |it: &&Registry| it.kind == Kind::HermesPlugins && !aliases.is_empty();
+        for Registry { name, .. } in self.settings.registries.iter().filter(can_withdraw) {
+            let Ok(Some(store)) = self.snapshot(name) else { continue };
+            let mut withdrawn = store.meta.withdrawn.iter();
+            if let Some(it) = withdrawn.find(|it| aliases.contains(&it.alias)) {
+                let message = format!("{name} has blocked {}: {}", it.id, it.reason);
+                return Err(Error::plugin(message).with_kind(ErrorKind::Blocked));
+            }
+        }
+        Ok(())
     }
 
     /// Whether the row's registry gives verdicts that may be newer than its last crawl.

@@ -54,7 +54,7 @@ pub(super) fn classify(own: &[String], keywords: &[String]) -> (Option<String>, 
     (category.map(|category| category.to_string()), tags.cloned().collect())
 }
 
-/// A part that a plugin's details can do without, such as its changelog.
+/// A part that a crawl can do without, such as counts from another source.
 pub(crate) fn optional<T>(part: Result<Option<T>>) -> Option<T> {
     part.inspect_err(|error| tracing::debug!("{error}")).ok().flatten()
 }

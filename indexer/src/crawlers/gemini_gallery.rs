@@ -44,17 +44,28 @@ impl Crawler for GeminiGallery {
     }
 
     async fn lookup(&self, origin: &Origin, id: &str) -> Result<Option<PluginDetail>> {
-        let all: Vec<Value> = origin.client.get(origin.url()?).expect_json().await?;
-        let own = all.into_iter().find(|row| row["fullName"] == id);
-        match own.and_then(|row| Extension::deserialize(row).ok()?.listing().ok()) {
-            Some(listing) => Ok(Some(repository::with_readme(origin, listing.into()).await)),
-            None => Ok(None),
-        }
+        current(origin, id, None).await
     }
 
     async fn detail(&self, origin: &Origin, row: &PluginDetail) -> Result<Option<PluginDetail>> {
-        self.lookup(origin, &row.listing.plugin_id).await
+        current(origin, &row.listing.plugin_id, Some(&row.listing)).await
     }
+}
+
+async fn current(
+    origin: &Origin,
+    id: &str,
+    stored: Option<&PluginListing>,
+) -> Result<Option<PluginDetail>> {
+    let listing = match origin.changed_file::<Vec<Value>>().await? {
+        Some(all) => {
+            let own = all.into_iter().find(|row| row["fullName"] == id);
+            own.and_then(|row| Extension::deserialize(row).ok()?.listing().ok())
+        }
+        None => stored.cloned(),
+    };
+    let Some(listing) = listing else { return Ok(None) };
+    Ok(Some(repository::with_readme(origin, listing.into()).await))
 }
 
 impl Extension {

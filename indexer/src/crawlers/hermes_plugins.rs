@@ -1,16 +1,17 @@
 //! Hermes's reviewed plugins: one file of pinned commits, with a list of those it has withdrawn.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use amux_fetch::archive::relative_path;
 use amux_model::{Agent, Format, GitSource, PluginDetail, PluginListing, Result, Source, Verdict};
-use amux_package::repository_url;
+use amux_package::{Package, repository_url};
 use async_trait::async_trait;
 use serde::Deserialize;
 use serde_json::Value;
 
 use super::fields::Fields;
 use super::repository;
+use crate::store::Withdrawn;
 use crate::whole_file::{MAX_JSON_BYTES, envelope};
 use crate::{Crawl, Crawler, Origin, Outcome};
 
@@ -40,10 +41,21 @@ impl Crawler for HermesPlugins {
             return Ok(Outcome::Unchanged);
         };
         let removals = Removals::new(&envelope(&url, &mut file, "entries")?["removed"]);
-        crawl.take_rows(&url, file, Some("entries"), |entry: Entry| {
-            let removal = removals.reason(&entry.name, &entry.repo);
-            crawl.put_or_skip(&entry.name, removal.map_or_else(|| entry.detail(), Err))
-        })
+        let mut listed = HashSet::new();
+        let mut by_name = removals.known_folders(crawl)?;
+        let outcome = crawl.take_rows(&url, file, Some("entries"), |entry: Entry| {
+            let detail = entry.detail();
+            let Some(reason) = removals.reason(&entry.name, &entry.repo) else {
+                listed.extend(detail.iter().flat_map(alias));
+                return crawl.put_or_skip(&entry.name, detail);
+            };
+            by_name.extend(detail.iter().flat_map(alias).map(|it| (entry.name.clone(), it)));
+            crawl.put_or_skip(&entry.name, Err::<PluginDetail, _>(reason))
+        })?;
+        // A plugin that was only renamed is still listed under its new name.
+        by_name.retain(|_, alias| !listed.contains(alias));
+        crawl.work().store.meta.withdrawn = removals.withdrawn(by_name);
+        Ok(outcome)
     }
 
     fn owns(&self, id: &str) -> bool {
@@ -65,7 +77,9 @@ async fn current(
     name: &str,
     stored: Option<&PluginDetail>,
 ) -> Result<Option<PluginDetail>> {
-    let File { entries, removed } = origin.client.get(origin.url()?).expect_json().await?;
+    let Some(File { entries, removed }) = origin.changed_file().await? else {
+        return Ok(with_files(origin, stored.cloned()).await);
+    };
     let own = entries.into_iter().find(|entry| entry["name"] == name);
     let listed = own.and_then(|entry| Entry::deserialize(entry).ok()?.detail().ok());
     let Some(known) = listed.as_ref().or(stored) else { return Ok(None) };
@@ -74,10 +88,26 @@ async fn current(
         let verdict = Some(Verdict { blocked: true, reason });
         return Ok(Some(PluginDetail { verdict, ..known.clone() }));
     }
-    match listed {
-        Some(detail) => Ok(Some(repository::with_readme(origin, detail).await)),
-        None => Ok(None),
+    Ok(with_files(origin, listed).await)
+}
+
+/// Adds what only the plugin's own files tell: its readme, and the agents that can use it.
+async fn with_files(origin: &Origin, detail: Option<PluginDetail>) -> Option<PluginDetail> {
+    let mut detail = detail?;
+    let Some(Source::Git(source)) = &detail.listing.source else { return Some(detail) };
+    let files = repository::files(origin, &std::env::temp_dir(), source).await;
+    repository::add_readme(&mut detail, files.as_ref());
+    if let Some(files) = files {
+        let package = Package::load(&files.folder).ok().filter(|it| !it.manifests.is_empty());
+        let others = package.iter().flat_map(Package::usable_by).filter(|it| *it != Agent::Hermes);
+        detail.listing.agents = others.chain([Agent::Hermes]).collect();
+        detail.listing.agents.sort();
     }
+    Some(detail)
+}
+
+fn alias(detail: &PluginDetail) -> Option<String> {
+    detail.listing.source.as_ref()?.aliases().pop()
 }
 
 /// Why plugins were withdrawn. A repository counts too, or a new name would bring one back.
@@ -102,6 +132,29 @@ impl Removals {
         let reason = self.by_name.get(name).or_else(|| self.by_repo.get(&bare(repo)))?;
         Some(format!("the catalogue has withdrawn it: {reason}"))
     }
+
+    /// The folders of the withdrawn names, as far as earlier crawls tell. Most records name none.
+    fn known_folders(&self, crawl: &Crawl) -> Result<BTreeMap<String, String>> {
+        let earlier = crawl.work().store.meta.withdrawn.clone();
+        let mut folders: BTreeMap<_, _> = earlier.into_iter().map(|it| (it.id, it.alias)).collect();
+        folders.retain(|name, _| self.by_name.contains_key(name));
+        for name in self.by_name.keys() {
+            folders.extend(crawl.get(name)?.as_ref().and_then(alias).map(|it| (name.clone(), it)));
+        }
+        Ok(folders)
+    }
+
+    /// The withdrawn repositories, and the `folders` of withdrawn names.
+    fn withdrawn(&self, folders: BTreeMap<String, String>) -> Vec<Withdrawn> {
+        let repositories = self.by_repo.keys().filter_map(|repo| {
+            let whole = GitSource { url: repository_url(repo)?, ..GitSource::default() };
+            Some((repo.clone(), Source::Git(whole).aliases().pop()?))
+        });
+        let withdrawn = |(id, alias): (String, String)| {
+            Some(Withdrawn { reason: self.reason(&id, &id)?, id, alias })
+        };
+        folders.into_iter().chain(repositories).filter_map(withdrawn).collect()
+    }
 }
 
 fn bare(repo: &str) -> String {
@@ -119,12 +172,23 @@ impl Entry {
         relative_path(path.as_deref().unwrap_or_default()).map_err(|error| error.message)?;
         let url = repository_url(&self.repo).ok_or("its `repo` is not a remote git repository")?;
         let commit = Some(self.sha.to_ascii_lowercase());
+        let description = text("/description").unwrap_or_default();
+        // No field tells a portable package from Python code, but its description usually does.
+        let is_portable = description.contains("Agent Plugins")
+            && ["tools", "hooks", "middleware"].iter().all(|kind| {
+                self.fields.texts(&format!("/capabilities/provides_{kind}")).is_empty()
+            });
         let listing = PluginListing {
             plugin_id: self.name.clone(),
+            name: text("/title").unwrap_or_default(),
             latest_version: text("/version").unwrap_or_default(),
-            description: text("/description").unwrap_or_default(),
+            description,
             author: text("/maintainer").unwrap_or_default(),
-            agents: vec![Agent::Hermes],
+            agents: if is_portable {
+                Agent::taking(Format::AgentPlugin)
+            } else {
+                vec![Agent::Hermes]
+            },
             formats: vec![Format::AgentPlugin],
             category: text("/category"),
             url: text("/docs_url").unwrap_or_else(|| self.repo.clone()),
@@ -139,6 +203,16 @@ impl Entry {
             let lowest = range.split(',').find_map(|bound| bound.trim().strip_prefix(">="))?;
             Some([(Agent::Hermes, lowest.trim().to_owned())].into())
         });
-        Ok(PluginDetail { agent_min_versions: minimum, ..listing.into() })
+        let mut needs = self.fields.texts("/capabilities/requires_env");
+        let platforms = self.fields.texts("/platforms");
+        needs.extend((!platforms.is_empty()).then(|| platforms.join(" or ")));
+        let issues = self.fields.texts("/known_issues");
+        Ok(PluginDetail {
+            agent_min_versions: minimum,
+            dependencies: (!needs.is_empty()).then_some(needs),
+            readme: (!issues.is_empty())
+                .then(|| format!("## Known issues\n\n- {}\n", issues.join("\n- "))),
+            ..listing.into()
+        })
     }
 }

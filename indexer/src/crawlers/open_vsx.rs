@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use super::fields::{Fields, classify, optional};
+use super::fields::{Fields, classify};
 use super::npm::is_confidential;
 use crate::{Crawl, Crawler, Cursors, Origin, Outcome};
 
@@ -230,7 +230,7 @@ async fn describe(origin: &Origin, id: &str) -> Result<Option<PluginDetail>> {
     let Some(extension) = fetch(origin, id).await? else { return Ok(None) };
     let file = async |pointer| {
         let request = origin.client.get(extension.fields.text(pointer)?);
-        optional(request.listed().limit(MAX_FILE_BYTES).text().await)
+        origin.optional(request.listed().limit(MAX_FILE_BYTES).text().await)
     };
     let (readme, changelog, versions) =
         join!(file("/files/readme"), file("/files/changelog"), extension.versions(origin));
@@ -238,7 +238,7 @@ async fn describe(origin: &Origin, id: &str) -> Result<Option<PluginDetail>> {
     Ok(Some(PluginDetail {
         readme,
         changelog,
-        versions: optional(versions).unwrap_or_else(|| vec![listing.latest_version.clone()]),
+        versions: origin.optional(versions).unwrap_or_else(|| vec![listing.latest_version.clone()]),
         dependencies: Some(extension.references("/dependencies")),
         // `engines.vscode` says nothing of Cursor's own versions, so there is no minimum.
         ..listing.into()

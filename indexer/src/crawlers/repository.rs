@@ -5,10 +5,9 @@ use std::time::Duration;
 
 use amux_fetch::git::{Checkout, Reach, expand};
 use amux_fetch::is_private;
-use amux_model::{GitSource, PluginDetail, Source};
+use amux_model::{Error, ErrorCode, GitSource, PluginDetail, Source};
 use url::Url;
 
-use super::fields::optional;
 use crate::Origin;
 
 const MAX_README_BYTES: u64 = 1 << 20;
@@ -18,16 +17,23 @@ const LONGEST_VISIT: Duration = Duration::from_secs(30);
 pub(super) async fn files(origin: &Origin, scratch: &Path, source: &GitSource) -> Option<Checkout> {
     let git = origin.git(reach(origin).await);
     let checkout = tokio::time::timeout(LONGEST_VISIT, git.checkout_in(scratch, source)).await;
-    optional(checkout.ok().transpose())
+    let late = |_| Err(Error::new(ErrorCode::Timeout, "its repository did not answer in time"));
+    origin.optional(checkout.unwrap_or_else(late).map(Some))
 }
 
 /// Adds the readme of a plugin that is a folder in a repository.
 pub(super) async fn with_readme(origin: &Origin, mut detail: PluginDetail) -> PluginDetail {
     if let Some(Source::Git(source)) = &detail.listing.source {
         let files = files(origin, &std::env::temp_dir(), source).await;
-        detail.readme = files.and_then(|files| readme(&files.folder));
+        add_readme(&mut detail, files.as_ref());
     }
     detail
+}
+
+/// Puts the readme among `files` after whatever the registry itself says.
+pub(super) fn add_readme(detail: &mut PluginDetail, files: Option<&Checkout>) {
+    let parts = detail.readme.take().into_iter().chain(files.and_then(|it| readme(&it.folder)));
+    detail.readme = parts.reduce(|first, second| format!("{first}\n{second}"));
 }
 
 /// The readme in `folder`. A link is not followed, since it may lead to any file of this machine.

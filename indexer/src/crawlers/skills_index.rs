@@ -3,12 +3,13 @@
 use amux_config::Kind;
 use amux_fetch::git::expand;
 use amux_model::{Agent, Format, GitSource, PluginDetail, PluginListing, Result, Source};
-use amux_package::{MAX_SKILL_BYTES, SkillFile};
+use amux_package::{MAX_SKILL_BYTES, SkillFile, find_named_skill, read_text};
 use async_trait::async_trait;
 use serde::Deserialize;
 use serde_json::Value;
 
 use super::fields::{Fields, classify};
+use super::repository;
 use crate::whole_file::MAX_JSON_BYTES;
 use crate::{Crawl, Crawler, Origin, Outcome, rows};
 
@@ -66,8 +67,15 @@ impl Crawler for SkillsIndex {
             if let Some(text) = request.text().await? {
                 fill_in(&mut detail, &text);
             }
+        } else if let Some(text) = named_skill_file(origin, &row.listing).await {
+            fill_in(&mut detail, &text);
         }
         Ok(Some(detail))
+    }
+
+    /// The index has no verdicts, and a skill's file is on a host that an install does not need.
+    async fn check(&self, _origin: &Origin, row: &PluginDetail) -> Result<Option<PluginDetail>> {
+        Ok(Some(row.clone()))
     }
 }
 
@@ -93,9 +101,10 @@ impl Skill {
             description: fields.text("/description").filter(is_real).unwrap_or_default(),
             author: owner.or(fields.text("/extra/owner")).unwrap_or_default(),
             total_downloads: fields.count("/extra/installs"),
-            agents: match source {
-                Source::Git(_) => Agent::taking(Format::SkillDirectory),
-                _ => vec![Agent::Hermes],
+            agents: if matches!(source, Source::Git(_)) || source.named_skill().is_some() {
+                Agent::taking(Format::SkillDirectory)
+            } else {
+                vec![Agent::Hermes]
             },
             formats: vec![Format::SkillFile, Format::SkillDirectory],
             url: fields.text("/extra/detail_url").or(repository.clone()).unwrap_or_default(),
@@ -108,7 +117,7 @@ impl Skill {
         }
     }
 
-    /// A folder on GitHub where the row says which; otherwise only Hermes can find the files.
+    /// A folder on GitHub where the row says which; otherwise the skill's id on Hermes's hub.
     fn source(&self) -> Source {
         // The index guesses these folders, and one of another name often holds another skill.
         let last_part = |id: &str| id.rsplit('/').next().unwrap_or(id).to_lowercase();
@@ -163,6 +172,13 @@ fn skill_file_address(listing: &PluginListing) -> Option<url::Url> {
     let folders = git.path.iter().flat_map(|path| path.split('/'));
     address.path_segments_mut().ok()?.extend(folders).push("SKILL.md");
     Some(address)
+}
+
+async fn named_skill_file(origin: &Origin, listing: &PluginListing) -> Option<String> {
+    let (source, name) = listing.source.as_ref()?.named_skill()?;
+    let files = repository::files(origin, &std::env::temp_dir(), &source).await?;
+    let folder = files.root.join(find_named_skill(&files.root, name).ok()?);
+    read_text(&SkillFile::find(&folder)?, MAX_SKILL_BYTES).ok()
 }
 
 fn fill_in(detail: &mut PluginDetail, skill_file: &str) {

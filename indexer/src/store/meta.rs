@@ -32,6 +32,16 @@ pub(crate) struct Meta {
     pub state: Option<Box<RawValue>>,
     pub file: Option<FileVersion>,
     pub health: Health,
+    /// What the registry has withdrawn, which has no rows but stays blocked.
+    pub withdrawn: Vec<Withdrawn>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Withdrawn {
+    pub id: String,
+    /// The alias of its repository or folder.
+    pub alias: String,
+    pub reason: String,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

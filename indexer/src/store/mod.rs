@@ -21,7 +21,7 @@ use redb::{ConcurrencyMode, Database, DatabaseError, ReadOnlyDatabase, TableDefi
 pub(crate) use self::fault::{Fault, from_newer_amux};
 pub(crate) use self::ledger::Key;
 pub use self::meta::SkippedRow;
-pub(crate) use self::meta::{FileVersion, Health, Meta, OpenPass, ShelfCount};
+pub(crate) use self::meta::{FileVersion, Health, Meta, OpenPass, ShelfCount, Withdrawn};
 pub(crate) use self::reader::{Reader, Snapshot};
 pub(crate) use self::row::Row;
 pub(crate) use self::writer::Writer;

@@ -4,7 +4,7 @@ use std::io::{self, ErrorKind, IsTerminal, Write};
 use std::process::ExitCode;
 
 use amux_config::Settings;
-use amux_indexer::{Layout, export, export_to};
+use amux_indexer::{Layout, export, export_to, unread_registries};
 use amux_model::Result;
 use serde_json::json;
 
@@ -21,13 +21,22 @@ pub struct Args {
 impl Args {
     pub fn run(self, context: &Context) -> Result<ExitCode> {
         let settings = context.settings()?;
+        let unread = unread_registries(&settings)?;
+        if !unread.is_empty() {
+            let names = unread.join(", ");
+            output::warn(format!(
+                "The catalog lacks rows of {names}, which no refresh has read to the end"
+            ));
+        }
         let Some(destination) = self.destination.filter(|destination| destination != "-") else {
             to_stdout(&settings, if context.json { Layout::Array } else { Layout::Lines })?;
             return Ok(ExitCode::SUCCESS);
         };
         let listings = block_on(export_to(&settings, &destination))?;
         if context.json {
-            output::json(&json!({ "listings": listings, "destination": destination }))?;
+            output::json(
+                &json!({ "listings": listings, "destination": destination, "unread": unread }),
+            )?;
         } else {
             let listings = output::count(listings, "listing", "listings");
             output::note(format!("Exported {listings} to {destination}"));

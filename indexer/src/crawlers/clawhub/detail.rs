@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use super::item::Item;
 use super::{get, page};
 use crate::Origin;
-use crate::crawlers::fields::{Fields, optional};
+use crate::crawlers::fields::Fields;
 use crate::crawlers::npm::minimum_version;
 
 const MAX_VERSION_PAGES: usize = 10;
@@ -55,8 +55,11 @@ pub(super) async fn plugin(origin: &Origin, name: &str) -> Result<Option<PluginD
         let Some(version) = package.fields.text("/latestVersion") else { return Ok(None) };
         route(&["versions", &version, "security"])?.json::<Value>().await
     };
-    let (security, readme, history) =
-        join!(security, file(route(&["file"])?, "README.md"), history(|| route(&["versions"])));
+    let (security, readme, history) = join!(
+        security,
+        file(origin, route(&["file"])?, "README.md"),
+        history(origin, || route(&["versions"]))
+    );
     let scan = package.fields.text("/scanStatus");
     let verdict = match security {
         Ok(Some(security)) => {
@@ -116,11 +119,11 @@ pub(super) async fn skill(origin: &Origin, id: &str) -> Result<Option<PluginDeta
     }
     let readme = async {
         match whole_file {
-            None => file(route(&["file"]).ok()?, "SKILL.md").await,
+            None => file(origin, route(&["file"]).ok()?, "SKILL.md").await,
             text => text,
         }
     };
-    let (readme, mut history) = join!(readme, history(|| route(&["versions"])));
+    let (readme, mut history) = join!(readme, history(origin, || route(&["versions"])));
     if history.is_empty() {
         history.push(around["latestVersion"].clone());
     }
@@ -167,16 +170,16 @@ fn ambiguous(slug: &str, answer: &Value) -> Error {
     Error::validation(format!("Several owners have a skill '{slug}'; name one: {}", ids.join(", ")))
 }
 
-async fn file(request: Request, path: &str) -> Option<String> {
-    optional(request.query("path", path).limit(MAX_SKILL_BYTES).text().await)
+async fn file(origin: &Origin, request: Request, path: &str) -> Option<String> {
+    origin.optional(request.query("path", path).limit(MAX_SKILL_BYTES).text().await)
 }
 
 /// The releases, newest first, as far as they can be had: some packages answer 500 here.
-async fn history(request: impl Fn() -> Result<Request>) -> Vec<Value> {
+async fn history(origin: &Origin, request: impl Fn() -> Result<Request>) -> Vec<Value> {
     let (mut releases, mut cursor) = (Vec::new(), None::<String>);
     for _ in 0..MAX_VERSION_PAGES {
         let next = async { page(request()?, cursor.as_deref()).await.map(Some) };
-        let Some(page) = optional(next.await) else { break };
+        let Some(page) = origin.optional(next.await) else { break };
         let new = page.items.iter().filter_map(|row| serde_json::from_str(row.get()).ok());
         let new: Vec<Value> = new.filter(|release| !releases.contains(release)).collect();
         releases.extend(new);

@@ -57,12 +57,20 @@ impl Crawler for GitMarketplace {
         }
         let mut visits = stream::iter(undescribed).buffered(VISITS_AT_ONCE);
         while let Some(detail) = visits.next().await {
-            crawl.put(detail)?;
+            // A repository that cannot be reached takes nothing from a stored row.
+            let id = &detail.listing.plugin_id;
+            let is_blank = crawl.outage.get().is_some() && detail.listing.description.is_empty();
+            let stored = if is_blank { crawl.get(id)? } else { None };
+            crawl.put(
+                stored.filter(|it| it.listing.source == detail.listing.source).unwrap_or(detail),
+            )?;
         }
         if let Some(fault) = fault {
             return Ok(Outcome::Partial(fault.message));
         }
-        crawl.checkpoint(&files.checkout.as_ref().map(|checkout| &checkout.commit))?;
+        // After an outage, the next refresh must not take this commit for read.
+        let read = files.checkout.as_ref().filter(|_| crawl.outage.get().is_none());
+        crawl.checkpoint(&read.map(|checkout| &checkout.commit))?;
         Ok(Outcome::Complete)
     }
 

@@ -23,7 +23,6 @@ use self::conventions::Conventions;
 pub(super) use self::conventions::minimum_version;
 use self::pass::Pass;
 pub(crate) use self::services::Services;
-use super::fields::optional;
 use crate::{Crawl, Crawler, Origin, Outcome};
 
 pub(crate) struct Npm;
@@ -99,12 +98,12 @@ async fn describe(
     let names = [name];
     let counts = async {
         let is_wanted = listing.weekly_downloads.is_none() && services.is_counted(registry);
-        if is_wanted { optional(services.weekly(&names).await.map(Some)) } else { None }
+        if is_wanted { origin.optional(services.weekly(&names).await.map(Some)) } else { None }
     };
     let (counts, files) = join!(counts, tarball::texts(&services, registry, &package));
     listing.weekly_downloads =
         counts.and_then(|all| all.get(name).copied()).or(listing.weekly_downloads);
-    let files = optional(files).unwrap_or_default();
+    let files = origin.optional(files).unwrap_or_default();
     let minimums = conventions.minimum_versions(&agents, &package);
     Ok(Some(PluginDetail {
         readme: files.readme.or_else(|| document.readme()),

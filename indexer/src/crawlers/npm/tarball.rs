@@ -5,7 +5,7 @@
 use std::io::Read;
 use std::time::Duration;
 
-use amux_model::Result;
+use amux_model::{Error, ErrorCode, Result};
 use url::Url;
 
 use super::package::Package;
@@ -36,7 +36,8 @@ pub(super) async fn texts(
         return Ok(None);
     };
     let download = services.get(registry, &address).limit(MAX_PACKED_BYTES).bytes();
-    let packed = tokio::time::timeout(LONGEST_WAIT, download).await.unwrap_or(Ok(None))?;
+    let late = |_| Error::new(ErrorCode::Timeout, "the package's files did not come in time");
+    let packed = tokio::time::timeout(LONGEST_WAIT, download).await.map_err(late)??;
     Ok(packed.as_deref().map(read).transpose()?)
 }
 
