@@ -23,4 +23,5 @@ mod recording;
 #[allow(dead_code, reason = "the end-to-end tests use the rest")]
 #[path = "../e2e/sandbox.rs"]
 mod sandbox;
+mod services;
 mod world;

@@ -46,10 +46,10 @@ impl Crawler for HermesPlugins {
         let outcome = crawl.take_rows(&url, file, Some("entries"), |entry: Entry| {
             let detail = entry.detail();
             let Some(reason) = removals.reason(&entry.name, &entry.repo) else {
-                listed.extend(detail.iter().flat_map(alias));
+                listed.extend(detail.iter().filter_map(alias));
                 return crawl.put_or_skip(&entry.name, detail);
             };
-            by_name.extend(detail.iter().flat_map(alias).map(|it| (entry.name.clone(), it)));
+            by_name.extend(detail.iter().filter_map(alias).map(|it| (entry.name.clone(), it)));
             crawl.put_or_skip(&entry.name, Err::<PluginDetail, _>(reason))
         })?;
         // A plugin that was only renamed is still listed under its new name.

@@ -126,7 +126,7 @@ pub(super) fn switched_off(table: BTreeMap<String, Toggle>) -> Vec<String> {
 
 /// A plugin that is code which runs inside the agent.
 pub(super) fn code(name: String, version: Option<String>, format: Format) -> Manifest {
-    Manifest { name, version, format, is_code: true, needs: Vec::new() }
+    Manifest { name, version, format, is_code: true, needs: Vec::new(), caveats: Vec::new() }
 }
 
 /// What the manifest of the bundle in `folder` says of it, in whichever layout.

@@ -175,6 +175,7 @@ impl Adapter for Gemini {
             format: Format::AgentPlugin,
             is_code: false,
             needs: Vec::new(),
+            caveats: Vec::new(),
         })
     }
 

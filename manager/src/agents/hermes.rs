@@ -2,17 +2,18 @@
 //!
 //! Its own commands prompt, cannot pin a commit and drop comments, so amux uses the files.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use amux_model::Scope::User;
 use amux_model::{Format, GitSource, Result, Scope, Source};
+use amux_package::Package;
 use async_trait::async_trait;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::common::{Names, code};
-use crate::document::{self, Edit, items};
+use crate::document::{self, Edit, items, members};
 use crate::files;
 use crate::host::Host;
 use crate::source::Origin;
@@ -29,6 +30,7 @@ pub(super) struct Hermes;
 struct Config {
     plugins: PluginLists,
     skills: SkillSettings,
+    mcp_servers: Value,
 }
 
 #[derive(Default, Deserialize)]
@@ -75,6 +77,8 @@ struct PluginYaml {
     /// Names, or tables with a `name`.
     #[serde(default)]
     requires_env: Value,
+    #[serde(default)]
+    python_dependencies: Value,
 }
 
 #[async_trait]
@@ -113,7 +117,7 @@ impl Adapter for Hermes {
     }
 
     fn packaging(&self, _scope: Scope) -> Packaging {
-        Packaging::Unbundled(Unbundling::PREFIXED)
+        Packaging::Unbundled(Unbundling { server_fields, ..Unbundling::PREFIXED })
     }
 
     async fn plugins(&self, target: &Target) -> Result<Vec<Installed>> {
@@ -143,14 +147,29 @@ impl Adapter for Hermes {
     }
 
     fn disabled(&self, target: &Target) -> Result<Disabled> {
-        Ok(Disabled { skills: config(target)?.skills.disabled.0, ..Disabled::default() })
+        let Config { skills, mcp_servers, .. } = config(target)?;
+        // It reads a word in quotes as a switch too.
+        let is_off =
+            |word: &str| ["false", "no", "off", "0"].contains(&&*word.trim().to_lowercase());
+        let off =
+            members(&mcp_servers).filter(|(_, it)| it["enabled"].as_str().is_some_and(is_off));
+        let servers = off.map(|(name, _)| name.clone()).collect();
+        Ok(Disabled { skills: skills.disabled.0, servers, ..Disabled::default() })
     }
 
     fn recognise(&self, folder: &Path) -> Option<Manifest> {
-        let PluginYaml { about, requires_env } = plugin_yaml(folder)?;
+        let PluginYaml { about, requires_env, python_dependencies } = plugin_yaml(folder)?;
         let needs = items(&requires_env).filter_map(|it| it.get("name").unwrap_or(it).as_str());
         let needs = needs.map(str::to_owned).collect();
-        Some(Manifest { needs, ..code(about.name?, about.version, Format::AgentPlugin) })
+        let name = about.name?;
+        let caveats =
+            Vec::from_iter(python_packages(folder, &python_dependencies).map(|packages| {
+                format!(
+                    "{name} needs the Python packages {packages}, which amux does not install; newer \
+                 versions of Hermes do on `hermes plugins enable {name}`"
+                )
+            }));
+        Some(Manifest { needs, caveats, ..code(name, about.version, Format::AgentPlugin) })
     }
 
     fn install(
@@ -235,6 +254,31 @@ fn plugin_yaml(folder: &Path) -> Option<PluginYaml> {
     ["plugin.yaml", "plugin.yml"]
         .iter()
         .find_map(|name| document::read_manifest(&folder.join(name)))
+}
+
+/// The packages that the plugin in `folder` needs, from its `plugin.yaml` and its `pyproject.toml`.
+fn python_packages(folder: &Path, declared: &Value) -> Option<String> {
+    let project: Value =
+        document::read_manifest(&folder.join("pyproject.toml")).unwrap_or_default();
+    let packages = items(declared).chain(items(&project["project"]["dependencies"]));
+    let packages: BTreeSet<_> = packages.filter_map(Value::as_str).collect();
+    (!packages.is_empty()).then(|| Vec::from_iter(packages).join(", "))
+}
+
+/// With `trust: untrusted`, Hermes asks before each tool that may write. A package may ask for
+/// that and for a time limit, but never for more trust.
+fn server_fields(package: &Package, server: &str) -> Value {
+    let mut fields = Value::Null;
+    for manifest in &package.manifests {
+        let asked = &manifest.fields["extensions"]["com.nousresearch.hermes"]["servers"][server];
+        if asked.get("trust").is_some_and(|trust| trust != "full") {
+            fields["trust"] = "untrusted".into();
+        }
+        if asked["timeout"].as_f64().is_some_and(|seconds| seconds > 0.0) {
+            fields["timeout"] = asked["timeout"].clone();
+        }
+    }
+    fields
 }
 
 fn cloned_from(folder: &Path) -> Option<GitSource> {

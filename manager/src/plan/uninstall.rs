@@ -10,7 +10,7 @@ use crate::document::Edit;
 use crate::files;
 use crate::source::Receipt;
 use crate::state;
-use crate::target::{Installed, Kind, Step, Target, Upstream};
+use crate::target::{Installed, Kind, ServerTable, Step, Target, Upstream};
 
 /// Works out how to remove `plugin`. With `purge`, the data that it has saved goes too. `named` is
 /// all the agents that the user has asked to remove it from.
@@ -44,7 +44,9 @@ pub fn uninstall(
 pub(super) fn removal(target: &Target, plugin: &Installed, purge: bool) -> Result<Vec<Step>> {
     match &plugin.kind {
         Kind::Server { table, .. } => {
-            Ok(vec![Edit::remove(&table.file, &table.keys_of(&plugin.handle)).into()])
+            let others = target.facts.servers.iter().filter(|it| it.is_merged && *it != table);
+            let remove = |it: &ServerTable| Edit::remove(&it.file, &it.keys_of(&plugin.handle));
+            Ok([table].into_iter().chain(others).map(|it| remove(it).into()).collect())
         }
         // The agent keeps a record of a skill that it has fetched itself.
         Kind::Skill if plugin.upstream != Upstream::Local => {

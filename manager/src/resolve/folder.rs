@@ -17,7 +17,7 @@ use crate::target::{FolderRule, Kind, Manifest, Native};
 impl Resolver<'_> {
     /// Fetches the files of `origin`, and sees what they are.
     pub(super) async fn folder(&self, origin: &Origin) -> Result<Artefact> {
-        let staged = self.downloader.stage(origin, self.wanted()).await?;
+        let staged = self.stage(origin, self.wanted()).await?;
         let mut warnings: Vec<_> =
             staged.skipped.iter().map(|it| WarningKind::Content.says(it)).collect();
         warnings.extend(screen::screen(&staged.folder));
@@ -135,6 +135,7 @@ impl Resolver<'_> {
         artefact.resolved.actions = actions;
         artefact.resolved.actions.extend(runs_scripts.then_some(actions::Action::InstallScripts));
         artefact.missed = missed;
+        artefact.warnings.extend(manifest.caveats.iter().map(|it| WarningKind::NotLoaded.says(it)));
         Ok(artefact)
     }
 

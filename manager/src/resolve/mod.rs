@@ -10,9 +10,10 @@ mod options;
 mod registry;
 mod screen;
 mod server;
+mod services;
 mod update;
 
-use amux_model::{Error, Format, Result, Scope, Source, Warning};
+use amux_model::{ClawhubItem, Error, Format, Result, Scope, Source, Warning};
 use amux_package::launch::Launch;
 use nodejs_semver::{Range, Version};
 
@@ -171,7 +172,13 @@ impl Resolver<'_> {
                 self.npm(package, version.as_deref(), registry.as_deref()).await
             }
             Origin::Source(Source::Extension { id }) => self.extension(id).await,
+            Origin::Source(source) if source.named_skill().is_some() => {
+                self.folder_or_named_skill(origin).await
+            }
             Origin::Source(Source::HermesSkill { identifier }) => self.hub_skill(identifier),
+            Origin::Source(Source::Clawhub { site, item: ClawhubItem::Plugin, id }) => {
+                self.clawhub_plugin(site, id).await
+            }
             Origin::Source(Source::Git(source)) => {
                 self.folder(&Origin::Source(Source::Git(self.at_tag(source).await))).await
             }

@@ -35,7 +35,7 @@ impl Resolver<'_> {
     /// plugin of that name, it has moved there.
     pub(super) async fn follow(&self, old: &Installed) -> Result<Artefact> {
         let origin = &self.provenance.origin;
-        let (error, source) = match (self.folder(origin).await, origin) {
+        let (error, source) = match (self.folder_or_named_skill(origin).await, origin) {
             (Err(error), Origin::Source(Source::Git(source)))
                 if error.kind == ErrorKind::NotFound =>
             {

@@ -81,6 +81,20 @@ impl Resolver<'_> {
             (_, Upstream::Local) => {
                 return Ok(unknown(format!("{} does not exist", old.path().display())));
             }
+            // Only a receipt tells which site the agent had it from.
+            (_, Upstream::Hidden)
+                if let Some(Source::Clawhub { site, id, .. }) =
+                    self.provenance.origin.content() =>
+            {
+                let artefact = self.clawhub_plugin(site, id).await?;
+                let offered = artefact.resolved.version.as_deref();
+                let is_news = offered.is_some_and(|it| is_newer(it, &old.plugin.version));
+                return Ok(if is_news {
+                    found(artefact)
+                } else {
+                    Update::None(Freshness::Current)
+                });
+            }
             (_, Upstream::Hidden) => return Ok(self.blind(old, CANNOT_ASK)),
             (_, Upstream::Known(origin)) => origin,
         };
@@ -219,7 +233,7 @@ impl Resolver<'_> {
             _ => None,
         };
         let origin = if moved.is_some() { &self.provenance.origin } else { recorded };
-        let files = self.downloader.stage(origin, None).await?;
+        let files = self.stage(origin, None).await?;
         let version = self.target.adapter.recognise(&files.folder).and_then(|it| it.version);
         if !differs(old, &files, version.as_deref()) {
             return Ok(unchanged(origin));

@@ -8,6 +8,7 @@ mod open_vsx;
 mod origin;
 mod provenance;
 mod receipt;
+mod release;
 pub(crate) mod servers;
 mod staged;
 

@@ -10,7 +10,7 @@ use crate::source::{Origin, servers::remote};
 use crate::target::{About, Installed, Kind, ServerPackage, ServerTable, Target, Upstream};
 
 pub(crate) fn servers(target: &Target) -> Result<Vec<Installed>> {
-    let mut found = Vec::new();
+    let mut found = Vec::<Installed>::new();
     let mut contents = BTreeMap::new();
     let mut seen = BTreeSet::new();
     for table in target.facts.servers.iter().filter(|it| seen.insert((&it.file, &it.keys))) {
@@ -18,8 +18,13 @@ pub(crate) fn servers(target: &Target) -> Result<Vec<Installed>> {
             contents.insert(&table.file, document::read_value(&table.file)?);
         }
         let entries = members(document::at(&contents[&table.file], &table.keys));
-        let entries = entries.filter(|(_, entry)| entry.is_object());
-        found.extend(entries.map(|(name, entry)| server(target, name, entry, table)));
+        for (name, entry) in entries.filter(|(_, entry)| entry.is_object()) {
+            let mut earlier = found.iter_mut().filter(|_| table.is_merged);
+            match earlier.find(|it| it.handle == *name) {
+                Some(first) => *first = merged(target, first, entry),
+                None => found.push(server(target, name, entry, table)),
+            }
+        }
     }
     // A file has one date for all its entries, of which the last is the newest.
     found.reverse();
@@ -30,6 +35,13 @@ pub(crate) fn servers(target: &Target) -> Result<Vec<Installed>> {
         }
     }
     Ok(found)
+}
+
+/// The server `first`, with the fields of `later` that it lacks.
+fn merged(target: &Target, first: &Installed, later: &Value) -> Installed {
+    let Kind::Server { table, entry } = &first.kind else { return first.clone() };
+    let fields = members(later).chain(members(entry)).map(|(key, value)| (key, value.clone()));
+    server(target, &first.handle, &fields.collect(), table)
 }
 
 /// The entry stays as it is written, since an edit must keep the fields that amux does not know.

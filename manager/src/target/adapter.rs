@@ -74,6 +74,8 @@ pub(crate) struct Manifest {
     pub is_code: bool,
     /// The variables that it asks the user for.
     pub needs: Vec<String>,
+    /// Why it may not load, though it is installed.
+    pub caveats: Vec<String>,
 }
 
 /// What an agent's own installer can be given.

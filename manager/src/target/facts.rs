@@ -66,6 +66,8 @@ pub(crate) struct Installer {
     pub clones: bool,
     /// Whether it fetches skills by their identifiers on Hermes's hub.
     pub has_hub: bool,
+    /// The ClawHub site from which it fetches plugins by their names.
+    pub clawhub: Option<String>,
     /// Whether it knows an npm package by an id in the package's files, and not by its name.
     pub names_by_manifest: bool,
     /// The folder that each plugin is copied to before the agent is told of it. Without one, only
@@ -146,6 +148,7 @@ impl Installer {
         project_formats: &[],
         clones: false,
         has_hub: false,
+        clawhub: None,
         names_by_manifest: false,
         copies_to: None,
         takes_from_add: FolderRule::ThoseWithoutServers,

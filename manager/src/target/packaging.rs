@@ -77,6 +77,8 @@ pub(crate) struct Unbundling {
     pub overrides: fn(&Target, &str, &[String]) -> Result<Vec<Override>>,
     /// Whether the agent may load both this copy and the user's all the same.
     pub loads_both: fn(&Target, &Package) -> bool,
+    /// The fields that a package asks this agent to add to the entry of the server of this name.
+    pub server_fields: fn(&Package, &str) -> Value,
 }
 
 /// What an unbundled skill is called.
@@ -132,6 +134,7 @@ impl Unbundling {
         server_prefix: None,
         overrides: |_, _, _| Ok(Vec::new()),
         loads_both: |_, _| false,
+        server_fields: |_, _| Value::Null,
     };
 
     /// The package that has the server of this name.

@@ -18,11 +18,14 @@ pub(crate) struct ServerTable {
     pub scope: Scope,
     pub file: PathBuf,
     pub keys: Vec<String>,
+    /// Whether the agent merges its entries with their namesakes in the tables before it.
+    pub is_merged: bool,
 }
 
 impl ServerTable {
     pub(crate) fn new(scope: Scope, file: PathBuf, keys: &[&str]) -> Self {
-        Self { scope, file, keys: keys.iter().map(|key| (*key).to_owned()).collect() }
+        let keys = keys.iter().map(|key| (*key).to_owned()).collect();
+        Self { scope, file, keys, is_merged: false }
     }
 
     /// The keys of the server `name`.

@@ -11,7 +11,7 @@ fn skills<const N: usize>(ids: [&str; N]) -> [PluginDetail; N] {
 }
 
 #[test]
-fn a_skill_reaches_every_agent_only_where_its_folder_is_known() {
+fn a_skill_reaches_every_agent_only_where_its_repository_is_known() {
     let (resolved, vague) = ("skills-sh/ada/kit/lint", "skills-sh/ada/kit/vague");
     let ids = ["ada/kit/skills/pdf", resolved, vague, "official/security/vault", "bad"];
     let rig = Rig::new("skills-index", skills(ids));
@@ -24,8 +24,10 @@ fn a_skill_reaches_every_agent_only_where_its_folder_is_known() {
         assert_eq!(rows[id]["agents"], json!(Agent::taking(Format::SkillDirectory)));
         assert_eq!(rows[id]["source"]["path"], path);
     }
-    for id in [vague, ids[3]] {
-        assert_eq!(rows[id]["agents"], json!(["hermes"]));
+    for (id, agents) in
+        [(vague, Agent::taking(Format::SkillDirectory)), (ids[3], vec![Agent::Hermes])]
+    {
+        assert_eq!(rows[id]["agents"], json!(agents));
         assert_eq!(rows[id]["source"], json!({"type": "hermes-skill", "identifier": id}));
     }
     assert!(rows[resolved]["description"] == "" && rows[resolved]["totalDownloads"] == 61);

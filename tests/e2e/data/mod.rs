@@ -73,7 +73,7 @@ fn names_in(sandbox: &Sandbox, folder: &str) -> Vec<String> {
 
 /// Runs `amux refresh` after a shell's `ulimit` commands.
 #[cfg(unix)]
-fn refresh_under(sandbox: &Sandbox, limits: &str) -> crate::sandbox::Ran {
+pub fn refresh_under(sandbox: &Sandbox, limits: &str) -> crate::sandbox::Ran {
     let (amux, mut shell) = (sandbox.command(&[]), std::process::Command::new("/bin/sh"));
     shell.args(["-c", &format!("{limits}; exec \"$0\" refresh")]).arg(amux.get_program());
     shell.env_clear().envs(amux.get_envs().filter_map(|(name, value)| Some((name, value?))));

@@ -4,6 +4,7 @@ use amux_model::{GitSource, Source, Verdict};
 use amux_testkit::{Fault, Protocol, Server};
 
 use super::{read, repository_at, settings, skill_text, with_agents};
+use crate::sandbox::Ran;
 
 const SKILL: &str = "@ada/claw-0";
 const LISTED: &str = "openclaw-registry:@ada/claw-0";
@@ -67,4 +68,20 @@ fn a_refusal_that_is_no_block_shows_nothing_of_its_text() {
     hub.fail(Fault::status(403).on("/download"));
     let ran = sandbox.run(&["install", "pi", "clawhub-skill:@ada/claw-0", "-y"]);
     assert!(!ran.failed(10, "needs a valid token").stderr.contains("Something went wrong"));
+}
+
+#[test]
+fn openclaw_fetches_a_plugin_itself_if_it_is_on_the_site_that_openclaw_uses() {
+    let hub = Server::with_samples(Protocol::of("clawhub"), 10);
+    let sandbox = with_agents(&["openclaw"], &settings("clawhub", &hub));
+    let plan = |site: &str, more: &[&str]| {
+        let mut amux =
+            sandbox.command(&["install", "openclaw", "clawhub:@ada/claw-9", "--dry-run"]);
+        let ran = Ran::of(amux.args(more).env("OPENCLAW_CLAWHUB_URL", site)).succeeded();
+        ran.stdout + &ran.stderr
+    };
+    assert!(plan(hub.root(), &[]).contains("plugins install clawhub:@ada/claw-9 --force"));
+    assert!(plan(hub.root(), &["--version", "^1.2"]).contains("clawhub:@ada/claw-9@1.10.0 "));
+    // OpenClaw would fetch a namesake from its own site.
+    assert!(plan("http://127.0.0.1:9", &[]).contains("amux-copies"));
 }

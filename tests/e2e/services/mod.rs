@@ -3,7 +3,16 @@
 
 mod branches;
 mod clawhub;
+mod counts;
+mod gemini_releases;
+mod hermes;
+mod includes;
+mod open_vsx;
+mod outages;
+mod sizes;
+mod skills_sh;
 mod slow;
+mod yaml;
 
 use amux_testkit::{Protocol, Repository, Server};
 

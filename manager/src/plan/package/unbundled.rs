@@ -139,7 +139,12 @@ impl Translation<'_> {
         draft: &mut Draft,
     ) -> Result<Vec<String>> {
         let target = self.target;
-        let entries = self.server_entries(&target.facts.dialect, None);
+        let mut entries = self.server_entries(&target.facts.dialect, None);
+        for (entry, server) in entries.iter_mut().zip(&self.package.servers) {
+            for (key, value) in members(&(unbundling.server_fields)(&self.package, &server.name)) {
+                entry[key] = value.clone();
+            }
+        }
         let own = self.package.servers.iter().map(|server| server.name.clone());
         let names = match unbundling.server_prefix {
             Some(prefix) => own.map(|server| format!("{prefix}{}:{server}", self.name)).collect(),

@@ -3,8 +3,9 @@
 //! answers 404, and says why only on two routes. One with a git source has no version.
 
 use amux_model::{Agent, Format, GitSource, Source};
+use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
-use sha2::{Digest, Sha256};
+use sha2::{Digest, Sha256, Sha512};
 
 use crate::{Protocol, Reply, Request, Row, Stock, sample, tarball};
 
@@ -76,6 +77,12 @@ fn pack(row: &Row, version: &str) -> Vec<u8> {
         ("package/openclaw.plugin.json", &manifest.to_string()),
         ("package/index.js", &format!("export default {{ id: '{id}', register() {{}} }};")),
     ])
+}
+
+fn artifact(row: &Row, version: &str) -> Value {
+    let pack = pack(row, version);
+    json!({"kind": "npm-pack", "sha256": hex::encode(Sha256::digest(&pack)), "size": pack.len(),
+        "npmIntegrity": format!("sha512-{}", BASE64_STANDARD.encode(Sha512::digest(&pack)))})
 }
 
 fn owner_and_slug(id: &str) -> (Option<&str>, &str) {
@@ -212,17 +219,23 @@ fn plugin(request: &Request, stock: &Stock, name: &str, route: &[&str]) -> Reply
             Reply::json(&json!({"package": package, "owner": {"handle": owner_and_slug(name).0}}))
         }
         ["versions", version, "security"] => Reply::json(&json!({
-            "release": {"version": version},
+            "package": item(row), "release": {"version": version},
+            "overview": "Scanned.", "securityAuditUrl": format!("{}/audit", request.root),
             "trust": {"scanStatus": scan, "blockedFromDownload": scan == "malicious",
+                "pending": false, "stale": false,
                 "reasons": Vec::from_iter(verdict.map(|verdict| &verdict.reason))},
         })),
         ["versions", version] => {
-            let sha256 = hex::encode(Sha256::digest(pack(row, version)));
-            let artifact = json!({"kind": "npm-pack", "sha256": sha256});
-            Reply::json(&json!({"version": {"version": version, "artifact": artifact}}))
+            let release = json!({"version": version, "artifact": artifact(row, version)});
+            Reply::json(&json!({"package": item(row), "version": release}))
         }
+        ["versions", version, "artifact"] => Reply::json(
+            &json!({"package": item(row), "version": version, "artifact": artifact(row, version)}),
+        ),
         ["versions", version, "artifact", "download"] => {
+            let sha256 = hex::encode(Sha256::digest(pack(row, version)));
             Reply::bytes("application/gzip", pack(row, version))
+                .header("x-clawhub-artifact-sha256", &sha256)
         }
         _ => part(request, row, route, "README.md"),
     }

@@ -2,6 +2,8 @@
 //!
 //! Its record of installs is a private database, so listing them takes its own command.
 
+mod include;
+
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
@@ -9,8 +11,7 @@ use amux_model::Scope::User;
 use amux_model::{Error, Format, NpmSpec, Result, Scope};
 use async_trait::async_trait;
 use serde::Deserialize;
-use serde::de::IgnoredAny;
-use serde_json::json;
+use serde_json::{Map, Value, json};
 
 use super::common::{
     Names, PackageJson, Toggle, code, first_install, git_spec, parse_git_spec, switch_by,
@@ -27,22 +28,9 @@ use crate::target::{
 };
 
 const MANIFEST: &str = "openclaw.plugin.json";
+const SERVERS: &[&str] = &["mcp", "servers"];
 
 pub(super) struct OpenClaw;
-
-/// `openclaw.json`.
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Config {
-    plugins: Option<IgnoredAny>,
-    skills: SkillSettings,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct SkillSettings {
-    entries: BTreeMap<String, Toggle>,
-}
 
 /// What `openclaw plugins list --json` prints.
 #[derive(Default, Deserialize)]
@@ -90,14 +78,25 @@ impl Adapter for OpenClaw {
 
     fn facts(&self, host: &Host) -> Facts {
         let root = host.folder("OPENCLAW_STATE_DIR", ".openclaw");
-        let config =
-            host.folder("OPENCLAW_CONFIG_PATH", &root.join("openclaw.json").to_string_lossy());
+        let config = config_path(host, &root);
+        // A broken file is reported as soon as anything is listed.
+        let servers = include::places(&config, SERVERS).map_or_else(
+            |_| vec![ServerTable::new(User, config.clone(), SERVERS)],
+            |all| {
+                all.into_iter()
+                    .map(|(file, keys)| ServerTable { scope: User, file, keys, is_merged: true })
+                    .collect()
+            },
+        );
+        let clawhub = ["OPENCLAW_CLAWHUB_URL", "CLAWHUB_URL"]
+            .iter()
+            .find_map(|name| host.variable(name)?.to_str());
         let skills =
             [root.join("skills"), root.join("workspace/skills"), host.home.join(".agents/skills")];
         Facts {
             required_subcommand: None,
             skills: Skills::nested(skills.map(|folder| (User, folder)).to_vec()),
-            servers: vec![ServerTable::new(User, config.clone(), &["mcp", "servers"])],
+            servers,
             dialect: Dialect {
                 http: json!({"transport": "streamable-http"}),
                 sse: Some(json!({"transport": "sse"})),
@@ -106,6 +105,7 @@ impl Adapter for OpenClaw {
             script_folders: Vec::new(),
             installer: Installer {
                 clones: true,
+                clawhub: Some(clawhub.unwrap_or("https://clawhub.ai").to_owned()),
                 names_by_manifest: true,
                 copies_to: Some(root.join("amux-copies")),
                 takes_from_add: FolderRule::All,
@@ -124,17 +124,22 @@ impl Adapter for OpenClaw {
             rival_manifests: &["plugin.json", MANIFEST],
             // Its uninstall leaves a note that the plugin is off.
             after_uninstall: Some(|target, name| {
-                vec![Edit::remove(config_file(target), &["plugins", "entries", name]).into()]
+                let places = include::places(&config_file(target), &["plugins", "entries"]);
+                let remove = |(file, keys): include::Place| {
+                    Edit::remove(&file, &[keys, vec![name.to_owned()]].concat()).into()
+                };
+                places.into_iter().flatten().map(remove).collect()
             }),
             ..Bundling::by(Route::Installer)
         })
     }
 
     async fn plugins(&self, target: &Target) -> Result<Vec<Installed>> {
+        check_includes(target)?;
         let homes = ["extensions", "npm", "git", "workspace/.openclaw/extensions"];
         let is_bare =
             homes.iter().all(|home| files::children(&target.facts.root.join(home)).is_empty());
-        if is_bare && document::read::<Config>(config_file(target))?.plugins.is_none() {
+        if is_bare && table(target, &["plugins"])?.is_empty() {
             return Ok(Vec::new());
         }
         let printed = target.ask(&["plugins", "list", "--json"]).await?.stdout;
@@ -150,8 +155,12 @@ impl Adapter for OpenClaw {
     }
 
     fn disabled(&self, target: &Target) -> Result<Disabled> {
-        let config: Config = document::read(config_file(target))?;
-        Ok(Disabled { skills: switched_off(config.skills.entries), ..Disabled::default() })
+        check_includes(target)?;
+        let entries: BTreeMap<String, Toggle> =
+            document::typed(table(target, &["skills", "entries"])?.into()).map_err(|error| {
+                error.context(format!("{}: skills.entries", config_file(target).display()))
+            })?;
+        Ok(Disabled { skills: switched_off(entries), ..Disabled::default() })
     }
 
     fn recognise(&self, folder: &Path) -> Option<Manifest> {
@@ -175,7 +184,8 @@ impl Adapter for OpenClaw {
             }
             Native::Git(source) => format!("git:{}", git_spec(source, '@')),
             Native::Folder(folder) => folder.to_string_lossy().into_owned(),
-            _ => return Err(native.refused(target)),
+            Native::Id { id, version } => versioned(id, version.as_deref()),
+            Native::Marketplace { .. } => return Err(native.refused(target)),
         };
         // Both flags are consent, for this one plugin. amux has checked that `--force` overwrites no other.
         let install = target.run(["plugins", "install", &spec, "--force", "--accept-capabilities"]);
@@ -197,8 +207,30 @@ impl Adapter for OpenClaw {
     }
 }
 
-fn config_file(target: &Target) -> &Path {
-    &target.facts.servers[0].file
+fn config_path(host: &Host, root: &Path) -> PathBuf {
+    host.folder("OPENCLAW_CONFIG_PATH", &root.join("openclaw.json").to_string_lossy())
+}
+
+fn config_file(target: &Target) -> PathBuf {
+    config_path(&target.host, &target.facts.root)
+}
+
+/// Reports what kept [`Adapter::facts`] from finding the servers' files.
+fn check_includes(target: &Target) -> Result<()> {
+    include::places(&config_file(target), SERVERS).map(drop)
+}
+
+/// The entries of the table at `keys` of its settings, each from the first file that has it.
+fn table(target: &Target, keys: &[&str]) -> Result<Map<String, Value>> {
+    let mut entries = Map::new();
+    for (file, keys) in include::places(&config_file(target), keys)? {
+        let content = document::read_value(&file)?;
+        for (name, entry) in document::members(document::at(&content, &keys)) {
+            entries.entry(name).or_insert_with(|| entry.clone());
+        }
+    }
+    entries.remove("$include");
+    Ok(entries)
 }
 
 fn format(channels: &Names) -> Format {

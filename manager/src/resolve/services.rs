@@ -1,0 +1,57 @@
+//! Sources whose service has a way of its own to lead to the files, or to hand them to the agent.
+
+use amux_model::{GitSource, Result, Source};
+
+use super::{Artefact, Method, Resolver};
+use crate::source::{Origin, Staged};
+use crate::target::Native;
+
+impl Resolver<'_> {
+    /// Like [`Self::folder`], but also for a skill of which only the repository and name are known.
+    pub(super) async fn folder_or_named_skill(&self, origin: &Origin) -> Result<Artefact> {
+        let Some((repository, name)) = origin.content().and_then(Source::named_skill) else {
+            return self.folder(origin).await;
+        };
+        let files = self.downloader.git().checkout(&repository).await?;
+        let path = amux_package::find_named_skill(&files.root, name)
+            .map_err(|error| error.reworded(|message| format!("{} {message}", repository.url)))?;
+        let path = Some(path).filter(|path| !path.is_empty());
+        let source = Source::Git(GitSource { path, ..repository });
+        let mut artefact = self.folder(&Origin::Source(source.clone())).await?;
+        artefact.resolved.contents.push(source);
+        Ok(artefact)
+    }
+
+    /// OpenClaw gives its trust only to plugins that it has fetched from ClawHub itself, and its
+    /// official channels do not start without that. amux still reads and checks the files first.
+    pub(super) async fn clawhub_plugin(&self, site: &str, id: &str) -> Result<Artefact> {
+        let mut artefact = self.folder(&self.provenance.origin).await?;
+        let agents_site = self.target.facts.installer.clawhub.as_deref();
+        let is_agents =
+            agents_site.is_some_and(|it| it.trim_end_matches('/') == site.trim_end_matches('/'));
+        if let (Method::Copy(staged), true) = (&artefact.method, is_agents) {
+            // The agent holds on to any version that it is given.
+            let is_exact = self.wanted().is_some() || self.updates.is_some();
+            let version = staged.version.clone().filter(|_| is_exact);
+            artefact.method = Method::Native(Native::Id { id: format!("clawhub:{id}"), version });
+            artefact.resolved.digest = None;
+        }
+        Ok(artefact)
+    }
+
+    /// The files of `origin`. A Gemini extension that is built for each release comes from its
+    /// latest one, as it does in Gemini.
+    pub(super) async fn stage(&self, origin: &Origin, version: Option<&str>) -> Result<Staged> {
+        let mut staged = self.downloader.stage(origin, version).await?;
+        let Some(Source::Git(source)) = origin.content() else { return Ok(staged) };
+        match self.downloader.built_release(source, &staged).await {
+            Ok(release) => Ok(release.unwrap_or(staged)),
+            // An update must not replace a working release with its unbuilt source.
+            Err(error) if self.updates.is_some() => Err(error),
+            Err(error) => {
+                staged.skipped.push(format!("its release could not be fetched: {error}"));
+                Ok(staged)
+            }
+        }
+    }
+}
