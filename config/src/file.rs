@@ -123,10 +123,12 @@ impl Entry {
     }
 }
 
-/// A marketplace's `URL#BRANCH` in its two parts. A folder may have a `#` in its own name.
+/// A marketplace's `URL#BRANCH` or `owner/repo@BRANCH` in its two parts. A folder may have a `#` in its own name.
 fn split_branch<'a>(kind: Kind, url: &'a str, base: &Path) -> Result<(&'a str, Option<&'a str>)> {
     let may_have_one = kind == Kind::Marketplace && !absolute(url, base).exists();
-    match url.rsplit_once('#').filter(|_| may_have_one) {
+    let is_shorthand = !url.contains(':') && !url.starts_with(['.', '~', '/']);
+    let parts = url.rsplit_once('#').or(url.split_once('@').filter(|_| is_shorthand));
+    match parts.filter(|_| may_have_one) {
         None => Ok((url, None)),
         Some((_, branch)) if branch.is_empty() || branch.contains(':') => {
             Err(Error::config("`url` takes a branch or a tag after its `#`, and no folder"))

@@ -222,7 +222,8 @@ impl Job<'_> {
         // Only now is the scope known, if the user has not named one.
         let usual = options.scope.is_none().then(|| artefact.scope());
         let target = state::for_change(target, usual).await;
-        self.plan(&target, self.checked(artefact, warnings).await?).await
+        let artefact = Box::pin(self.checked(artefact, warnings)).await?;
+        Box::pin(self.plan(&target, artefact)).await
     }
 
     /// The plan for `artefact`. The rules also hold for what the agent would update along with it.

@@ -187,6 +187,9 @@ impl Catalogue {
         if let Some(Kept { detail: old, .. }) = self.read_kept(found).filter(|_| !is_whole) {
             detail.readme = detail.readme.or(old.readme);
             detail.changelog = detail.changelog.or(old.changelog);
+            if detail.versions.is_empty() {
+                detail.versions = old.versions;
+            }
         }
         let indexed = if is_whole { version(found) } else { String::new() };
         let kept = Kept { fetched_at: Timestamp::now(), indexed, detail };

@@ -89,6 +89,12 @@ impl Crawler for OpenVsx {
         describe(origin, id).await
     }
 
+    /// The readme and the changelog are on a host that an install does not need.
+    async fn check(&self, origin: &Origin, row: &PluginDetail) -> Result<Option<PluginDetail>> {
+        let extension = fetch(origin, &row.listing.plugin_id).await?;
+        extension.map(|it| Ok(it.listing(origin)?.into())).transpose()
+    }
+
     async fn detail(&self, origin: &Origin, row: &PluginDetail) -> Result<Option<PluginDetail>> {
         describe(origin, &row.listing.plugin_id).await
     }

@@ -180,7 +180,8 @@ impl Resolver<'_> {
                 self.clawhub_plugin(site, id).await
             }
             Origin::Source(Source::Git(source)) => {
-                self.folder(&Origin::Source(Source::Git(self.at_tag(source).await))).await
+                let tagged = Source::Git(self.at_tag(source).await);
+                self.folder_or_named_skill(&Origin::Source(tagged)).await
             }
             Origin::Source(_) | Origin::Path(_) => self.folder(origin).await,
         }

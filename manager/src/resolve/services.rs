@@ -1,17 +1,31 @@
 //! Sources whose service has a way of its own to lead to the files, or to hand them to the agent.
 
-use amux_model::{GitSource, Result, Source};
+use amux_model::{ErrorKind, GitSource, Result, Source};
 
 use super::{Artefact, Method, Resolver};
 use crate::source::{Origin, Staged};
 use crate::target::Native;
 
 impl Resolver<'_> {
-    /// Like [`Self::folder`], but also for a skill of which only the repository and name are known.
+    /// Like [`Self::folder`], but a skill of skills.sh is looked for by its name, if its listing
+    /// has no folder or one that is not there.
     pub(super) async fn folder_or_named_skill(&self, origin: &Origin) -> Result<Artefact> {
-        let Some((repository, name)) = origin.content().and_then(Source::named_skill) else {
-            return self.folder(origin).await;
-        };
+        if let Some((repository, name)) = origin.content().and_then(Source::named_skill) {
+            return self.named_skill(repository, name).await;
+        }
+        let id = self.provenance.listed.as_ref().map(|it| it.reference.plugin_id.clone());
+        let row = Source::HermesSkill { identifier: id.unwrap_or_default() };
+        match (self.folder(origin).await, origin.content(), row.named_skill()) {
+            (Err(error), Some(Source::Git(source)), Some((_, name)))
+                if error.kind == ErrorKind::NotFound =>
+            {
+                self.named_skill(GitSource { path: None, ..source.clone() }, name).await
+            }
+            (outcome, ..) => outcome,
+        }
+    }
+
+    async fn named_skill(&self, repository: GitSource, name: &str) -> Result<Artefact> {
         let files = self.downloader.git().checkout(&repository).await?;
         let path = amux_package::find_named_skill(&files.root, name)
             .map_err(|error| error.reworded(|message| format!("{} {message}", repository.url)))?;

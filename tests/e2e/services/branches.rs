@@ -98,4 +98,9 @@ fn the_built_in_awesome_copilot_is_read_from_its_published_branch() {
     let sandbox = with_agents(&[], "[registries.awesome-copilot]\n");
     publish(&repository_at(&sandbox, "https://github.com/github/awesome-copilot"));
     sandbox.run(&["refresh"]).failed(10, "no branch or tag 'marketplace'");
+    for url in ["github/awesome-copilot#published", "github/awesome-copilot@published"] {
+        sandbox.configure(&format!("[registries.awesome-copilot]\nurl = '{url}'"));
+        sandbox.run(&["refresh"]).succeeded();
+        assert_eq!(rows(&sandbox)["tool@shop"]["provides"], json!(["lint"]));
+    }
 }

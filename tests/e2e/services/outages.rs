@@ -32,7 +32,29 @@ fn a_part_that_an_outage_has_cost_is_fetched_by_the_next_info() {
     }
 }
 
-/// A marketplace in a folder, whose one undescribed plugin is in the repository at `url`.
+#[test]
+fn the_check_before_an_install_asks_only_the_registry() {
+    for (kind, agent, others) in
+        [("npm", "pi", ["/downloads/", ".tgz"]), ("open-vsx", "cursor", ["/cdn/", "/file/"])]
+    {
+        let protocol = Protocol::of(kind);
+        let mut row = (protocol.sample)(0);
+        row.listing.weekly_downloads = None;
+        let id = format!("{}:{}", protocol.registry, row.listing.plugin_id);
+        let server = Server::start(protocol, [row]);
+        let sandbox = with_agents(&[agent], &settings(kind, &server));
+        sandbox.run(&["refresh"]).succeeded();
+        server.take_requests();
+        sandbox.json(&["install", agent, &id, "--dry-run"]);
+        let paths: Vec<_> = server.take_requests().into_iter().map(|it| it.path).collect();
+        assert!(
+            !paths.is_empty() && !others.iter().any(|it| paths.concat().contains(it)),
+            "{paths:?}"
+        );
+    }
+}
+
+/// A local marketplace, whose one undescribed plugin is in the repository at `url`.
 fn pointing_at(url: &str) -> Sandbox {
     let sandbox = with_agents(&[], "[registries.shop]\nkind = 'marketplace'\nurl = './shop#main'");
     let entry = json!({"name": "far", "source": {"source": "url", "url": url}});

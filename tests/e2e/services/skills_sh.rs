@@ -20,7 +20,7 @@ fn index(id: &str, folder: Option<&str>) -> (Server, Sandbox, Repository) {
 
 #[test]
 fn a_skill_is_found_by_its_own_name_wherever_it_lies() {
-    for guess in [None, Some("skills/react"), Some("skills/vue")] {
+    for guess in [None, Some("skills/react"), Some("skills/vue"), Some("gone/ada-react")] {
         let id = "skills-sh/ada/skills/ada-react";
         let (_server, sandbox, repository) = index(id, guess);
         repository.commit(&[
@@ -30,7 +30,10 @@ fn a_skill_is_found_by_its_own_name_wherever_it_lies() {
             ("skills/vue/SKILL.md", &skill_text("ada-vue", "Another skill.")),
         ]);
         assert_eq!(sandbox.ids(&["browse", "pi"]), [id]);
-        assert_eq!(sandbox.json(&["info", id])["readme"].as_str().unwrap().trim(), "First.");
+        // A folder of the skill's own name is taken at the index's word, and read from another host.
+        if guess != Some("gone/ada-react") {
+            assert_eq!(sandbox.json(&["info", id])["readme"].as_str().unwrap().trim(), "First.");
+        }
         let installed = sandbox.json(&["install", "pi", id, "-y"]);
         let text = || read(&sandbox, &format!("{}/SKILL.md", installed["path"].as_str().unwrap()));
         assert!(text().contains("First."));

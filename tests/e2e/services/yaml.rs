@@ -1,4 +1,4 @@
-//! YAML that Hermes accepts. What it makes of each text was taken from its PyYAML 6.0.3.
+//! YAML that Hermes accepts. The expected values are what its own parser gives.
 
 use super::{read, with_agents};
 

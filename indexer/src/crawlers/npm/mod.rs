@@ -13,6 +13,8 @@ mod search;
 mod services;
 mod tarball;
 
+use std::time::Duration;
+
 use amux_fetch::is_private;
 use amux_fetch::npmrc::NpmSettings;
 use amux_model::{NpmSpec, PluginDetail, PluginListing, Result};
@@ -24,6 +26,9 @@ pub(super) use self::conventions::minimum_version;
 use self::pass::Pass;
 pub(crate) use self::services::Services;
 use crate::{Crawl, Crawler, Origin, Outcome};
+
+/// The downloads service is asked slowly, and details must not wait in that queue.
+const LONGEST_WAIT_FOR_COUNT: Duration = Duration::from_secs(3);
 
 pub(crate) struct Npm;
 
@@ -45,11 +50,15 @@ impl Crawler for Npm {
         if !is_name(id) || is_the_projects(id) {
             return Ok(None);
         }
-        describe(origin, id, None).await
+        describe(origin, id, None, true).await
     }
 
     async fn detail(&self, origin: &Origin, row: &PluginDetail) -> Result<Option<PluginDetail>> {
-        describe(origin, &row.listing.plugin_id, Some(&row.listing)).await
+        describe(origin, &row.listing.plugin_id, Some(&row.listing), true).await
+    }
+
+    async fn check(&self, origin: &Origin, row: &PluginDetail) -> Result<Option<PluginDetail>> {
+        describe(origin, &row.listing.plugin_id, Some(&row.listing), false).await
     }
 }
 
@@ -76,10 +85,13 @@ fn is_the_projects(name: &str) -> bool {
     NpmSettings::project_registry(std::env::vars_os(), &folder, name).is_ok_and(|it| it.is_some())
 }
 
+/// What the package's document says. `is_shown` adds its readme and its count, which an install
+/// does not need.
 async fn describe(
     origin: &Origin,
     name: &str,
     listed: Option<&PluginListing>,
+    is_shown: bool,
 ) -> Result<Option<PluginDetail>> {
     let services = Services::new(origin)?;
     // A row from a project's private registry stays private outside that project.
@@ -97,10 +109,16 @@ async fn describe(
     listing.weekly_downloads = listed.and_then(|listed| listed.weekly_downloads);
     let names = [name];
     let counts = async {
-        let is_wanted = listing.weekly_downloads.is_none() && services.is_counted(registry);
-        if is_wanted { origin.optional(services.weekly(&names).await.map(Some)) } else { None }
+        if !is_shown || listing.weekly_downloads.is_some() || !services.is_counted(registry) {
+            return None;
+        }
+        let counts = tokio::time::timeout(LONGEST_WAIT_FOR_COUNT, services.weekly(&names)).await;
+        origin.optional(counts.ok().transpose())
     };
-    let (counts, files) = join!(counts, tarball::texts(&services, registry, &package));
+    let files = async {
+        if is_shown { tarball::texts(&services, registry, &package).await } else { Ok(None) }
+    };
+    let (counts, files) = join!(counts, files);
     listing.weekly_downloads =
         counts.and_then(|all| all.get(name).copied()).or(listing.weekly_downloads);
     let files = origin.optional(files).unwrap_or_default();
