@@ -128,8 +128,8 @@ async fn is_still_needed(plan: &Plan) -> Result<bool> {
     // An agent that shares its skill folder may have removed the links, but not this one's copy.
     let is_copy_left = now.is_none()
         && goal.state == State::Absent
-        && !plan.unchanged_folders.is_empty()
-        && plan.steps.iter().all(|step| matches!(step, Step::Remove(_) | Step::Purge(_)));
+        && plan.steps.iter().any(|step| matches!(step, Step::Remove(path) if path.exists()))
+        && !plan.steps.iter().any(|step| matches!(step, Step::Run(_)));
     if (is_copy_left || now.as_ref().map(Observed::of) == plan.before)
         && plan.unchanged_folders.iter().all(|it| is_unchanged(&it))
     {
