@@ -6,6 +6,7 @@ use std::sync::Arc;
 use amux_config::Settings;
 use amux_fetch::git::Checkouts;
 use amux_fetch::process::Command;
+use amux_indexer::Status;
 use amux_model::{Agent, Error, ErrorKind, Notice, NoticeKind, PluginDetail, Result};
 use amux_search::{Page, Query};
 use governor::{DefaultDirectRateLimiter, Quota};
@@ -18,7 +19,7 @@ use crate::failure::{Answer, Failure};
 use crate::lane::Lane;
 use crate::live::{Live, Snapshot};
 use crate::metrics::Metrics;
-use crate::refresher::Requested;
+use crate::refresher::{Faults, Requested};
 use crate::{ServeOptions, child};
 
 const BUSY: &str = "The server is busy, so it did not ask the registry";
@@ -39,6 +40,7 @@ pub(crate) struct App {
     pub exports: Exports,
     pub amux: Command,
     pub requested: Requested,
+    pub faults: Faults,
     /// Whether it refreshes each registry on its interval.
     pub is_scheduled: bool,
     fetches: Arc<Semaphore>,
@@ -59,10 +61,16 @@ impl App {
             exports: Exports::default(),
             amux,
             requested: Requested::default(),
+            faults: Faults::default(),
             is_scheduled,
             fetches: Arc::new(Semaphore::new(FETCHES_AT_ONCE)),
             fetch_rate: DefaultDirectRateLimiter::direct(FETCH_RATE),
         })
+    }
+
+    /// Each registry's health, with the failures that only this server knows of.
+    pub fn status(&self) -> Status {
+        self.faults.added_to(self.live.snapshot().catalogue.status())
     }
 
     pub async fn search(&self, snapshot: &Arc<Snapshot>, query: Query) -> Answer<Page> {

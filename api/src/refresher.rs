@@ -37,6 +37,31 @@ impl Requested {
     }
 }
 
+/// When and why each registry's last refresh failed. One that could not even start, as with a broken
+/// settings file, leaves no word of it in the data folder.
+#[derive(Default)]
+pub(crate) struct Faults(Mutex<BTreeMap<String, (Timestamp, String)>>);
+
+impl Faults {
+    fn record(&self, registry: &str, cause: Option<&String>) {
+        let mut faults = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        faults.remove(registry);
+        faults.extend(cause.map(|cause| (registry.to_owned(), (Timestamp::now(), cause.clone()))));
+    }
+
+    pub fn added_to(&self, mut status: Status) -> Status {
+        let faults = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        for registry in &mut status.registries {
+            if let Some((at, cause)) = faults.get(&registry.name)
+                && registry.last_success < Some(*at)
+            {
+                (registry.state, registry.error) = (State::Failed, Some(cause.clone()));
+            }
+        }
+        status
+    }
+}
+
 /// When one registry is next due.
 struct Timetable {
     every: Duration,
@@ -129,6 +154,7 @@ async fn refresh(app: &App, names: Vec<String>) -> Vec<(String, bool)> {
     let report = |registry: String| {
         let cause =
             faults.as_ref().map_or_else(|all| Some(&all.message), |each| each.get(&registry));
+        app.faults.record(&registry, faults.as_ref().err().map(|all| &all.message));
         if let Some(cause) = cause {
             tracing::warn!(registry, cause, seconds, "refresh failed");
         } else {

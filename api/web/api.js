@@ -14,6 +14,7 @@
  * @typedef {Listing & {
  *   versions: string[], dependencies?: string[], verdict?: {blocked: boolean, reason: string},
  *   readmeHtml?: string, changelogHtml?: string, lookalike?: PluginRef, notices?: string[],
+ *   withdrawn?: boolean,
  * }} Detail
  *
  * @typedef {"agents" | "formats" | "categories" | "registries"} Facet
@@ -32,6 +33,7 @@
  */
 
 const TOKEN = "amux-token";
+const STATUS_TIMEOUT_MS = 5000;
 
 /** A request that the server answered with an error. */
 export class Refusal extends Error {
@@ -74,7 +76,10 @@ export const find = (query, signal) =>
 export const detail = (id, signal) => get(`plugins/${encodeURIComponent(id)}?render=true`, signal);
 
 /** @param {AbortSignal} [signal] @returns {Promise<Status>} */
-export const status = (signal) => get("status", signal);
+export function status(signal) {
+  const timeout = AbortSignal.timeout(STATUS_TIMEOUT_MS);
+  return get("status", signal ? AbortSignal.any([signal, timeout]) : timeout);
+}
 
 /** @param {PluginRef} plugin @returns {string} */
 export const qualified = (plugin) => `${plugin.registry}:${plugin.pluginId}`;

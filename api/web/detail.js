@@ -62,9 +62,11 @@ const prose = (html) => h("div", { className: "prose", innerHTML: html });
 /** @param {Detail} plugin */
 function facts(plugin) {
   /** @param {string[] | undefined} names @param {number} most */
-  const some = (names = [], most = 12) =>
-    names.slice(0, most).join(", ") +
-    (names.length > most ? ` and ${names.length - most} more` : "");
+  const some = (names = [], most = 12) => {
+    const [first, rest] = [names.slice(0, most), names.slice(most)];
+    const more = h("details", "", h("summary", "", `and ${rest.length} more`), rest.join(", "));
+    return first.length > 0 && h("div", "", first.join(", "), rest.length > 0 && more);
+  };
   /** @param {Child[]} items */
   const row = (items) => items.length > 0 && h("div", "row", ...items);
   /** @type {Record<string, Child>} */
@@ -94,12 +96,14 @@ function facts(plugin) {
 export async function detailView(id, signal) {
   const plugin = await detail(id, signal);
   const { name, readmeHtml, changelogHtml } = plugin;
-  const title = h("div", "row", h("h1", "", name), ...badges(plugin));
+  const barred = (plugin.verdict?.blocked && "Blocked") || (plugin.withdrawn && "Withdrawn");
+  const marks = [barred && h("span", "badge bad", barred), ...badges(plugin)];
+  const title = h("div", "row", h("h1", "", name), ...marks);
   const readme = readmeHtml ? prose(readmeHtml) : h("p", "quiet", "This listing has no readme.");
   const reading = h(
     "div",
     "stack",
-    !plugin.verdict?.blocked && install(plugin),
+    !barred && install(plugin),
     h("section", "card stack panel", h("h2", "label", "Readme"), readme),
     changelogHtml &&
       h("details", "card panel", h("summary", "label", "Changelog"), prose(changelogHtml)),
@@ -108,7 +112,12 @@ export async function detailView(id, signal) {
     "article",
     "stack",
     h("a", { className: "back", href: link({ plugin: null }) }, "← Results"),
-    h("div", "heading", monogram(plugin), h("div", "", title, h("code", "quiet", plugin.pluginId))),
+    h(
+      "div",
+      "heading",
+      monogram(plugin),
+      h("div", "names", title, h("code", "quiet", plugin.pluginId)),
+    ),
     plugin.description && h("p", "lead", plugin.description),
     ...warnings(plugin),
     h("div", "columns", reading, facts(plugin)),

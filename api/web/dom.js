@@ -1,7 +1,14 @@
 // Builds elements. Strings become text nodes, so a publisher's words are never read as markup.
 
 /** @typedef {Node | string | false | null | undefined} Child */
-/** @typedef {{title: string, content: HTMLElement}} View */
+/**
+ * @typedef {{
+ *   title: string, content: HTMLElement, isOutdated?: (health: import("./api.js").Status) => boolean,
+ * }} View
+ */
+
+/** Without the characters that make text read backwards. @param {string} text */
+export const plain = (text) => text.replace(/[\u202a-\u202e\u2066-\u2069]/g, "");
 
 /**
  * @template {keyof HTMLElementTagNameMap} Tag
@@ -13,7 +20,9 @@
 export function h(tag, properties, ...children) {
   const element = document.createElement(tag);
   Object.assign(element, typeof properties === "string" ? { className: properties } : properties);
-  for (const child of children) if (child) element.append(child);
+  for (const child of children) {
+    if (child) element.append(typeof child === "string" ? plain(child) : child);
+  }
   return element;
 }
 
@@ -22,7 +31,7 @@ export const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(
 
 /** Tells a screen reader what just happened. @param {string} text */
 export function announce(text) {
-  byId("announcer").textContent = text;
+  byId("announcer").textContent = plain(text);
 }
 
 /** A link if `address` is a web address, and plain text if not. @param {string} address */

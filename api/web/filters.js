@@ -10,7 +10,7 @@ import { grouped, label } from "./words.js";
 /** @type {Filter[]} */
 export const FILTERS = [
   { name: "agent", facet: "agents", many: true },
-  { name: "format", facet: "formats" },
+  { name: "format", facet: "formats", many: true },
   { name: "category", facet: "categories" },
   { name: "registry", facet: "registries" },
 ];
@@ -56,14 +56,19 @@ function group(filter, counts) {
     .map(([value, count]) => {
       const box = h("input", {
         id: `${filter.name}-${value}`,
-        type: "checkbox",
+        type: filter.many ? "checkbox" : "radio",
+        name: filter.name,
         checked: values.includes(value),
-        onchange: () => go(toggled(filter, value)),
+        // A click, since a radio button that is already on does not change.
+        onclick: () => go(toggled(filter, value)),
       });
       const number = h("span", "count", grouped(count));
       return h("label", "option", box, optionLabel(filter, value), number);
     });
-  return options.length > 0 && h("section", "", h("h2", "label", filter.name), ...options);
+  return (
+    options.length > 0 &&
+    h("section", "", h("h2", "label", filter.name), h("div", "options", ...options))
+  );
 }
 
 /**

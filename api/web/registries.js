@@ -1,6 +1,6 @@
 // The view of each registry's health, and of how to connect to this server.
 
-import { keepToken, status, token } from "./api.js";
+import { keepToken, token } from "./api.js";
 import { byId, copyable, h } from "./dom.js";
 import { go, link } from "./place.js";
 import { ago, counted, grouped } from "./words.js";
@@ -13,13 +13,16 @@ const STATES = {
   never: { tone: "warn", text: "Not read yet" },
 };
 
-/** Colours the dot in the page's header by the worst state. @param {import("./api.js").Status} health */
-export function showHealth({ registries }) {
-  const tones = registries.map(({ state }) => STATES[state].tone);
+/**
+ * Colours the dot in the page's header by the worst state.
+ * @param {import("./api.js").Status | null} health null if the server does not answer
+ */
+export function showHealth(health) {
+  const tones = health?.registries.map(({ state }) => STATES[state].tone) ?? ["bad"];
   const worst = ["bad", "warn"].find((tone) => tones.includes(tone)) ?? "good";
   const fresh = tones.filter((tone) => tone === "good").length;
   byId("health-dot").className = `dot ${worst}`;
-  byId("health-link").title = `${fresh} of ${tones.length} fresh`;
+  byId("health-link").title = health ? `${fresh} of ${tones.length} fresh` : "No answer";
 }
 
 /** A registry's figures, and under them what went wrong. @param {import("./api.js").Registry} registry */
@@ -65,10 +68,9 @@ function connecting() {
   );
 }
 
-/** @param {AbortSignal} signal @returns {Promise<import("./dom.js").View>} */
-export async function registriesView(signal) {
-  const health = await status(signal);
-  showHealth(health);
+/** @param {Promise<import("./api.js").Status>} asked @returns {Promise<import("./dom.js").View>} */
+export async function registriesView(asked) {
+  const health = await asked;
   const columns = Object.entries({
     Registry: "",
     Kind: "optional",
@@ -88,5 +90,6 @@ export async function registriesView(signal) {
     h("div", "card scrolls", table),
     connecting(),
   );
-  return { title: "Registries", content };
+  const known = JSON.stringify(health);
+  return { title: "Registries", content, isOutdated: (now) => JSON.stringify(now) !== known };
 }

@@ -1,14 +1,14 @@
 // The view that searches and browses.
 
-import { find, qualified, status } from "./api.js";
+import { find, qualified } from "./api.js";
 import { h, message } from "./dom.js";
 import { chosen, FILTERS, filters, optionLabel, toggled } from "./filters.js";
-import { badges, monogram, pluginLink, searchLink } from "./listing.js";
+import { isHome, welcome } from "./home.js";
+import { badges, monogram, pluginLink } from "./listing.js";
 import { go, here, link, resultsLink } from "./place.js";
 import { ago, counted, downloads, grouped, label, stars } from "./words.js";
 
 const PAGE_SIZE = 25;
-const EXAMPLES = ["browser automation", "code review", "postgres", "pdf", "slack", "memory"];
 const SORTS = [
   ["downloads", "Most downloaded"],
   ["updated", "Recently updated"],
@@ -61,14 +61,6 @@ function result(plugin, typed, isLookalike) {
   );
 }
 
-const welcome = () =>
-  h(
-    "div",
-    "card stack panel welcome",
-    h("p", "lead", "Find plugins, skills and MCP servers for your coding agent."),
-    h("div", "row", h("span", "quiet", "Try"), ...EXAMPLES.map(searchLink)),
-  );
-
 /** @param {string} heading @param {string} typed */
 function toolbar(heading, typed) {
   const sorts = typed ? [["", "Best match"], ...SORTS] : SORTS;
@@ -103,37 +95,56 @@ function pager(number, total) {
   );
 }
 
-/** @param {string} typed */
-function nothing(typed) {
-  if (here().has("page") || FILTERS.some((filter) => chosen(filter).length)) {
-    const cleared = resultsLink(Object.fromEntries(FILTERS.map(({ name }) => [name, null])));
-    return message(
-      "No match",
-      "Nothing fits these filters.",
-      h("a", { className: "button", href: cleared }, "Clear filters"),
-    );
+/**
+ * Says why a page has no results.
+ * @param {string} typed @param {number} total @param {AbortSignal} signal
+ */
+async function nothing(typed, total, signal) {
+  /** @param {string} text @param {string} href */
+  const button = (text, href) => h("a", { className: "button", href }, text);
+  if (total) {
+    const text = `The results end on page ${grouped(Math.ceil(total / PAGE_SIZE))}.`;
+    return message("No such page", text, button("First page", resultsLink({})));
   }
-  if (typed) return message("No match", "Try fewer words, or say what the plugin should do.");
+  if (FILTERS.some((filter) => chosen(filter).length)) {
+    const unfiltered = new URLSearchParams({ limit: "1", ...(typed && { q: typed }) });
+    const { total } = await find(unfiltered, signal);
+    const cleared = resultsLink(Object.fromEntries(FILTERS.map(({ name }) => [name, null])));
+    const text = `These filters hide ${counted(total, typed ? "result" : "plugin")}.`;
+    if (total) return message("No match", text, button("Clear filters", cleared));
+  }
+  if (typed) return message("No match", "Try other words, or say what the plugin should do.");
   return message("Nothing here yet", "No registry has given this server a listing.");
 }
 
+/** @param {import("./api.js").Status} health @param {(state: string) => boolean} fits */
+const namesOf = ({ registries }, fits) =>
+  registries.flatMap(({ name, state }) => (fits(state) ? name : [])).join(", ");
+
+/** @param {import("./api.js").Status} health */
+const unread = (health) => namesOf(health, (state) => state === "never");
+
 /**
- * Says when results may be missing, so that old or absent data never passes for no match.
- * @param {import("./api.js").Page} page @param {AbortSignal} signal
+ * Says when results may be missing, so that old or absent data never passes for all there is.
+ * @param {import("./api.js").Page} page @param {import("./api.js").Status} health
  */
-async function caveat({ results, index }, signal) {
-  const more = h("a", { href: "?view=registries" }, "See the registries.");
-  if (results.length) {
-    const starter = "This is the built-in starter catalogue: no registry has been read yet. ";
-    return !index.builtAt && h("p", "notice", starter, more);
+function caveat({ results, index }, health) {
+  /** @param {string} tone @param {string} text */
+  const notice = (tone, text) =>
+    h("p", `notice ${tone}`, text, h("a", { href: "?view=registries" }, "See the registries."));
+  const [missing, behind] = [unread(health), namesOf(health, (state) => state !== "ok")];
+  if (missing) return notice("warn", `These results are partial. Not read yet: ${missing}. `);
+  if (!results.length) {
+    return behind && notice("warn", `Listings may be old or missing for ${behind}. `);
   }
-  const behind = (await status(signal)).registries.filter(({ state }) => state !== "ok");
-  const names = behind.map(({ name }) => name).join(", ");
-  return names && h("p", "notice warn", `Listings may be old or missing for ${names}. `, more);
+  return !index.builtAt && notice("", "This is the built-in starter catalogue. ");
 }
 
-/** @param {AbortSignal} signal @returns {Promise<import("./dom.js").View>} */
-export async function resultsView(signal) {
+/**
+ * @param {Promise<import("./api.js").Status>} askedHealth @param {AbortSignal} signal
+ * @returns {Promise<import("./dom.js").View>}
+ */
+export async function resultsView(askedHealth, signal) {
   const place = here();
   const typed = place.get("q")?.trim() ?? "";
   const number = Math.max(1, Number.parseInt(place.get("page") ?? "", 10) || 1);
@@ -145,24 +156,35 @@ export async function resultsView(signal) {
   const query = new URLSearchParams(parameters.filter(([, value]) => value));
   const paging = `limit=${PAGE_SIZE}&offset=${(number - 1) * PAGE_SIZE}&lookalikes=true`;
   const asked = find(new URLSearchParams(`${query}&${paging}`), signal);
-  const [page, side] = await Promise.all([asked, filters(query, asked, signal)]);
+  const [page, side, health, greeting] = await Promise.all([
+    asked,
+    filters(query, asked, signal),
+    askedHealth,
+    isHome() && welcome(query, signal),
+  ]);
 
   const heading = counted(page.total, typed ? "result" : "plugin");
   const rows = page.results.map((plugin) =>
     result(plugin, typed, page.lookalikes?.[qualified(plugin)] !== undefined),
   );
-  const list = rows.length ? h("ol", "card results", ...rows) : nothing(typed);
+  const list = rows.length
+    ? h("ol", "card results", ...rows)
+    : await nothing(typed, page.total, signal);
   const found = h(
     "div",
     "stack",
-    !place.size && page.total > PAGE_SIZE && welcome(),
+    greeting,
     toolbar(heading, typed),
-    await caveat(page, signal),
+    caveat(page, health),
     list,
     pager(number, page.total),
   );
+  const isIncomplete = unread(health) !== "" || health.builtAt !== page.index.builtAt;
   return {
     title: typed ? `${heading} for ${typed}` : heading,
     content: h("div", "finder", side, found),
+    // A later refresh leaves the list as it is, so that it does not move under the reader.
+    isOutdated: (now) =>
+      isIncomplete && (now.builtAt !== page.index.builtAt || unread(now) !== unread(health)),
   };
 }

@@ -68,8 +68,8 @@ impl RowSet {
 pub(crate) struct Filter<'a> {
     index: &'a Index,
     is_wanted_shelf: Vec<bool>,
-    any_of: u64,
-    all_of: u64,
+    /// The bits of the wanted agents, formats and category. A row needs one bit of each that has any.
+    wanted: [u64; 3],
     tagged: Option<RowSet>,
     /// Whether the query has any filter.
     pub narrows: bool,
@@ -90,18 +90,17 @@ impl<'a> Filter<'a> {
         let is_wanted_shelf: Vec<_> = shelves
             .map(|(shelf, shown)| *shown && (is_named(&shelf.registry) || is_named(&shelf.feed)))
             .collect();
-        let any_of = agent_bits(&query.agents);
-        let all_of = format_bits(query.format.as_slice()) | category_bit(common);
-        let narrows = any_of | all_of != 0 || own.is_some() || query.registry.is_some();
+        let agents = agent_bits(&query.agents);
+        let wanted = [agents, format_bits(&query.formats()), category_bit(common)];
+        let narrows = wanted != [0; 3] || own.is_some() || query.registry.is_some();
         Ok(Self {
             index,
             narrows,
             is_open: !narrows && !is_wanted_shelf.contains(&false),
             is_wanted_shelf,
-            any_of,
-            all_of,
+            wanted,
             tagged: own.map(|label| tagged(index, label)).transpose()?,
-            preferred: if any_of == 0 { agent_bits(&query.preferred_agents) } else { 0 },
+            preferred: if agents == 0 { agent_bits(&query.preferred_agents) } else { 0 },
         })
     }
 
@@ -112,8 +111,7 @@ impl<'a> Filter<'a> {
         }
         let traits = self.index.traits(row);
         self.is_wanted_shelf[traits.shelf()]
-            && (self.any_of == 0 || traits.0 & self.any_of != 0)
-            && traits.0 & self.all_of == self.all_of
+            && self.wanted.iter().all(|bits| *bits == 0 || traits.0 & bits != 0)
             && self.tagged.as_ref().is_none_or(|tagged| tagged.contains(row))
     }
 }

@@ -37,6 +37,8 @@ pub struct Query {
     pub preferred_agents: Vec<Agent>,
     /// Keeps plugins of this format.
     pub format: Option<Format>,
+    /// Keeps plugins of these formats too.
+    pub other_formats: Vec<Format>,
     /// Keeps the rows of this registry.
     pub registry: Option<String>,
     /// Keeps one of the six common categories, or a registry's own.
@@ -71,6 +73,11 @@ impl Query {
             self.preferred_agents = users();
         }
         Ok(self)
+    }
+
+    /// The formats to keep; all if empty.
+    pub fn formats(&self) -> Vec<Format> {
+        self.format.iter().chain(&self.other_formats).copied().collect()
     }
 
     /// The limit in effect.

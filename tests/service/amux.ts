@@ -12,7 +12,7 @@ export const AMUX = process.env.AMUX ?? "target/debug/amux";
 export const CATALOG = "[registries.ours]\nkind = 'catalog'\nurl = 'ours.jsonl'\n";
 
 export type Row = { pluginId: string } & Record<string, unknown>;
-export type Served = { url: string; stop: () => Promise<void> };
+export type Served = { url: string; pid: number; stop: () => Promise<void> };
 
 /** The rows of the starter catalogue. */
 export function starter(): Row[] {
@@ -36,9 +36,13 @@ export class Home {
 
   constructor(settings: string, variables: Record<string, string> = {}) {
     const config = join(this.folder, "config.toml");
-    writeFileSync(config, `default-registries = false\n${settings}`);
     const data = join(this.folder, "data");
     this.env = { HOME: this.folder, AMUX_CONFIG: config, AMUX_DATA_DIR: data, ...variables };
+    this.configure(settings);
+  }
+
+  configure(settings: string): void {
+    writeFileSync(join(this.folder, "config.toml"), `default-registries = false\n${settings}`);
   }
 
   /** Fills the registry that `CATALOG` describes, and refreshes. */
@@ -64,7 +68,7 @@ export class Home {
         if (line.includes('"listening"')) resolve(JSON.parse(line).url);
       });
     });
-    return { url, stop: () => stop(child) };
+    return { url, pid: Number(child.pid), stop: () => stop(child) };
   }
 }
 

@@ -2,10 +2,9 @@
 
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { after, type TestContext, test } from "node:test";
-import type { BrowserContextOptions, Page } from "playwright-core";
+import { after, test } from "node:test";
 import { CATALOG, Home, type Row } from "./amux.ts";
-import { launch } from "./browser.ts";
+import { heading, launch, names, opener } from "./browser.ts";
 
 const HOSTILE_ID = 'x\'; echo "$(echo run)" \\ `echo run` <b>?#%2F';
 const HOSTILE_README = `# Looks fine
@@ -56,27 +55,7 @@ const server = await home.serve("--no-refresh");
 const browser = await launch();
 after(() => Promise.all([browser.close(), server.stop()]));
 
-/** Any script error, dialog, policy violation or request to another origin fails the test. */
-async function open(t: TestContext, address: string, options: BrowserContextOptions = {}) {
-  const url = new URL(address, server.url);
-  const page = await browser.newPage(options);
-  const faults: string[] = [];
-  page.on("pageerror", (error) => faults.push(error.message));
-  page.on("dialog", (dialog) => faults.push(dialog.message()));
-  page.on("console", (line) => /Security Policy/.test(line.text()) && faults.push(line.text()));
-  page.on("request", (sent) => sent.url().startsWith(url.origin) || faults.push(sent.url()));
-  t.after(async () => {
-    await page.close();
-    assert.deepEqual(faults, []);
-  });
-  await page.goto(url.href);
-  await page.locator("main[aria-busy=false]").waitFor();
-  return page;
-}
-
-const heading = (page: Page, name: string) =>
-  page.getByRole("heading", { name, exact: true }).waitFor();
-const names = (page: Page) => page.locator(".result h2").allInnerTexts();
+const open = opener(browser, server.url);
 const hostileAddress = `?${new URLSearchParams({ plugin: `ours:${HOSTILE_ID}` })}`;
 
 test("it searches as one types, and the address can be shared", async (t) => {

@@ -41,8 +41,9 @@ pub(super) struct Filters {
     /// server's `default-agents`.
     #[param(required = false)]
     prefer: Vec<Agent>,
-    /// Only plugins of this format.
-    format: Option<Format>,
+    /// Only plugins of any of these formats. It may repeat, or be separated by commas.
+    #[param(required = false)]
+    format: Vec<Format>,
     /// Only the rows of this registry.
     registry: Option<String>,
     /// One of the six common categories, or a registry's own.
@@ -126,7 +127,7 @@ impl Filters {
         Ok(Self {
             agent: parameters.list("agent").into_iter().map(str::to_owned).collect(),
             prefer: parameters.list("prefer").into_iter().map(str::parse).collect::<Result<_>>()?,
-            format: parameters.named("format")?,
+            format: parameters.list("format").into_iter().map(str::parse).collect::<Result<_>>()?,
             registry: parameters.text("registry")?,
             category: parameters.text("category")?,
             sort: parameters.named("sort")?,
@@ -147,7 +148,7 @@ impl Filters {
         let Self { format, registry, category, sort, limit, offset, facets, .. } = self;
         let query = Query {
             text,
-            format,
+            other_formats: format,
             registry,
             category,
             sort,

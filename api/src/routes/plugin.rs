@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use amux_model::{Agent, Error, Notice, PluginDetail, PluginListing, PluginRef, check_id};
+use amux_model::{
+    Agent, Error, Notice, NoticeKind, PluginDetail, PluginListing, PluginRef, check_id,
+};
 use axum::extract::rejection::PathRejection;
 use axum::extract::{Path, State};
 use axum::http::{HeaderMap, StatusCode, Uri, header};
@@ -30,6 +32,9 @@ pub(super) struct Described {
     /// A far more popular plugin whose name this one's resembles.
     #[serde(skip_serializing_if = "Option::is_none")]
     lookalike: Option<PluginRef>,
+    /// Whether its registry has stopped listing it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    withdrawn: Option<bool>,
     /// Why the details may be out of date.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(value_type = Option<Vec<String>>)]
@@ -82,6 +87,7 @@ pub(super) async fn plugin(
                 readme_html: detail.readme.as_deref().map(to_html),
                 changelog_html: detail.changelog.as_deref().map(to_html),
                 lookalike: lookalike.as_ref().map(PluginListing::reference),
+                withdrawn: Some(notices.iter().any(|it| it.kind == NoticeKind::NotListed)),
                 notices: Some(notices),
                 detail,
             })

@@ -20,7 +20,7 @@ const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset
     (status = 304, description = "The status still has the ETag in `If-None-Match`"),
 ))]
 pub(super) async fn status(State(app): State<Arc<App>>, request: HeaderMap) -> Answer {
-    let status = app.live.snapshot().catalogue.status();
+    let status = app.status();
     Ok(by_content(&request, JSON, serde_json::to_vec(&status).map_err(Error::internal)?))
 }
 
@@ -29,7 +29,7 @@ pub(super) async fn status(State(app): State<Arc<App>>, request: HeaderMap) -> A
     (status = 200, description = "The metrics", content_type = "application/openmetrics-text"),
 ))]
 pub(super) async fn metrics(State(app): State<Arc<App>>) -> Answer {
-    let text = app.metrics.render(&app.live.snapshot().catalogue.status());
+    let text = app.metrics.render(&app.status());
     Ok(([(header::CONTENT_TYPE, OPEN_METRICS)], text.map_err(Error::internal)?).into_response())
 }
 

@@ -95,9 +95,10 @@ impl Catalogue {
         let route = if query.text.is_some() { "search" } else { "browse" };
         let url = origin.url()?.join(route).map_err(Error::config)?;
         let client = origin.client.with_patience(Patience { retries: 0, ..Patience::INTERACTIVE });
+        let formats: Vec<_> = query.formats().iter().map(ToString::to_string).collect();
         let options = [
             ("q", query.text.clone()),
-            ("format", query.format.map(|format| format.to_string())),
+            ("format", Some(formats.join(",")).filter(|formats| !formats.is_empty())),
             ("registry", query.registry.clone().filter(|name| !name.eq_ignore_ascii_case(SERVER))),
             ("category", query.category.clone()),
             ("sort", query.sort.map(|sort| sort.to_string())),

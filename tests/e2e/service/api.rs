@@ -83,7 +83,7 @@ fn an_id_keeps_its_slashes_encoded_or_not() {
         assert_eq!(server.json(&format!("plugins/{id}"))["pluginId"], "@acme/a+b/公");
     }
     let rendered = server.json("plugins/@acme/a+b/%E5%85%AC?render=true");
-    assert_eq!(rendered["readmeHtml"], "<h1>Hello x</h1>\n");
+    assert_eq!(rendered["readmeHtml"], "<h1>Hello &lt;script&gt;x&lt;/script&gt;</h1>\n");
 }
 
 #[test]

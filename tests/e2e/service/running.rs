@@ -136,3 +136,21 @@ fn a_signal_also_ends_the_git_of_a_running_refresh() {
     server.terminate();
     std::io::copy(&mut from_git, &mut std::io::sink()).unwrap();
 }
+
+#[test]
+fn a_refresh_that_cannot_start_is_a_failure_with_its_cause() {
+    let settings = format!("{OURS}refresh-every = '1s'");
+    let sandbox = Sandbox::new(&settings);
+    stock(&sandbox, &tools(1));
+    let server = Serving::with(&sandbox, &[]);
+    eventually(|| server.json("status")["listings"] == 1);
+    let failing = || server.metric(r#"amux_registry_failing{registry="ours"}"#);
+
+    sandbox.configure("not toml");
+    eventually(|| failing() == 1);
+    let ours = server.json("status")["registries"][0].take();
+    assert_eq!(ours["state"], "failed");
+    assert!(ours["error"].as_str().unwrap().contains("config.toml"), "{ours}");
+    sandbox.configure(&settings);
+    eventually(|| failing() == 0);
+}
