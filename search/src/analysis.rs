@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use rust_stemmers::{Algorithm, Stemmer};
 use unicode_normalization::UnicodeNormalization;
 
-use crate::word_lists::BRAND_WORDS;
+use crate::word_lists::{BRAND_WORDS, OWN_STEMS};
 
 /// Anything longer is a hash or an encoding.
 const MAX_WORD_BYTES: usize = 64;
@@ -45,6 +45,9 @@ pub(crate) fn words(text: &str, mut each: impl FnMut(&str, Role)) {
 
 /// The form under which a word is indexed.
 pub(crate) fn stem(word: &str) -> Cow<'_, str> {
+    if let Some(own) = OWN_STEMS.iter().find(|start| word.starts_with(*start)) {
+        return (*own).into();
+    }
     let is_english = word.is_ascii() && !word.ends_with(|c: char| c.is_ascii_digit());
     if is_english { Stemmer::create(Algorithm::English).stem(word) } else { word.into() }
 }

@@ -186,8 +186,10 @@ pub(crate) enum Subject {
     Name,
     /// The key of a name without the words for its kind, such as "MCP server".
     BareName,
-    /// The same, of an official or private row.
+    /// The same, of an official row.
     Product,
+    /// The same, of a private row that is not official.
+    Private,
     /// The key of the first word or two of an official row's name, which is often a brand.
     Brand,
     /// The key of a proper noun in an official row's description.

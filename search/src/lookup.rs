@@ -48,18 +48,35 @@ impl Index {
         rows.into_iter().filter(|(place, _)| self.is_shown[*place]).map(found).collect()
     }
 
-    fn lookup_in(&self, registry: Option<&str>, id: &str) -> Result<Vec<Found>> {
+    /// The rows with this id or `REGISTRY:ID`, in any letter case.
+    pub(crate) fn rows_with_id(&self, id: &str) -> Vec<DocId> {
+        let qualified =
+            id.trim().split_once(':').map(|(registry, id)| self.rows_in(Some(registry), id));
+        qualified.filter(|rows| !rows.is_empty()).unwrap_or_else(|| self.rows_in(None, id))
+    }
+
+    fn rows_in(&self, registry: Option<&str>, id: &str) -> Vec<DocId> {
         let is_named = |name: &str| registry.is_none_or(|wanted| wanted.eq_ignore_ascii_case(name));
-        let mut rows = Vec::new();
-        for row in self.columns.rows_with(fingerprint(Subject::Id, id)) {
-            let place = self.traits(row).shelf();
+        let is_wanted = |row: &DocId| {
+            let place = self.traits(*row).shelf();
             let shelf = &self.shelves()[place];
-            if self.is_shown[place] && (is_named(&shelf.registry) || is_named(&shelf.feed)) {
-                let listing = self.listing(row)?;
-                let is_former = listing.plugin_id.to_lowercase() != id.trim().to_lowercase();
-                let distance = (is_former, listing.plugin_id != id);
-                rows.push((distance, place, Found { feed: shelf.feed.clone(), listing }));
-            }
+            self.is_shown[place] && (is_named(&shelf.registry) || is_named(&shelf.feed))
+        };
+        self.columns.rows_with(fingerprint(Subject::Id, id)).filter(is_wanted).collect()
+    }
+
+    fn lookup_in(&self, registry: Option<&str>, id: &str) -> Result<Vec<Found>> {
+        let mut rows = Vec::new();
+        for row in self.rows_in(registry, id) {
+            let place = self.traits(row).shelf();
+            let listing = self.listing(row)?;
+            let is_former = listing.plugin_id.to_lowercase() != id.trim().to_lowercase();
+            let distance = (is_former, listing.plugin_id != id);
+            rows.push((
+                distance,
+                place,
+                Found { feed: self.shelves()[place].feed.clone(), listing },
+            ));
         }
         rows.sort_by_key(|(distance, place, _)| (*distance, *place));
         let closest = rows.first().map(|(distance, ..)| *distance);

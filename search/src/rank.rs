@@ -115,8 +115,10 @@ impl<'a> Ranking<'a> {
             similar_enough: 0.0,
         };
         // Whoever types a plugin's name wants that plugin, even if it is for another agent.
+        // An ordinary word is no such name, though some plugin is sure to have it.
+        let is_ordinary = plan.is_one_known_word && plan.probe.is_some();
         ranking.spares_named =
-            !plan.is_one_known_word && plan.is_name && !named().any(|row| ranking.is_usable(row));
+            !is_ordinary && plan.is_name && !named().any(|row| ranking.is_usable(row));
         rows.extend(ranking.best_by_words());
         rows.sort_unstable();
         rows.dedup();

@@ -16,7 +16,7 @@ const QUERY_SATURATION: f32 = 6.0;
 /// A word in a name earns this on top, shared among the name's words.
 pub(crate) const NAME_WORD: f32 = 0.7;
 /// Two words that stand side by side, as in the query, earn this share of their rarities on top.
-pub(crate) const PAIR: f32 = 0.6;
+pub(crate) const PAIR: f32 = 0.75;
 /// A name that holds every word, times the query's worth.
 pub(crate) const NAME_HOLDS_ALL: f32 = 2.2;
 /// It is halved where this many names have the word, which is then no name but a subject.
@@ -96,7 +96,7 @@ pub(crate) const COVERS_SOME: f32 = 0.3;
 /// How many results the ranking model reorders.
 pub(crate) const MODEL_ROWS: usize = 20;
 /// Added to its similarities, which are further apart than the table's and would drown standing.
-pub(crate) const MODEL_BASE: f32 = 0.3;
+pub(crate) const MODEL_BASE: f32 = 0.2;
 /// What its similarity and the word table's then count, where the table's alone counts 1.
 pub(crate) const MODEL: f32 = 1.1;
 pub(crate) const TABLE_BESIDE_MODEL: f32 = 0.5;

@@ -24,6 +24,27 @@ const TASK: &str = "called contain containing contains correct ensure every exac
 const BRANDS: &str = "deepseek github gitlab ios javascript linkedin macos openai openclaw \
     opencode powerpoint powershell typescript wechat whatsapp wordpress youtube";
 
+/// The starts of words that the stemmer would take for other words, as `accessibility` for `access`
+/// and `container` for `contain`. Each is its own stem.
+pub(crate) const OWN_STEMS: [&str; 16] = [
+    "accessib",
+    "accounting",
+    "animal",
+    "authoriz",
+    "container",
+    "conversation",
+    "documentation",
+    "engineer",
+    "experiment",
+    "marketing",
+    "observability",
+    "organization",
+    "presentation",
+    "productiv",
+    "responsive",
+    "universit",
+];
+
 type Words = LazyLock<FxHashSet<&'static str>>;
 
 /// Words that say nothing about a plugin.

@@ -112,7 +112,7 @@ impl Analyser {
             Terms { text: String::with_capacity(listing.description.len() + 256), ..name };
         all.text.push_str(&name.text);
         let mut sketch = Sketch::default();
-        self.add_words(&listing.description, &mut all, |word| {
+        self.add_words(prose(&listing.description), &mut all, |word| {
             sketch.add(word.hash);
             entries.extend(word.entry);
             stems.push(word.short_hash);
@@ -180,6 +180,13 @@ impl Analyser {
             then(self.vocabulary.entry(word.into()).or_insert(Spelling::of(word)));
         }
     }
+}
+
+/// npm fills in a missing description from the readme's first line, which is often a banner.
+fn prose(description: &str) -> &str {
+    let is_banner = description.starts_with(['!', '[', '<'])
+        && (description.contains("![") || description.contains("<img "));
+    if is_banner { "" } else { description }
 }
 
 /// The author, an npm or ClawHub scope that differs from it, and the repository's name.

@@ -14,6 +14,7 @@ use crate::lexicon::Lexicon;
 
 /// A description names its own products first, and those that it only works with later.
 const MAX_MENTIONS: usize = 4;
+const MENTIONS_WITHIN_BYTES: usize = 160;
 
 #[derive(Default)]
 pub(super) struct Names {
@@ -46,8 +47,10 @@ impl Names {
                     bare
                 }
             };
-            if listing.official || listing.private {
+            if listing.official {
                 self.add_key(Subject::Product, &bare, row);
+            } else if listing.private {
+                self.add_key(Subject::Private, &bare, row);
             }
         }
         // Anyone can have a namespace, so it vouches for its own name and for no other.
@@ -93,6 +96,7 @@ impl Names {
 
 /// The words with a capital inside a sentence, such as `Jira` in "Works with Jira".
 fn proper_nouns(text: &str) -> impl Iterator<Item = &str> {
+    let text = &text[..text.floor_char_boundary(MENTIONS_WITHIN_BYTES)];
     let sentences = text.split(['.', ':', '!', '?', '\n']);
     let words = sentences.flat_map(|it| it.trim().split(|c: char| !c.is_alphanumeric()).skip(1));
     words.filter(|word| word.starts_with(char::is_uppercase))

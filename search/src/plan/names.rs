@@ -36,7 +36,7 @@ impl Plan {
             let rows = index.columns.rows_with(fingerprint(subject, text));
             rows.filter(|row| index.is_shown[index.traits(*row).shelf()]).collect()
         };
-        let (by_id, by_name) = (rows(Subject::Id, text), rows(Subject::Name, text));
+        let (by_id, by_name) = (index.rows_with_id(text), rows(Subject::Name, text));
         let is_finished = !is_unfinished(text);
         let by_key = index.names.get(key).filter(|_| is_finished).into_iter();
         self.exact = by_key.flat_map(|name| index.rows_named(name)).collect();
@@ -53,20 +53,26 @@ impl Plan {
         namesakes.dedup();
         self.add_names(&namesakes, NAMESAKE * share(&namesakes), "exact name");
         self.add_names(&by_name, AS_WRITTEN * share(&namesakes), "exact name");
-        let mut official = rows(Subject::Product, &bare);
+        let [mut official, private] =
+            [Subject::Product, Subject::Private].map(|it| rows(it, &bare));
         self.is_name = !namesakes.is_empty() || !official.is_empty();
         self.add_names(&official, PRODUCT, "official for the name");
+        self.add_names(&private, PRODUCT, "your own for the name");
         if official.is_empty() {
             let [brands, mentions] = [Subject::Brand, Subject::Mention].map(|it| rows(it, &bare));
             official = [&*brands, &mentions].concat();
-            let share = share(&official);
-            self.add_names(&brands, BRAND * share, "official, and named after the product");
-            self.add_names(&mentions, MENTIONED * share, "official, and names the product");
+            let most = if private.is_empty() { f32::MAX } else { PRODUCT };
+            let weight = |full: f32| (full * share(&official)).min(most);
+            self.add_names(&brands, weight(BRAND), "official, and named after the product");
+            self.add_names(&mentions, weight(MENTIONED), "official, and names the product");
+        }
+        if !private.is_empty() {
+            official = private;
         }
 
         // An id that is a plain word is no better than that name under a scope, or the first to
         // claim a word would beat every popular plugin of that name.
-        if text.contains(['/', '@', '.']) && !by_id.is_empty() {
+        if text.contains(['/', '@', '.', ':']) && !by_id.is_empty() {
             self.leaders = by_id;
             return;
         }

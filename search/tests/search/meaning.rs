@@ -48,6 +48,18 @@ fn a_filter_finds_no_more_than_its_facet_counts() {
     assert!(ids(&index, &Query { registry: Some("second".into()), ..query }).is_empty());
 }
 
+#[test]
+fn a_word_that_only_looks_related_and_a_banner_find_nothing() {
+    let index = index([
+        row("door", "Controls access to a building"),
+        row("audit", "Makes pages accessible to screen readers"),
+        row("banner", "![picture](https://example.com/accessibility.png)"),
+    ]);
+    assert_eq!(ids(&index, &text("accessibility"))[0], "audit");
+    assert!(points(&index, "accessibility building", "door", "has 'access'") == 0.0);
+    assert!(ids(&index, &text("picture")).is_empty());
+}
+
 fn points(index: &Index, query: &str, id: &str, reason: &str) -> f32 {
     let results = index.search(&Query { explain: true, ..text(query) }).unwrap().results;
     let hit = results.iter().find(|hit| hit.listing().unwrap().plugin_id == id).unwrap();

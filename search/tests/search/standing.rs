@@ -78,3 +78,39 @@ fn rows_for_none_of_the_users_agents_come_last_unless_they_are_named() {
     assert_eq!(mine("spreadsheets"), ["tables", "sheet-viewer"]);
     assert_eq!([&mine("sheet-viewer")[0], &mine("sheet-veiwer")[0]], ["sheet-viewer"; 2]);
 }
+
+#[test]
+fn a_coined_name_is_found_whichever_agent_it_is_for() {
+    let index = index([
+        row("@a/mergelens", ""),
+        row("@b/mergelens", ""),
+        row("@a/python", ""),
+        row("@b/python", ""),
+        for_claude(row("helper", "Merges Python files under a lens")),
+    ]);
+    let mine = |query| ids(&index, &Query { preferred_agents: vec![Agent::Claude], ..text(query) });
+    assert_eq!([&mine("mergelens")[0], &mine("python")[0]], ["@a/mergelens", "helper"]);
+}
+
+#[test]
+fn the_vendors_plugin_for_a_product_follows_a_private_namesake_and_precedes_strangers() {
+    let late = format!("{} Syncs with Jira", "Keeps tables of records. ".repeat(8));
+    let index = index([
+        popular(row("@stranger/jira", "Jira issues"), 500),
+        popular(row("@another/jira", "Jira boards"), 400),
+        official(row("atlassian", "Works with Jira and Confluence")),
+        official(row("tables", &late)),
+        amux_model::PluginListing { private: true, ..row("@acme/jira", "Our tickets") },
+    ]);
+    let found = ids(&index, &text("jira"));
+    assert_eq!([&found[0], &found[1], &found[4]], ["@acme/jira", "atlassian", "tables"]);
+}
+
+#[test]
+fn an_id_with_its_registry_comes_first() {
+    let index = index([
+        official(popular(row("second-sheets", "The second best of all sheets"), 90_000)),
+        crate::listed_in("second", row("sheets", "Edits tables")),
+    ]);
+    assert_eq!(crate::listings(&index, &text("second:sheets"))[0].registry, "second");
+}

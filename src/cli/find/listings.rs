@@ -120,19 +120,14 @@ fn print_table(listings: &[PluginListing], asked_for: &[Agent]) -> Result<()> {
             listing.plugin_id.clone(),
             version.unwrap_or_default(),
             agents(listing, asked_for),
-            listing.registry.clone(),
+            // Apart from the description, where a publisher could write the same.
+            format!("{}{}", listing.registry, if listing.official { " (official)" } else { "" }),
             downloads(listing),
-            format!("{}{about}", flags(listing)),
+            format!("{}{about}", if listing.deprecated.is_some() { "[deprecated] " } else { "" }),
         ]
     };
     let header = ["Plugin", "Version", "Agents", "Registry", "Downloads", "Description"];
     table::print(&header, listings.iter().map(row))
-}
-
-fn flags(listing: &PluginListing) -> String {
-    let flags =
-        [(listing.official, "[official] "), (listing.deprecated.is_some(), "[deprecated] ")];
-    flags.into_iter().filter_map(|(applies, flag)| applies.then_some(flag)).collect()
 }
 
 fn agents(listing: &PluginListing, asked_for: &[Agent]) -> String {

@@ -35,7 +35,7 @@ fn a_marketplace_gets_its_install_counts_and_keeps_them_when_they_are_lost() {
     }
     sandbox.run(&["refresh", "--full"]).succeeded();
     let table = sandbox.run(&["search", "kit"]).stdout;
-    assert!(table.contains("1,200 total") && table.contains("[official]"), "{table}");
+    assert!(table.contains("1,200 total") && table.contains("(official)"), "{table}");
 }
 
 #[test]
