@@ -16,9 +16,15 @@ pub fn print(text: impl Display) -> Result<()> {
 
 /// Prints a line of data in bold, and the lines under it.
 pub fn print_headed(heading: &str, body: &str) -> Result<()> {
+    print_led(heading, "", body)
+}
+
+/// Prints a line of data that starts in bold, and the lines under it.
+pub fn print_led(lead: &str, rest: &str, body: &str) -> Result<()> {
     let is_plain = anstream::AutoStream::choice(&std::io::stdout()) == anstream::ColorChoice::Never;
     let bold = if is_plain { Style::new() } else { Style::new().bold() };
-    to_stdout(format!("{bold}{}{bold:#}\n{}", plain_text(heading), plain_text(body)).trim_end())
+    let [lead, rest, body] = [lead, rest.trim_end(), body].map(plain_text);
+    to_stdout(format!("{bold}{lead}{bold:#}{rest}\n{body}").trim_end())
 }
 
 /// Prints a value as JSON.

@@ -23,7 +23,22 @@ pub fn print(header: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> Re
 
 /// The width of the terminal that stdout is, if it is one.
 pub fn width() -> Option<u16> {
-    terminal_size::terminal_size_of(std::io::stdout()).map(|(width, _)| width.0)
+    screen().map(|(width, _)| width)
+}
+
+/// Its width and height.
+pub fn screen() -> Option<(u16, u16)> {
+    terminal_size::terminal_size_of(std::io::stdout()).map(|(width, height)| (width.0, height.0))
+}
+
+/// How many columns `text` takes.
+pub fn width_of(text: &str) -> usize {
+    console::measure_text_width(text)
+}
+
+/// `text` on one line of at most `width` columns.
+pub fn cut(text: &str, width: usize) -> String {
+    console::truncate_str(&plain_line(text), width, "…").into_owned()
 }
 
 fn blocks(header: &[&str], rows: &[Vec<String>], width: Option<u16>) -> Vec<String> {
@@ -41,8 +56,7 @@ fn blocks(header: &[&str], rows: &[Vec<String>], width: Option<u16>) -> Vec<Stri
         let [first, middle @ .., last] = cells.as_slice() else { return cells.join("\n  ") };
         let facts: Vec<_> =
             middle.iter().map(String::as_str).filter(|cell| !cell.is_empty()).collect();
-        let last =
-            columns(&[vec![last.clone()]], width.map(|width| width.saturating_sub(GAP))).trim_fmt();
+        let last = cut(last, width.map_or(usize::MAX, |width| width.saturating_sub(GAP).into()));
         format!("{first}\n  {}\n  {last}", facts.join(" · "))
     };
     rows.iter().map(stacked).collect()

@@ -18,3 +18,4 @@ mod sandbox;
 mod service;
 mod services;
 mod shell;
+mod terminal;

@@ -10,6 +10,7 @@ use amux_indexer::Catalogue;
 use amux_model::{Agent, Format, PluginListing, Result, UNVERSIONED};
 use amux_search::{DEFAULT_LIMIT, Hit, Query};
 
+use super::cards;
 use crate::cli::context::block_on;
 use crate::cli::output::{self, count, grouped};
 use crate::cli::{Context, table};
@@ -29,9 +30,9 @@ pub struct Filters {
     /// Only coding, communication, automation, data, testing, security, or a registry's own category
     #[arg(long)]
     category: Option<String>,
-    /// How many results to show, from 1 to 200
-    #[arg(long, value_name = "N", default_value_t = DEFAULT_LIMIT, allow_negative_numbers = true)]
-    limit: i64,
+    /// How many results to show, from 1 to 200 [default: 25, or as many as a terminal holds]
+    #[arg(long, value_name = "N", allow_negative_numbers = true)]
+    limit: Option<i64>,
     /// How many results to pass over first
     #[arg(long, value_name = "N", default_value_t = 0)]
     offset: usize,
@@ -43,7 +44,7 @@ impl Filters {
             format: self.format.map(|format| format.parse()).transpose()?,
             registry: self.registry,
             category: self.category,
-            limit: Some(self.limit),
+            limit: self.limit,
             offset: self.offset,
             ..Query::default()
         })
@@ -51,8 +52,11 @@ impl Filters {
 }
 
 /// Answers `query` for the `agents` that were named, and prints the page.
-pub fn show(context: &Context, query: Query, agents: &[String]) -> Result<()> {
+pub fn show(context: &Context, mut query: Query, agents: &[String]) -> Result<()> {
     query.check()?;
+    let screen = table::screen().filter(|_| !context.json && !query.explain);
+    let fitting = screen.map(|(_, height)| DEFAULT_LIMIT.min(cards::that_fit(height).into()));
+    query.limit = query.limit.or(fitting);
     let settings = context.settings()?;
     let query = &query.for_agents(agents, || users_agents(&settings))?;
     let catalogue = Catalogue::open(&settings)?;
@@ -70,6 +74,8 @@ pub fn show(context: &Context, query: Query, agents: &[String]) -> Result<()> {
         let listings = page.results.iter().map(Hit::listing).collect::<Result<Vec<_>>>()?;
         if query.explain {
             print_scores(&listings, &page.results)?;
+        } else if let Some((width, _)) = screen {
+            cards::print(&listings, width)?;
         } else {
             print_table(&listings, &query.agents)?;
         }

@@ -1,6 +1,7 @@
 //! Commands that read the index.
 
 mod browse;
+mod cards;
 mod info;
 mod listings;
 mod search;
