@@ -121,6 +121,14 @@ impl Git {
         Ok(Checkout { folder: checkout.folder_at(source.path.as_deref())?, ..checkout })
     }
 
+    /// The files that the working tree at `top` tracks, relative to it.
+    pub async fn tracked_files(&self, top: &Path) -> Result<BTreeSet<PathBuf>> {
+        // The repository's own settings could name a program for git to run.
+        let list = self.git("").args(["-c", "core.fsmonitor=false", "ls-files", "-z"]);
+        let listed = answer(&list.current_dir(top).timeout(QUESTION_TIMEOUT), "").await?;
+        Ok(listed.split_terminator('\0').map(PathBuf::from).collect())
+    }
+
     /// Fetches the folders `paths` of one commit, in place of the one that `source` names.
     async fn fetch(
         &self,

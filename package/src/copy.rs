@@ -1,5 +1,6 @@
 //! Copies a stranger's folder without following a link out of it.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use amux_model::{Error, Result};
@@ -15,20 +16,39 @@ const MAX_DEPTH: usize = 64;
 /// A link that resolves inside `boundary` becomes a copy of what it leads to, so the result has no
 /// links. Any other link is skipped, and so is anything that is neither file nor folder.
 pub fn copy_contained(from: &Path, boundary: &Path, to: &Path) -> Result<Vec<String>> {
+    copy_tracked(from, boundary, None, to)
+}
+
+/// The same, in a working tree. Of the files outside `from`, links reach only the `tracked` ones,
+/// whose paths are relative to `boundary`, since others may be the user's secrets.
+pub fn copy_tracked(
+    from: &Path,
+    boundary: &Path,
+    tracked: Option<&BTreeSet<PathBuf>>,
+    to: &Path,
+) -> Result<Vec<String>> {
     let (from, boundary) = (fs_err::canonicalize(from)?, fs_err::canonicalize(boundary)?);
     if !from.starts_with(&boundary) {
         return Err(Error::validation(format!("{} is outside the package", from.display())));
     }
     fs_err::create_dir_all(to)?;
     let target = fs_err::canonicalize(to)?;
-    let mut copy =
-        Copy { boundary, target, open: Vec::new(), bytes: 0, entries: 0, warnings: Vec::new() };
+    let mut copy = Copy {
+        boundary,
+        tracked,
+        target,
+        open: Vec::new(),
+        bytes: 0,
+        entries: 0,
+        warnings: Vec::new(),
+    };
     copy.folder(from, Path::new(""))?;
     Ok(copy.warnings)
 }
 
-struct Copy {
+struct Copy<'a> {
     boundary: PathBuf,
+    tracked: Option<&'a BTreeSet<PathBuf>>,
     target: PathBuf,
     /// The real folders that are being copied, outermost first.
     open: Vec<PathBuf>,
@@ -37,7 +57,7 @@ struct Copy {
     warnings: Vec<String>,
 }
 
-impl Copy {
+impl Copy<'_> {
     fn folder(&mut self, real: PathBuf, relative: &Path) -> Result<()> {
         if self.open.len() >= MAX_DEPTH {
             return Err(too_much(format_args!("{MAX_DEPTH} levels of folders")));
@@ -74,7 +94,10 @@ impl Copy {
         if self.entries > MAX_COPY_ENTRIES {
             return Err(too_much(format_args!("{MAX_COPY_ENTRIES} files")));
         }
-        if metadata.is_file() {
+        let is_untracked = self.tracked.is_some_and(|tracked| !tracked.contains(inside));
+        if metadata.is_file() && is_untracked && !real.starts_with(&self.open[0]) {
+            return Ok(Some("the link leads to a file that git does not track"));
+        } else if metadata.is_file() {
             self.bytes += metadata.len();
             if self.bytes > MAX_COPY_BYTES {
                 return Err(too_much(format_args!("{} MiB", MAX_COPY_BYTES >> 20)));

@@ -26,7 +26,7 @@ pub mod variables;
 mod vendor;
 
 pub use collection::{is_offered, lone_skills};
-pub use copy::copy_contained;
+pub use copy::{copy_contained, copy_tracked};
 pub use discover::{Content, Discovery, Entry, Offer, discover};
 pub use file::read_text;
 pub use layout::{Layout, has_manifest, manifest_files};

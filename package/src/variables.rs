@@ -53,7 +53,11 @@ pub fn references(text: &str) -> impl Iterator<Item = (&str, &str, Option<&str>)
 /// The variable that `value` consists of, as `${NAME}` or `Bearer ${NAME}`.
 pub fn referred_to(value: &str) -> Option<&str> {
     let value = value.strip_prefix("Bearer ").unwrap_or(value);
-    references(value).next().filter(|(whole, ..)| *whole == value).map(|(_, name, _)| name)
+    // A default is a value, and may be the secret itself.
+    match references(value).next()? {
+        (whole, name, None | Some("")) if whole == value => Some(name),
+        _ => None,
+    }
 }
 
 /// Some agents have no spelling for the user's variables, but fields for the usual cases.

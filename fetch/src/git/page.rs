@@ -91,8 +91,15 @@ fn shown(kind: &str, rest: &[&str]) -> Option<(String, String)> {
         }
         ("releases", ["latest"] | ["permalink", ..]) => whole(String::new()),
         ("releases", ["tag", tag @ ..] | tag) | ("tags", tag) => whole(tag.join("/")),
+        // An npm tarball has `/-/` in its address too, and GitHub keeps attachments beside repositories.
+        _ if is_archive(kind) || rest.last().is_some_and(|last| is_archive(last)) => None,
         _ => whole(String::new()),
     }
+}
+
+fn is_archive(name: &str) -> bool {
+    let name = name.to_ascii_lowercase();
+    [".zip", ".tgz", ".tar.gz", ".tar", ".skill", ".vsix"].iter().any(|end| name.ends_with(end))
 }
 
 /// The folder that a file in `folder` stands for. A manifest's is the one above its own.
@@ -197,6 +204,16 @@ mod tests {
             assert_eq!(read(typed), "https://github.com/o/r main:pdf");
         }
         assert_eq!(read("https://ghe.test/o/r/tree/main/pdf"), "https://ghe.test/o/r main:pdf");
+    }
+
+    #[test]
+    fn an_archive_is_no_page() {
+        for address in [
+            "https://npm.test/@acme/kit/-/kit-1.0.0.tgz",
+            "https://github.com/user-attachments/files/1/skill.zip",
+        ] {
+            assert_eq!(Page::parse(address), None);
+        }
     }
 
     #[test]

@@ -38,7 +38,8 @@ pub(super) fn expand_in_skill(folder: &Path, home: &Path) -> Result<Option<Warni
     let own = [folder, home].map(|it| format!("/skills/{}", files::name_of(it)));
     let mut missing = BTreeSet::new();
     rewrite(folder, |text| {
-        let standard = standard_spelling(text);
+        let own_folder = format!("{}/", home.display());
+        let standard = standard_spelling(&text.replace(&format!("{SKILL_FOLDER}/"), &own_folder));
         let expanded = IN_PLUGIN.replace_all(&standard, |found: &Captures| {
             let rest = &found[2];
             let is_own = match found.get(1) {

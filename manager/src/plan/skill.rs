@@ -1,6 +1,6 @@
 //! Plans a skill: one folder among the agent's skills.
 
-use amux_model::{Result, WarningKind};
+use amux_model::{Result, Scope, WarningKind};
 
 use super::package::strays;
 use super::{Draft, Planner, placeholders};
@@ -23,7 +23,10 @@ impl Planner<'_> {
             WarningKind::Namesake.says(format!("{} has the same name", it.path().display()))
         }));
         draft.warnings.extend(strays::tidy_skill(&staged.folder, name)?);
-        draft.warnings.extend(placeholders::expand_in_skill(&staged.folder, &home)?);
+        // A project's skill may be committed, and must then work in every clone.
+        let in_project = home.strip_prefix(&self.target.host.project).ok();
+        let spelled = in_project.filter(|_| self.scope == Scope::Project).unwrap_or(&home);
+        draft.warnings.extend(placeholders::expand_in_skill(&staged.folder, spelled)?);
         draft.steps.extend(self.place_copy(&staged.folder, &home)?);
         self.expect_agents_settings(&mut draft)?;
         Ok(draft)

@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 
 use crate::document::{items, members};
 use crate::files;
-use crate::source::{Origin, servers};
+use crate::source::{Origin, Staged, servers};
 use crate::target::{ServerPackage, Target};
 
 const SCRIPT_ENDINGS: &[&str] = &["sh", "bash", "zsh", "py", "ps1", "bat", "cmd"];
@@ -237,24 +237,27 @@ pub(super) fn missing_programs(package: &Package) -> impl Iterator<Item = Warnin
     })
 }
 
-/// The parts of `package` that could be installed alone, and so may be blocked alone: its servers,
-/// and its skills' folders in a repository.
-pub(super) fn contents(package: &Package, origin: &Origin) -> Vec<Source> {
-    let servers = package.servers.iter().filter_map(|server| match &server.transport {
+/// The parts of a plugin that could be installed alone, and so may be blocked alone: its servers,
+/// and its skills' folders in a repository, wherever links lead.
+pub(super) fn contents(package: Option<&Package>, staged: &Staged, origin: &Origin) -> Vec<Source> {
+    let servers = package.into_iter().flat_map(|package| &package.servers);
+    let servers = servers.filter_map(|server| match &server.transport {
         Transport::Stdio(it) => {
             ServerPackage::of(&json!({"command": it.command, "args": it.args, "env": it.env}))
                 .map(|it| it.as_listed())
         }
         Transport::StreamableHttp(it) | Transport::Sse(it) => Some(servers::remote(&it.url)),
     });
-    let skills = package.skills.iter().filter_map(|skill| match origin.content()? {
-        Source::Git(git) => {
-            let path = Some(format!("{}/{}", git.path.as_deref().unwrap_or_default(), skill.path));
-            Some(Source::Git(GitSource { path, ..git.clone() }))
-        }
-        _ => None,
-    });
-    servers.map(Source::Mcp).chain(skills).collect()
+    let mut contents: Vec<_> = servers.map(Source::Mcp).collect();
+    if let Some(Source::Git(git)) = origin.content() {
+        let top = git.path.as_deref().unwrap_or_default();
+        let skills = package.into_iter().flat_map(|package| &package.skills);
+        let skills = skills.map(|skill| format!("{top}/{}", skill.path));
+        let linked = staged.real_folders.iter().filter(|real| !Path::new(real).starts_with(top));
+        let at = |path| Source::Git(GitSource { path: Some(path), ..git.clone() });
+        contents.extend(skills.chain(linked.cloned()).map(at));
+    }
+    contents
 }
 
 /// What to say of a plugin that has nothing in it.

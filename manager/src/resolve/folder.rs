@@ -23,7 +23,7 @@ impl Resolver<'_> {
         warnings.extend(screen::screen(&staged.folder));
         let commit = staged.commit.clone();
         let package = actions::load(&staged.folder, origin.entry(), &[]);
-        let contents = package.as_ref().map(|it| actions::contents(it, origin)).unwrap_or_default();
+        let contents = actions::contents(package.as_ref().ok(), &staged, origin);
 
         let wants_skill = self.stated_format().is_some_and(|it| it.is_akin_to(Format::SkillFile));
         let own = self.target.adapter.recognise(&staged.folder);

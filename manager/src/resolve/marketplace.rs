@@ -180,7 +180,7 @@ impl Resolver<'_> {
         resolved.actions = actions::of_folder(self.target, &files.folder, origin.entry());
         artefact.warnings = screen::screen(&files.folder);
         if let Ok(package) = actions::load(&files.folder, origin.entry(), &[]) {
-            resolved.contents = actions::contents(&package, origin);
+            resolved.contents = actions::contents(Some(&package), files, origin);
             artefact.warnings.extend(actions::missing_programs(&package));
             let is_empty = package.components().is_empty();
             artefact
@@ -217,7 +217,7 @@ async fn stage_entry(
             let (root, folder) = (&fetched.root, fetched.root.join(folder));
             match fetched.commit.clone() {
                 Some(commit) => Staged::of_commit(&folder, root, commit)?,
-                None => Staged::copy_of(&folder, root)?,
+                None => downloader.stage_folder(&folder, root).await?,
             }
         }
     };

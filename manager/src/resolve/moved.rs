@@ -63,6 +63,17 @@ impl Resolver<'_> {
         };
         let paths: BTreeSet<_> = offers.iter().filter(is_it).filter_map(Offer::path).collect();
         let [path] = Vec::from_iter(paths)[..] else { return Err(error) };
+        if let Some(commit) = old.receipt().and_then(|receipt| receipt.commit.clone()) {
+            // A namesake that was there already is another plugin.
+            let then =
+                GitSource { commit: Some(commit), path: Some(path.to_owned()), ..whole.clone() };
+            let found = self.downloader.git().checkout(&then).await;
+            if found.is_ok_and(|it| {
+                Package::load(&it.folder).is_ok_and(|it| it.name == old.plugin.name)
+            }) {
+                return Err(error);
+            }
+        }
         let moved = Origin::Source(Source::Git(whole)).inside(path);
         let warning = WarningKind::Other.says(format!("It has moved to {moved}"));
         let mut artefact = self.folder_instead(moved).await?;

@@ -242,9 +242,8 @@ impl Resolver<'_> {
             .map_or(Method::AgentsUpdate, |source| Method::Native(Native::Git(source.clone())));
         let mut artefact = self.artefact(&old.plugin.plugin_id, old.plugin.format, version, method);
         artefact.resolved.actions = actions::of_folder(self.target, &files.folder, None);
-        artefact.resolved.contents = actions::load(&files.folder, None, &[])
-            .map(|it| actions::contents(&it, origin))
-            .unwrap_or_default();
+        let package = actions::load(&files.folder, None, &[]).ok();
+        artefact.resolved.contents = actions::contents(package.as_ref(), &files, origin);
         artefact.resolved.commit = files.commit;
         artefact.warnings = super::screen::screen(&files.folder);
         Ok(found(artefact))

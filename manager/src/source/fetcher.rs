@@ -147,7 +147,7 @@ impl Downloader<'_> {
     /// A copy of the files of `origin`, at `version` or else at the newest.
     pub(crate) async fn stage(&self, origin: &Origin, version: Option<&str>) -> Result<Staged> {
         match (origin, origin.content()) {
-            (Origin::Path(path), _) => stage_path(path),
+            (Origin::Path(path), _) => self.stage_path(path).await,
             (_, Some(Source::Git(source))) => self.stage_git(source).await,
             (Origin::Source(source), Some(content)) => {
                 // A marketplace offers one version of each plugin.
@@ -199,11 +199,36 @@ impl Downloader<'_> {
             return Box::pin(self.stage(&archive.inside(&inside.to_string_lossy()), None)).await;
         }
         if let Some(root) = self.folder_at(&source.url).filter(|_| is_plain) {
-            let boundary = amux_package::repository_of(root).unwrap_or(root.to_owned());
-            return Staged::copy_of(existing(&root.join(inside))?, &boundary);
+            return self.stage_folder(existing(&root.join(inside))?, root).await;
         }
         let checkout = self.git().checkout(source).await?;
         Staged::of_commit(&checkout.folder, &checkout.root, checkout.commit.clone())
+    }
+
+    async fn stage_path(&self, path: &Path) -> Result<Staged> {
+        match split_archive(path) {
+            Some((file, inside)) if fs_err::metadata(file)?.len() <= MAX_BYTES => {
+                let staged = Staged::of_bytes(&fs_err::read(file)?, &file.to_string_lossy())?;
+                if file == path { Ok(staged) } else { staged.duplicate(inside) }
+            }
+            _ if existing(path)?.is_dir() => self.stage_folder(path, path).await,
+            _ => {
+                let (path, most) = (path.display(), MAX_BYTES >> 20);
+                Err(Error::plugin(format!("{path} is no file, or is larger than {most} MiB")))
+            }
+        }
+    }
+
+    /// A copy of `folder`, whose links may lead within the repository around `root`, or else `root`.
+    pub(crate) async fn stage_folder(&self, folder: &Path, root: &Path) -> Result<Staged> {
+        let Some(top) = amux_package::repository_of(root) else {
+            return Staged::copy_of(folder, root);
+        };
+        let mut entries = walkdir::WalkDir::new(folder).min_depth(1).into_iter().flatten();
+        let has_links = entries.any(|entry| entry.path_is_symlink());
+        // Without git's word, no file outside the folder is known to be safe to copy.
+        let tracked = if has_links { self.git().tracked_files(&top).await.ok() } else { None };
+        Staged::of_working_tree(folder, &top, &tracked.unwrap_or_default())
     }
 
     pub(super) fn verify(&self, bytes: &[u8], digest: Option<&str>) -> Result<()> {
@@ -276,22 +301,6 @@ fn split_download(source: &Source) -> (Source, &str) {
             (Source::Url { url: url.to_owned(), digest: digest.clone(), files: Vec::new() }, path)
         }
         _ => (source.clone(), ""),
-    }
-}
-
-fn stage_path(path: &Path) -> Result<Staged> {
-    match split_archive(path) {
-        Some((file, inside)) if fs_err::metadata(file)?.len() <= MAX_BYTES => {
-            let staged = Staged::of_bytes(&fs_err::read(file)?, &file.to_string_lossy())?;
-            if file == path { Ok(staged) } else { staged.duplicate(inside) }
-        }
-        _ if existing(path)?.is_dir() => {
-            Staged::copy_of(path, &amux_package::repository_of(path).unwrap_or(path.to_owned()))
-        }
-        _ => {
-            let (path, most) = (path.display(), MAX_BYTES >> 20);
-            Err(Error::plugin(format!("{path} is no file, or is larger than {most} MiB")))
-        }
     }
 }
 

@@ -1,10 +1,11 @@
 //! A private copy of a plugin's files, which may be rewritten before it is installed.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use amux_fetch::archive;
 use amux_model::{Error, ErrorKind, Result, decode};
-use amux_package::copy_contained;
+use amux_package::copy_tracked;
 use tempfile::TempDir;
 use walkdir::WalkDir;
 
@@ -26,6 +27,8 @@ pub(crate) struct Staged {
     pub is_one_file: bool,
     /// What was left out, and why.
     pub skipped: Vec<String>,
+    /// Where it and its skills are in its repository, once links are followed.
+    pub real_folders: Vec<String>,
     pub temporary: TempDir,
 }
 
@@ -42,6 +45,7 @@ impl Staged {
             commit: None,
             is_one_file: false,
             skipped: Vec::new(),
+            real_folders: Vec::new(),
             temporary,
         })
     }
@@ -49,14 +53,34 @@ impl Staged {
     /// A copy of `folder`, whose links may lead anywhere within `boundary`.
     pub(crate) fn copy_of(folder: &Path, boundary: &Path) -> Result<Self> {
         let mut staged = Self::named(&files::name_of(folder))?;
-        staged.fill(folder, boundary)?;
+        staged.fill(folder, boundary, None)?;
+        Ok(staged)
+    }
+
+    /// A copy of `folder` in the working tree at `top`, which tracks these files.
+    pub(super) fn of_working_tree(
+        folder: &Path,
+        top: &Path,
+        tracked: &BTreeSet<PathBuf>,
+    ) -> Result<Self> {
+        let mut staged = Self::named(&files::name_of(folder))?;
+        staged.fill(folder, top, Some(tracked))?;
         Ok(staged)
     }
 
     /// A copy of `folder` in the checkout at `root`.
     pub(crate) fn of_commit(folder: &Path, root: &Path, commit: String) -> Result<Self> {
         let mut staged = Self { commit: Some(commit), ..Self::named(&files::name_of(folder))? };
-        staged.fill(folder, root)?;
+        staged.fill(folder, root, None)?;
+        let skills =
+            files::contents(&staged.folder).into_iter().filter(|it| it.ends_with("SKILL.md"));
+        let skills = skills
+            .filter_map(|file| Some(files::real_path(&folder.join(file)).parent()?.to_owned()));
+        let root = files::real_path(root);
+        let in_repository =
+            |real: PathBuf| Some(real.strip_prefix(&root).ok()?.to_str()?.replace('\\', "/"));
+        staged.real_folders =
+            skills.chain([files::real_path(folder)]).filter_map(in_repository).collect();
         Ok(staged)
     }
 
@@ -82,8 +106,13 @@ impl Staged {
         explain(error, &self.skipped)
     }
 
-    fn fill(&mut self, folder: &Path, boundary: &Path) -> Result<()> {
-        self.skipped = copy_contained(folder, boundary, &self.folder)?;
+    fn fill(
+        &mut self,
+        folder: &Path,
+        boundary: &Path,
+        tracked: Option<&BTreeSet<PathBuf>>,
+    ) -> Result<()> {
+        self.skipped = copy_tracked(folder, boundary, tracked, &self.folder)?;
         let has_submodules = self.commit.is_some()
             || [boundary, folder].iter().any(|top| top.join(".gitmodules").exists());
         self.skipped.extend(left_out_by_git(&self.folder, folder, has_submodules));
@@ -101,7 +130,7 @@ impl Staged {
         if archive::is_archive(bytes) {
             let unpacked = staged.temporary.path().join(".unpacked");
             let content = archive::unpack(bytes, &unpacked)?;
-            staged.fill(&content, &unpacked)?;
+            staged.fill(&content, &unpacked, None)?;
             return Ok(staged);
         }
         let text = decode(bytes);

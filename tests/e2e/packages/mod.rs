@@ -4,6 +4,7 @@
 mod add;
 mod addresses;
 mod copies;
+mod guards;
 mod limits;
 mod listings;
 mod read;

@@ -29,21 +29,34 @@ pub(super) fn remove(package: &Package) -> Result<Vec<Warning>> {
     let mut unused: BTreeSet<_> = folders
         .filter(|it| !runs_programs && it.parent().is_some() && !holders.contains(it))
         .collect();
-    let mut unread: Vec<_> =
-        all.iter().map(PathBuf::as_path).filter(|it| is_wanted(it)).chain(prompts).collect();
+    let (mut unread, mut others): (Vec<_>, Vec<_>) =
+        all.iter().map(PathBuf::as_path).partition(|it| is_wanted(it) || prompts.contains(it));
+    let mut used = Vec::new();
     while let Some(file) = unread.pop().filter(|_| !unused.is_empty()) {
         let text = read_text(&root.join(file), MAX_SKILL_BYTES).unwrap_or_default();
-        let names = folder_names(&text, file.extension().is_some_and(|end| end == "md"));
-        for used in unused.extract_if(.., |folder| names.contains(&*files::name_of(folder))) {
-            unread.extend(all.iter().map(PathBuf::as_path).filter(|it| it.starts_with(used)));
-        }
+        let is_prose = file.extension().is_some_and(|end| end == "md");
+        let names = folder_names(&text, is_prose);
+        let is_named = |path: &Path| names.contains(&*files::name_of(path));
+        used.extend(unused.extract_if(.., |folder| is_named(folder)));
+        // What a named script or a used folder needs is needed too.
+        let is_script = |it: &Path| it.extension().is_none_or(|end| end != "md" && end != "json");
+        unread.extend(others.extract_if(.., |it| {
+            is_script(it) && is_named(it) || used.iter().any(|folder| it.starts_with(folder))
+        }));
     }
+    let used: Vec<_> = used.iter().map(|folder| folder.display().to_string()).collect();
+    let lost = (!used.is_empty()).then(|| {
+        WarningKind::Content.says(format!(
+            "It refers to folders whose SKILL.md is left out, since agents would load it as a skill: {}",
+            some_names(&used)
+        ))
+    });
     for path in strays.iter().map(|file| file.as_path()).chain(unused) {
         files::clear(&root.join(path))?;
     }
     let nested =
         package.skills.iter().map(|skill| tidy_skill(&root.join(&skill.path), &skill.name));
-    nested.filter_map(Result::transpose).collect()
+    nested.filter_map(Result::transpose).chain(lost.map(Ok)).collect()
 }
 
 /// Removes the fixtures and other agents' copies from the skill in `folder`. It may need any other

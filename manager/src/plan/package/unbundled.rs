@@ -70,6 +70,17 @@ impl Translation<'_> {
         let earlier = earlier.iter().filter(|member| matches!(member.kind, Kind::Skill));
         let mut stale: BTreeSet<&Path> = earlier.map(Installed::path).collect();
         let mut names = BTreeSet::new();
+        let mut linked =
+            files::children(folder).into_iter().filter_map(|it| fs_err::read_link(it).ok());
+        let others_copy =
+            linked.find(|to| !to.starts_with(&self.places.root) && self.is_in_a_copy(to));
+        draft.warnings.extend(others_copy.map(|skill| {
+            WarningKind::Shared.says(format!(
+                "{} is shared, so its other agents get this copy's skills too; edits to theirs, such as {}, stay there but no longer load",
+                folder.display(),
+                skill.display()
+            ))
+        }));
         for skill in &self.package.skills {
             let is_free = |link: &Path| {
                 // A link to this package that leads nowhere is no skill, but is ours to replace.
