@@ -132,11 +132,13 @@ fn clean(block: &str, markup: &Markup) -> String {
     for piece in pieces {
         html.extend([if markup.is_tag(piece) { "<" } else { "&lt;" }, piece]);
     }
-    (html.matches('<').count() <= MAX_TAGS_A_BLOCK)
-        .then(|| CLEANER.clean(&html).to_string())
-        .filter(|html| html.len() <= block.len() * MAX_GROWTH)
-        .map(|html| if html.contains('<') { html } else { format!("<p>{html}</p>") })
-        .unwrap_or_else(|| as_written(block))
+    let cleaned =
+        (html.matches('<').count() <= MAX_TAGS_A_BLOCK).then(|| CLEANER.clean(&html).to_string());
+    match cleaned.filter(|html| html.len() <= block.len() * MAX_GROWTH) {
+        Some(html) if html.contains('<') => html,
+        Some(text) => format!("<p>{text}</p>"),
+        None => as_written(block),
+    }
 }
 
 fn as_written(text: &str) -> String {
