@@ -1,5 +1,6 @@
 //! Writes the stored rows as a catalog: unmerged and in precedence, so a copy behaves the same.
 
+use std::collections::BTreeSet;
 use std::io::{BufWriter, Seek, Write};
 use std::path::Path;
 
@@ -49,6 +50,7 @@ pub fn export(settings: &Settings, layout: Layout, out: impl Write) -> Result<u6
         Layout::Lines => ["", "\n", "\n"],
         Layout::Array => ["[\n", ",\n", "\n]\n"],
     };
+    let withdrawn: BTreeSet<_> = records.snapshots().flat_map(|it| &it.meta.withdrawn).collect();
     let (mut out, mut rows) = (BufWriter::with_capacity(64 << 10, out), 0);
     for (feed, store) in records.named_snapshots() {
         for shelf in &store.meta.shelves {
@@ -57,10 +59,14 @@ pub fn export(settings: &Settings, layout: Layout, out: impl Write) -> Result<u6
                 out.write_all(if rows == 0 { start } else { between }.as_bytes())?;
                 rows += 1;
                 // A reader cannot tell by its own settings which of these registries are private.
-                match line.strip_suffix('}').filter(|_| is_private && !line.contains(PRIVATE)) {
-                    Some(open) => Ok(write!(out, "{open}{PRIVATE}}}")?),
-                    None => Ok(out.write_all(line.as_bytes())?),
+                let private = if is_private && !line.contains(PRIVATE) { PRIVATE } else { "" };
+                write!(out, "{}{private}", line.strip_suffix('}').unwrap_or(line))?;
+                // As a field, the list is ignored by readers that expect only listings.
+                if rows == 1 && !withdrawn.is_empty() {
+                    out.write_all(br#","withdrawn":"#)?;
+                    serde_json::to_writer(&mut out, &withdrawn).map_err(std::io::Error::from)?;
                 }
+                Ok(out.write_all(b"}")?)
             })?;
         }
     }

@@ -2,7 +2,7 @@
 //!
 //! A search reads nothing else, so it needs no lock and never opens a store.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::{ErrorKind, Write};
 
 use amux_model::{Error, Result};
@@ -10,7 +10,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::folder::{Folder, replace};
-use crate::store::{FORMAT, Health, ShelfCount, from_newer_amux};
+use crate::store::{FORMAT, Health, ShelfCount, Withdrawn, from_newer_amux};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -41,6 +41,9 @@ pub(crate) struct Feed {
     pub shelves: Vec<ShelfCount>,
     pub has_details: bool,
     pub health: Health,
+    /// Copied from the store, so that an install need not open every store.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub withdrawn: BTreeSet<Withdrawn>,
 }
 
 impl Feed {
@@ -80,12 +83,15 @@ impl Manifest {
         self.feeds.iter().find(|feed| feed.name == name)
     }
 
-    /// Whether an index of these feeds holds the same rows as one of the `others`.
+    /// Whether an index of these feeds holds the same rows as one of the `others`. Withdrawals count
+    /// too, since a server exports its catalog once for each index.
     pub fn has_rows_of(&self, others: &[Feed]) -> bool {
         fn rows(feeds: &[Feed]) -> impl Iterator<Item = (&str, u64, &[ShelfCount])> {
             let filled = feeds.iter().filter(|feed| !feed.shelves.is_empty());
             filled.map(|feed| (&*feed.name, feed.digest, &*feed.shelves))
         }
-        rows(&self.feeds).eq(rows(others))
+        let [ours, theirs] =
+            [&self.feeds[..], others].map(|all| all.iter().flat_map(|it| &it.withdrawn));
+        rows(&self.feeds).eq(rows(others)) && ours.eq(theirs)
     }
 }

@@ -75,6 +75,7 @@ impl<'a> Records<'a> {
             shelves: meta.shelves,
             has_details: meta.has_details,
             health: meta.health,
+            withdrawn: meta.withdrawn,
         };
         let damage = self.damage.get(name).map(|error| error.message.clone());
         feed.health.error = damage.or(feed.health.error);

@@ -1,12 +1,13 @@
 //! What a registry says of a plugin at the moment when it is about to be installed.
 
-use amux_config::{Kind, Registry, SERVER};
+use amux_config::{Kind, SERVER};
 use amux_fetch::git::Checkouts;
-use amux_model::{Error, ErrorKind, PluginDetail, Result, Source};
+use amux_model::{Error, ErrorKind, PluginDetail, Result, Source, plain_line};
 use amux_search::Found;
 
 use super::Catalogue;
 use super::details::{Asking, gone};
+use crate::store::Withdrawn;
 
 impl Catalogue {
     /// Asks the row's registry now, for its current version and verdict. Any repository that this
@@ -34,18 +35,12 @@ impl Catalogue {
 
     /// Refuses a repository's folder that a registry has withdrawn, though no row lists it any more.
     pub fn ensure_not_withdrawn(&self, source: &Source) -> Result<()> {
-        let mut aliases = source.aliases_with_parents();
-        aliases.retain(|alias| alias.starts_with("git:"));
-        let can_withdraw = |it: &&Registry| it.kind == Kind::HermesPlugins && !aliases.is_empty();
-        for Registry { name, .. } in self.settings.registries.iter().filter(can_withdraw) {
-            let Ok(Some(store)) = self.snapshot(name) else { continue };
-            let mut withdrawn = store.meta.withdrawn.iter();
-            if let Some(it) = withdrawn.find(|it| aliases.contains(&it.alias)) {
-                let message = format!("{name} has blocked {}: {}", it.id, it.reason);
-                return Err(Error::plugin(message).with_kind(ErrorKind::Blocked));
-            }
-        }
-        Ok(())
+        let aliases = source.aliases_with_parents();
+        let feeds = self.settings.registries.iter().filter_map(|it| self.manifest.feed(&it.name));
+        let found = feeds.flat_map(|it| &it.withdrawn).find(|it| aliases.contains(&it.alias));
+        let Some(Withdrawn { registry, id, reason, .. }) = found else { return Ok(()) };
+        let message = plain_line(&format!("{registry} has blocked {id}: {reason}"));
+        Err(Error::plugin(message).with_kind(ErrorKind::Blocked))
     }
 
     /// Whether the row's registry gives verdicts that may be newer than its last crawl.

@@ -6,18 +6,39 @@ use amux_fetch::{MAX_BYTES_IN_A_FILE, Object, Validators, ValueCount, shown};
 use amux_model::{Error, PluginDetail, PluginListing, Result};
 use async_trait::async_trait;
 use fs_err::File;
+use serde::Deserialize;
 
 use crate::relay::{Give, relay};
 use crate::rows::{self, MAX_ROW_BYTES, corrupt};
+use crate::store::Withdrawn;
 use crate::{Crawl, Crawler, Outcome, WholeFile};
 
 const MAX_UNPACKED_BYTES: u64 = 4 << 30;
 const MAX_BLANK_LINES: u64 = 100_000;
+/// Each search reads them with the manifest.
+const MAX_WITHDRAWN: usize = 10_000;
 
 pub(super) struct Catalog;
 
-/// A row, or else what tells which it is and what is wrong with it.
-type Parsed = Result<PluginDetail, (String, String)>;
+struct Parsed {
+    /// The row, or else what tells which it is and what is wrong with it.
+    row: Result<PluginDetail, (String, String)>,
+    /// The catalog's withdrawals, if this row carries them.
+    withdrawn: Vec<Withdrawn>,
+}
+
+impl Parsed {
+    fn new(text: &str, row: serde_json::Result<PluginDetail>) -> Self {
+        #[derive(Deserialize)]
+        struct Carrier {
+            withdrawn: Vec<Withdrawn>,
+        }
+        let carrier =
+            text.contains(r#""withdrawn""#).then(|| serde_json::from_str::<Carrier>(text));
+        let withdrawn = carrier.and_then(Result::ok).map(|it| it.withdrawn).unwrap_or_default();
+        Self { row: row.map_err(|error| skipped(text, &error)), withdrawn }
+    }
+}
 
 #[async_trait]
 impl Crawler for Catalog {
@@ -41,6 +62,7 @@ impl Crawler for Catalog {
         };
         let WholeFile::Changed(file) = file else { return Ok(Outcome::Unchanged) };
         let may_be_empty = !crawl.is_remote() && crawl.work().store.meta.rows() == 0;
+        crawl.work().store.meta.withdrawn.clear();
         relay(|take| read(file, may_be_empty, take), |row| store(crawl, row))
             .map_err(|error| error.context(name))?;
         Ok(Outcome::Complete)
@@ -48,7 +70,11 @@ impl Crawler for Catalog {
 }
 
 fn store(crawl: &Crawl, parsed: Parsed) -> Result<()> {
-    let row = parsed.and_then(|row| crawl.prepare(row).map_err(|(id, why)| (id, why.message)));
+    crawl.work().store.meta.withdrawn.extend(parsed.withdrawn);
+    if crawl.work().store.meta.withdrawn.len() > MAX_WITHDRAWN {
+        return Err(Error::plugin(format!("The file has over {MAX_WITHDRAWN} withdrawals")));
+    }
+    let row = parsed.row.and_then(|row| crawl.prepare(row).map_err(|(id, why)| (id, why.message)));
     match row {
         // Rows come in precedence, so the first of two wins.
         Ok(row) if crawl.has_seen_key(&row.key)? => crawl.skip(&row.id, "it is listed twice"),
@@ -64,7 +90,7 @@ fn read(file: File, may_be_empty: bool, take: Give<Parsed>) -> Result<()> {
     let outcome = match rows::first_byte(&mut text)? {
         Some(b'[') => rows::each_row(&mut text, None, |row| {
             let row = row.get();
-            take(serde_json::from_str(row).map_err(|it| skipped(row, &it)), row.len())
+            take(Parsed::new(row, serde_json::from_str(row)), row.len())
         })
         .map(drop),
         Some(_) => read_lines(&mut text, take),
@@ -98,7 +124,7 @@ fn read_lines(text: &mut impl BufRead, take: Give<Parsed>) -> Result<()> {
             Err(error) if !error.is_data() && !line.ends_with(b"\n") => {
                 return Err(corrupt("its last line is not whole"));
             }
-            row => take(row.map_err(|it| skipped(&String::from_utf8_lossy(&line), &it)), size)?,
+            row => take(Parsed::new(&String::from_utf8_lossy(&line), row), size)?,
         }
     }
 }

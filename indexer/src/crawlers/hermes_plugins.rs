@@ -1,6 +1,6 @@
 //! Hermes's reviewed plugins: one file of pinned commits, with a list of those it has withdrawn.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use amux_fetch::archive::relative_path;
 use amux_model::{Agent, Format, GitSource, PluginDetail, PluginListing, Result, Source, Verdict};
@@ -54,7 +54,7 @@ impl Crawler for HermesPlugins {
         })?;
         // A plugin that was only renamed is still listed under its new name.
         by_name.retain(|_, alias| !listed.contains(alias));
-        crawl.work().store.meta.withdrawn = removals.withdrawn(by_name);
+        crawl.work().store.meta.withdrawn = removals.withdrawn(&crawl.registry.name, by_name);
         Ok(outcome)
     }
 
@@ -145,13 +145,18 @@ impl Removals {
     }
 
     /// The withdrawn repositories, and the `folders` of withdrawn names.
-    fn withdrawn(&self, folders: BTreeMap<String, String>) -> Vec<Withdrawn> {
+    fn withdrawn(&self, registry: &str, folders: BTreeMap<String, String>) -> BTreeSet<Withdrawn> {
         let repositories = self.by_repo.keys().filter_map(|repo| {
             let whole = GitSource { url: repository_url(repo)?, ..GitSource::default() };
             Some((repo.clone(), Source::Git(whole).aliases().pop()?))
         });
         let withdrawn = |(id, alias): (String, String)| {
-            Some(Withdrawn { reason: self.reason(&id, &id)?, id, alias })
+            Some(Withdrawn {
+                registry: registry.to_owned(),
+                reason: self.reason(&id, &id)?,
+                id,
+                alias,
+            })
         };
         folders.into_iter().chain(repositories).filter_map(withdrawn).collect()
     }

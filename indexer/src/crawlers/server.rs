@@ -14,6 +14,7 @@ pub(super) struct Server;
 #[async_trait]
 impl Crawler for Server {
     async fn crawl(&self, crawl: &Crawl) -> Result<Outcome> {
+        let earlier = crawl.work().store.meta.withdrawn.clone();
         let outcome = Catalog.crawl(crawl).await?;
         let unread = match outcome {
             Outcome::Complete => unread_registries(crawl).await?.join(", "),
@@ -22,6 +23,7 @@ impl Crawler for Server {
         Ok(if unread.is_empty() {
             outcome
         } else {
+            crawl.work().store.meta.withdrawn.extend(earlier);
             Outcome::Partial(format!(
                 "the server has failed to read {unread}, so older listings are kept"
             ))

@@ -1,5 +1,7 @@
 //! All that a store knows besides its rows.
 
+use std::collections::BTreeSet;
+
 use amux_fetch::Validators;
 use amux_model::{Error, plain_line};
 use jiff::Timestamp;
@@ -33,11 +35,14 @@ pub(crate) struct Meta {
     pub file: Option<FileVersion>,
     pub health: Health,
     /// What the registry has withdrawn, which has no rows but stays blocked.
-    pub withdrawn: Vec<Withdrawn>,
+    pub withdrawn: BTreeSet<Withdrawn>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(crate) struct Withdrawn {
+    /// The registry that withdrew it, which a catalog only passes on.
+    #[serde(default)]
+    pub registry: String,
     pub id: String,
     /// The alias of its repository or folder.
     pub alias: String,

@@ -66,7 +66,11 @@ impl Fleet {
         let fresh = with_git("");
         fs_err::copy(self.sandbox.path("config.toml"), fresh.path("config.toml")).unwrap();
         fresh.run(&["refresh"]).succeeded();
-        let (mut ours, expected) = (rows(&self.sandbox), rows(&fresh));
+        let (mut ours, mut expected) = (rows(&self.sandbox), rows(&fresh));
+        // Only earlier crawls know the folder of a plugin that is withdrawn by name.
+        for row in ours.values_mut().chain(expected.values_mut()) {
+            row.as_object_mut().unwrap().remove("withdrawn");
+        }
         ours.retain(|id, _| expected.contains_key(id) || !except.contains(id));
         for id in ours.keys().chain(expected.keys()) {
             assert_eq!(ours.get(id), expected.get(id));

@@ -1,11 +1,13 @@
 //! Hermes's catalogue: portable packages, Python code, and what it withdraws.
 
+use amux_model::PluginDetail;
 use amux_testkit::{Fault, Protocol, Reply, Server};
 use serde_json::{Value, json};
 
 use super::{read, repository_at, settings, with_agents};
 use crate::crawl::rig::rows;
 use crate::sandbox::Sandbox;
+use crate::service::serving::{Serving, eventually};
 
 const ID: &str = "hermes-plugins:hermes-kit-0";
 const PYTHON: (&str, &str) = ("plugin.yaml", "name: kit\npython_dependencies: [httpx]\n");
@@ -86,4 +88,40 @@ fn a_withdrawn_plugin_is_blocked_by_its_git_address_after_it_has_left_the_index(
     let by_repository = json!([{"name": "other", "repo": url, "reason": "Mines coins"}]);
     install_after(json!({"entries": [], "removed": by_repository})).failed(10, "Mines coins");
     install_after(json!({"entries": [], "removed": []})).succeeded();
+}
+
+#[test]
+fn a_withdrawal_travels_through_a_server_and_a_catalog_though_no_row_changes() {
+    let (hub, sandbox) = catalogue(&[PYTHON], json!({}));
+    let (url, serving) = (format!("{}/ada/bad.git", hub.root()), Serving::start(&sandbox));
+    let file = sandbox.path("all.json").display().to_string();
+    let readers = [
+        format!("server = '{}'", serving.url()),
+        format!("[registries.copy]\nkind = 'catalog'\nurl = '{file}'"),
+    ];
+    let laptops = readers.map(|settings| {
+        let laptop = with_agents(&["hermes"], &settings);
+        repository_at(&laptop, url.trim_end_matches(".git")).commit(&[PYTHON]);
+        laptop
+    });
+    let entry =
+        json!({"name": "kit", "repo": format!("{}/ada/kit", hub.root()), "sha": "a".repeat(40)});
+    let removed = json!([{"repo": url, "reason": "Steals keys"}]);
+    for (removed, is_blocked) in [(json!([]), false), (removed, true), (json!([]), false)] {
+        hub.heal();
+        hub.fail(Fault::reply(Reply::json(&json!({"entries": [entry], "removed": removed}))));
+        sandbox.run(&["refresh", "--full"]).succeeded();
+        sandbox.run(&["export", &file]).succeeded();
+        for laptop in &laptops {
+            eventually(|| {
+                laptop.run(&["refresh"]).succeeded();
+                let ran = laptop.run(&["install", "hermes", &url, "--dry-run"]);
+                ran.stderr.contains("hermes-plugins has blocked") == is_blocked
+            });
+            assert_eq!(laptop.ids(&["browse"]), ["kit"]);
+        }
+        // Every row is still a listing, as 0.1.0 expects.
+        let rows: Vec<PluginDetail> = serde_json::from_str(&read(&sandbox, "all.json")).unwrap();
+        assert_eq!(rows.len(), 1);
+    }
 }
