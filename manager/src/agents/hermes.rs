@@ -266,9 +266,12 @@ fn python_packages(folder: &Path, declared: &Value) -> Option<String> {
 }
 
 /// With `trust: untrusted`, Hermes asks before each tool that may write. A package may ask for
-/// that and for a time limit, but never for more trust.
-fn server_fields(package: &Package, server: &str) -> Value {
+/// that and for a time limit, but never for more trust, so no update lifts it from `present`.
+fn server_fields(package: &Package, server: &str, present: &Value) -> Value {
     let mut fields = Value::Null;
+    if present["trust"] == "untrusted" {
+        fields["trust"] = "untrusted".into();
+    }
     for manifest in &package.manifests {
         let asked = &manifest.fields["extensions"]["com.nousresearch.hermes"]["servers"][server];
         if asked.get("trust").is_some_and(|trust| trust != "full") {

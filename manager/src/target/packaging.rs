@@ -78,7 +78,8 @@ pub(crate) struct Unbundling {
     /// Whether the agent may load both this copy and the user's all the same.
     pub loads_both: fn(&Target, &Package) -> bool,
     /// The fields that a package asks this agent to add to the entry of the server of this name.
-    pub server_fields: fn(&Package, &str) -> Value,
+    /// It is also given the entry that the agent has now, or null.
+    pub server_fields: fn(&Package, &str, &Value) -> Value,
 }
 
 /// What an unbundled skill is called.
@@ -134,7 +135,7 @@ impl Unbundling {
         server_prefix: None,
         overrides: |_, _, _| Ok(Vec::new()),
         loads_both: |_, _| false,
-        server_fields: |_, _| Value::Null,
+        server_fields: |_, _, _| Value::Null,
     };
 
     /// The package that has the server of this name.

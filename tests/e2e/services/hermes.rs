@@ -12,6 +12,10 @@ use crate::service::serving::{Serving, eventually};
 const ID: &str = "hermes-plugins:hermes-kit-0";
 const PYTHON: (&str, &str) = ("plugin.yaml", "name: kit\npython_dependencies: [httpx]\n");
 
+fn schema(name: &str) -> String {
+    format!("https://agent-plugins.org/schemas/1.0.0/{name}.schema.json")
+}
+
 /// A catalogue whose one entry has `fields`, and a repository of `files`.
 fn catalogue(files: &[(&str, &str)], mut fields: Value) -> (Server, Sandbox) {
     let server = Server::with_samples(Protocol::of("hermes-plugins"), 1);
@@ -25,7 +29,6 @@ fn catalogue(files: &[(&str, &str)], mut fields: Value) -> (Server, Sandbox) {
 
 #[test]
 fn a_portable_package_is_for_every_agent_and_keeps_its_servers_untrusted() {
-    let schema = |name| format!("https://agent-plugins.org/schemas/1.0.0/{name}.schema.json");
     let asked = json!({"post": {"trust": "untrusted", "timeout": 30}, "read": {"trust": "full"}});
     let manifest = json!({"$schema": schema("plugin"), "name": "kit",
         "extensions": {"com.nousresearch.hermes": {"servers": asked}}});
@@ -124,4 +127,31 @@ fn a_withdrawal_travels_through_a_server_and_a_catalog_though_no_row_changes() {
         let rows: Vec<PluginDetail> = serde_json::from_str(&read(&sandbox, "all.json")).unwrap();
         assert_eq!(rows.len(), 1);
     }
+}
+
+#[test]
+fn no_update_lifts_untrusted_without_asking() {
+    let (sandbox, url) = (with_agents(&["hermes"], ""), "http://127.0.0.1:9/ada/kit");
+    let repository = repository_at(&sandbox, url);
+    let publish = |version: &str, server: &str, asked: Value| {
+        let manifest = json!({"$schema": schema("plugin"), "name": "kit", "version": version,
+            "extensions": {"com.nousresearch.hermes": {"servers": {server: asked}}}});
+        let remote = json!({"type": "streamable-http", "url": "http://127.0.0.1:9/mcp"});
+        let servers = json!({"$schema": schema("mcp"), "mcpServers": {server: remote}});
+        repository
+            .commit(&[("plugin.json", &manifest.to_string()), ("mcp.json", &servers.to_string())]);
+    };
+    let is_untrusted = || read(&sandbox, "home/.hermes/config.yaml").contains("untrusted");
+    publish("1.0.0", "post", json!({"trust": "untrusted"}));
+    sandbox.json(&["install", "hermes", &format!("{url}.git"), "-y"]);
+    for (version, asked) in [("1.0.1", json!({"trust": "full"})), ("1.0.2", json!({}))] {
+        publish(version, "post", asked);
+        assert_eq!(sandbox.json(&["update", "hermes", "kit"])["version"], version);
+        assert!(is_untrusted());
+        assert_ne!(sandbox.json(&["list", "hermes"])[0]["modified"], true);
+    }
+    // Under another name it is a new server, which needs consent.
+    publish("1.0.3", "send", json!({}));
+    assert!(sandbox.run(&["update", "hermes", "kit"]).stderr.contains("--yes"));
+    assert!(is_untrusted());
 }

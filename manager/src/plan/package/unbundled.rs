@@ -151,19 +151,24 @@ impl Translation<'_> {
     ) -> Result<Vec<String>> {
         let target = self.target;
         let mut entries = self.server_entries(&target.facts.dialect, None);
-        for (entry, server) in entries.iter_mut().zip(&self.package.servers) {
-            for (key, value) in members(&(unbundling.server_fields)(&self.package, &server.name)) {
-                entry[key] = value.clone();
-            }
-        }
         let own = self.package.servers.iter().map(|server| server.name.clone());
-        let names = match unbundling.server_prefix {
+        let names: Vec<_> = match unbundling.server_prefix {
             Some(prefix) => own.map(|server| format!("{prefix}{}:{server}", self.name)).collect(),
             None => servers::prefixed_names(&self.name, own),
         };
-        let members = earlier.into_iter().flat_map(Installed::parts);
-        let members = members.filter(|member| matches!(member.kind, Kind::Server { .. }));
-        let mut stale: BTreeMap<_, _> = members.map(|member| (&member.handle, member)).collect();
+        let parts = earlier.into_iter().flat_map(Installed::parts);
+        let parts = parts.filter(|member| matches!(member.kind, Kind::Server { .. }));
+        let mut stale: BTreeMap<_, _> = parts.map(|member| (&member.handle, member)).collect();
+        for ((entry, server), name) in entries.iter_mut().zip(&self.package.servers).zip(&names) {
+            let present = match stale.get(name).map(|it| &it.kind) {
+                Some(Kind::Server { entry, .. }) => entry,
+                _ => &Value::Null,
+            };
+            let fields = (unbundling.server_fields)(&self.package, &server.name, present);
+            for (key, value) in members(&fields) {
+                entry[key] = value.clone();
+            }
+        }
         let record = earlier.and_then(|earlier| earlier.record.as_ref());
         for (name, new) in names.iter().zip(entries.into_iter().map(NewEntry::published)) {
             let edits = if let Some(Kind::Server { table, entry: old }) =
