@@ -83,9 +83,11 @@ pub struct MarketplaceEntry {
     pub plugin: String,
     /// The name that the marketplace's manifest declares.
     pub marketplace: String,
-    /// The marketplace's git URL or folder. If the plugin's files are elsewhere, it may end in
-    /// `#BRANCH`; otherwise `content` has the branch.
+    /// The marketplace's git URL or folder.
     pub location: String,
+    /// The branch or tag that the marketplace is read at; its default branch if absent.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub branch: Option<String>,
     /// The path of its manifest, which tells the dialect: `.claude-plugin/marketplace.json`, say.
     pub manifest: String,
     /// Where the plugin's own files are.
@@ -121,13 +123,9 @@ impl Source {
 impl MarketplaceEntry {
     /// The marketplace's git URL or folder, with `#BRANCH` if it is not on the default branch.
     pub fn marketplace_address(&self) -> String {
-        match &*self.content {
-            Source::Git(GitSource { url, reference: Some(branch), .. })
-                if *url == self.location =>
-            {
-                format!("{url}#{branch}")
-            }
-            _ => self.location.clone(),
+        match &self.branch {
+            Some(branch) => format!("{}#{branch}", self.location),
+            None => self.location.clone(),
         }
     }
 }

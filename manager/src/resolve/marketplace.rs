@@ -150,7 +150,8 @@ impl Resolver<'_> {
         let fetched = self.downloader.marketplace(&address).await?;
         let manifest = fetched.manifests.iter().find(|it| it.manifest == old.manifest);
         // A folder of the repository can still be updated if its marketplace is not at the top.
-        let is_inside = matches!(&*old.content, Source::Git(git) if git.url == old.location);
+        let is_inside = matches!(&*old.content, Source::Git(git)
+            if git.url == old.location && git.reference == old.branch);
         let lists_it =
             |it: &Marketplace| it.name == old.marketplace && entry_of(it, &old.plugin).is_ok();
         if is_inside && !manifest.is_some_and(lists_it) {
@@ -228,25 +229,23 @@ async fn stage_entry(
 
 /// `entry` of the marketplace at `location`, which may end in `#branch`.
 fn source_of(location: &str, manifest: &Marketplace, entry: &MarketplacePlugin) -> Source {
-    let (content, location) = match &entry.source {
-        PluginSource::Remote(source) => (source.clone(), location),
-        PluginSource::Folder(folder) => {
-            let is_folder = Path::new(location).is_dir();
-            let (url, branch) = location.split_once('#').filter(|_| !is_folder).unzip();
-            let url = url.unwrap_or(location);
-            let content = GitSource {
-                url: url.to_owned(),
-                path: Some(folder.clone()).filter(|folder| !folder.is_empty()),
-                reference: branch.map(str::to_owned),
-                commit: None,
-            };
-            (Source::Git(content), url)
-        }
+    let is_folder = Path::new(location).is_dir();
+    let (url, branch) = location.split_once('#').filter(|_| !is_folder).unzip();
+    let (location, branch) = (url.unwrap_or(location), branch.map(str::to_owned));
+    let content = match &entry.source {
+        PluginSource::Remote(source) => source.clone(),
+        PluginSource::Folder(folder) => Source::Git(GitSource {
+            url: location.to_owned(),
+            path: Some(folder.clone()).filter(|folder| !folder.is_empty()),
+            reference: branch.clone(),
+            commit: None,
+        }),
     };
     Source::Marketplace(MarketplaceEntry {
         plugin: entry.name.clone(),
         marketplace: manifest.name.clone(),
         location: location.to_owned(),
+        branch,
         manifest: manifest.manifest.clone(),
         content: Box::new(content),
         components: entry.components.clone(),

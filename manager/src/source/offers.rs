@@ -158,15 +158,11 @@ impl Offers {
         let Some(Entry { marketplace, manifest, plugin }) = offer.entry.clone() else {
             return Ok(Origin::Source(content));
         };
-        // Files that are elsewhere do not tell which branch of the marketplace points to them.
-        let location = match (whole.reference, &offer.content) {
-            (Some(branch), Content::Elsewhere(_)) => format!("{}#{branch}", whole.url),
-            _ => whole.url,
-        };
         Ok(Origin::Source(Source::Marketplace(MarketplaceEntry {
             plugin: plugin.name,
             marketplace,
-            location,
+            location: whole.url,
+            branch: whole.reference,
             manifest,
             content: Box::new(content),
             components: plugin.components,

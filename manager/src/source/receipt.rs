@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::io::Write;
 use std::path::Path;
 
-use amux_model::{Error, Format, Result};
+use amux_model::{Error, Format, Result, Source};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -57,7 +57,24 @@ impl Receipt {
     }
 
     pub(crate) fn read(file: &Path) -> Option<Self> {
-        serde_json::from_str(&amux_package::read_text(file, MAX_BYTES).ok()?).ok()
+        serde_json::from_str(&amux_package::read_text(file, MAX_BYTES).ok()?)
+            .ok()
+            .map(Self::migrated)
+    }
+
+    /// Format 1, which has neither `files` nor `subject`, kept the branch of `add --ref` only in
+    /// the entry's content.
+    fn migrated(mut self) -> Self {
+        if self.files.is_empty()
+            && self.subject.is_empty()
+            && self.listed.is_none()
+            && let Origin::Source(Source::Marketplace(entry)) = &mut self.origin
+            && let Source::Git(content) = &*entry.content
+            && content.url == entry.location
+        {
+            entry.branch = entry.branch.take().or(content.reference.clone());
+        }
+        self
     }
 
     /// Writes it into a finished copy, with that copy's files, over any that the plugin brought.

@@ -51,7 +51,8 @@ fn rows_that_were_read_from_the_default_branch_move_to_the_named_one() {
     let rows = rows(&sandbox);
     assert_eq!(rows["tool@shop"]["provides"], json!(["lint"]));
     assert_eq!(rows["tool@shop"]["source"]["content"]["ref"], "published");
-    assert_eq!(rows["far@shop"]["source"]["location"], format!("{URL}#published"));
+    let far = &rows["far@shop"]["source"];
+    assert_eq!((&far["location"], &far["branch"]), (&json!(URL), &json!("published")));
 
     let installed = "home/.config/opencode/skills/tool-lint/SKILL.md";
     sandbox.json(&["install", "opencode", "tool@shop", "-y"]);
@@ -103,4 +104,48 @@ fn the_built_in_awesome_copilot_is_read_from_its_published_branch() {
         sandbox.run(&["refresh"]).succeeded();
         assert_eq!(rows(&sandbox)["tool@shop"]["provides"], json!(["lint"]));
     }
+}
+
+#[test]
+fn the_tag_of_an_entry_in_the_same_repository_is_not_the_marketplaces_branch() {
+    let (url, sandbox) = (format!("{URL}.git"), with_agents(&["hermes", "claude"], ""));
+    let (id, repository) = (format!("tool@{url}"), repository_at(&sandbox, URL));
+    let release = |tag: &str| {
+        let source =
+            json!({"source": "git-subdir", "url": url, "path": "plugins/tool", "ref": tag});
+        let manifest = json!({"name": "shop", "owner": {"name": "Ada"},
+            "plugins": [{"name": "tool", "source": source}]});
+        repository.commit(&[
+            (".claude-plugin/marketplace.json", &manifest.to_string()),
+            (SKILL, &skill_text("lint", tag)),
+        ]);
+        repository.git(&["tag", tag]);
+    };
+    release("v1");
+    assert_eq!(sandbox.json(&["install", "hermes", &id, "-y"])["origin"], id);
+    release("v2");
+    sandbox.json(&["update", "hermes", "tool", "-y"]);
+    assert!(read(&sandbox, "home/.hermes/skills/tool-lint/SKILL.md").contains("v2"));
+    let ran = sandbox.run(&["install", "claude", &id, "--dry-run"]).succeeded();
+    let plan = ran.stdout + &ran.stderr;
+    assert!(plan.contains("marketplace add") && !plan.contains("#v2"), "{plan}");
+}
+
+#[test]
+fn a_receipt_of_format_1_keeps_the_branch_that_it_was_added_from() {
+    let sandbox = with_agents(&["hermes"], "");
+    let (url, repository) = (format!("{URL}.git"), repository_at(&sandbox, URL));
+    publish(&repository);
+    let installed = sandbox.json(&["install", "hermes", &format!("tool@{url}#published"), "-y"]);
+    let file = std::path::Path::new(installed["path"].as_str().unwrap()).join(".amux.json");
+    let mut receipt: serde_json::Value =
+        serde_json::from_slice(&fs_err::read(&file).unwrap()).unwrap();
+    receipt.as_object_mut().unwrap().remove("files").unwrap();
+    receipt["origin"]["source"].as_object_mut().unwrap().remove("branch").unwrap();
+    fs_err::write(&file, receipt.to_string()).unwrap();
+    fs_err::remove_dir_all(sandbox.path("home/.hermes/.amux/receipts")).unwrap();
+
+    push(&repository, "Second.");
+    sandbox.json(&["update", "hermes", "tool", "-y"]);
+    assert!(read(&sandbox, "home/.hermes/skills/tool-lint/SKILL.md").contains("Second."));
 }

@@ -42,19 +42,16 @@ pub(super) fn detail(
         let picked = plugin.components.iter().filter_map(|path| path.rsplit('/').next());
         provides.extend(picked.map(str::to_owned));
     }
-    let mut entry = MarketplaceEntry {
+    let entry = MarketplaceEntry {
         plugin: plugin.name.clone(),
         marketplace: marketplace.name.clone(),
         location: files.location.clone(),
+        branch: files.branch.clone(),
         manifest: marketplace.manifest.clone(),
         content: Box::new(content),
         components: plugin.components,
         fields: plugin.fields,
     };
-    // Files that are elsewhere do not tell which branch of the marketplace points to them.
-    if let Some(branch) = files.branch.as_ref().filter(|_| !is_inside) {
-        entry.location = format!("{}#{branch}", entry.location);
-    }
     let keywords = [plugin.keywords, package.keywords.clone()].concat();
     let (category, tags) = classify(plugin.category.as_slice(), &keywords);
     let listing = PluginListing {
