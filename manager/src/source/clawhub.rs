@@ -1,13 +1,13 @@
 //! Downloads skills and plugins from ClawHub, and checks them against the digests that it offers.
 
 use amux_fetch::{Client, Reply, Request, archive};
-use amux_model::{ClawhubItem, Error, ErrorKind, GitSource, Result};
+use amux_model::{ClawhubItem, Error, ErrorKind, GitSource, Result, Source};
 use nodejs_semver::{Range, Version};
 use serde_json::Value;
 use url::Url;
 
-use super::Staged;
 use super::fetcher::{Downloader, MAX_BYTES};
+use super::{Staged, versioned};
 use crate::document::items;
 
 /// One skill or plugin on one site.
@@ -37,6 +37,7 @@ impl Downloader<'_> {
             owner: owned.map(|(owner, _)| owner),
         };
         let version = item.version(wanted).await?;
+        item.ensure_not_blocked(version.as_deref()).await?;
         let release = match &version {
             Some(version) => item.release(version).await?,
             None => Value::Null,
@@ -79,8 +80,9 @@ impl Downloader<'_> {
         let (Some(url), commit @ Some(_)) = (url, text(&pointer["commit"])) else {
             return Err(Error::plugin("ClawHub answered with neither an archive nor a commit"));
         };
-        self.stage_git(&GitSource { url, path: text(&pointer["path"]), reference: None, commit })
-            .await
+        let source = GitSource { url, path: text(&pointer["path"]), reference: None, commit };
+        let staged = self.stage_git(&source).await?;
+        Ok(Staged { pointed_to: Some(Source::Git(source).into()), ..staged })
     }
 }
 
@@ -109,17 +111,25 @@ impl Item<'_> {
         }
     }
 
-    /// What ClawHub says of one version, unless it has blocked that. It need not be the version
+    /// ClawHub blocks a skill as a whole, and a plugin by version. That need not be the version
     /// that the index knows.
-    async fn release(&self, version: &str) -> Result<Value> {
-        let path: &[&str] = if self.is_skill { &[] } else { &["versions", version, "security"] };
+    async fn ensure_not_blocked(&self, version: Option<&str>) -> Result<()> {
+        let path: &[&str] = match version {
+            Some(version) if !self.is_skill => &["versions", version, "security"],
+            _ => &[],
+        };
         let about = self.about(path).json::<Value>().await?.unwrap_or_default();
         let flags =
             [&about["moderation"]["isMalwareBlocked"], &about["trust"]["blockedFromDownload"]];
         if flags.iter().any(|flag| **flag == true) {
-            return Err(Error::plugin(format!("ClawHub has blocked {}@{version}", self.name))
-                .with_kind(ErrorKind::Blocked));
+            let message = format!("ClawHub has blocked {}", versioned(self.name, version));
+            return Err(Error::plugin(message).with_kind(ErrorKind::Blocked));
         }
+        Ok(())
+    }
+
+    /// What ClawHub says of one version.
+    async fn release(&self, version: &str) -> Result<Value> {
         let reply = self.send(self.about(&["versions", version])).await?.found();
         Ok(reply.map(|it| it.json::<Value>()).transpose()?.unwrap_or_default()["version"].take())
     }

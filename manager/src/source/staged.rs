@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use amux_fetch::archive;
-use amux_model::{Error, ErrorKind, Result, decode};
+use amux_model::{Error, ErrorKind, Result, Source, decode};
 use amux_package::copy_tracked;
 use tempfile::TempDir;
 use walkdir::WalkDir;
@@ -23,6 +23,8 @@ pub(crate) struct Staged {
     pub version: Option<String>,
     /// The commit that it was taken from.
     pub commit: Option<String>,
+    /// The repository's folder that its registry pointed to, in place of a download.
+    pub pointed_to: Option<Box<Source>>,
     /// Whether it came as one file, not as a folder or an archive.
     pub is_one_file: bool,
     /// What was left out, and why.
@@ -43,6 +45,7 @@ impl Staged {
             folder,
             version: None,
             commit: None,
+            pointed_to: None,
             is_one_file: false,
             skipped: Vec::new(),
             real_folders: Vec::new(),
@@ -95,6 +98,7 @@ impl Staged {
         Ok(Self {
             version: self.version.clone(),
             commit: self.commit.clone(),
+            pointed_to: self.pointed_to.clone(),
             is_one_file: self.is_one_file,
             skipped: self.skipped.iter().filter(|it| it.starts_with(&*prefix)).cloned().collect(),
             ..Self::copy_of(&folder, &self.folder)?

@@ -1,7 +1,8 @@
 //! ClawHub: skills that are kept on GitHub, malware, and plugins that OpenClaw must fetch itself.
 
 use amux_model::{GitSource, Source, Verdict};
-use amux_testkit::{Fault, Protocol, Server};
+use amux_testkit::{Fault, Protocol, Reply, Server};
+use serde_json::json;
 
 use super::{read, repository_at, settings, skill_text, with_agents};
 use crate::sandbox::Ran;
@@ -84,4 +85,28 @@ fn openclaw_fetches_a_plugin_itself_if_it_is_on_the_site_that_openclaw_uses() {
     assert!(plan(hub.root(), &["--version", "^1.2"]).contains("clawhub:@ada/claw-9@1.10.0 "));
     // OpenClaw would fetch a namesake from its own site.
     assert!(plan("http://127.0.0.1:9", &[]).contains("amux-copies"));
+}
+
+#[test]
+fn a_skill_that_is_kept_on_github_is_refused_if_it_or_its_repository_is_blocked() {
+    let hub = Server::with_samples(Protocol::of("clawhub"), 1);
+    let hermes = Server::with_samples(Protocol::of("hermes-plugins"), 0);
+    let both = settings("clawhub", &hub) + &settings("hermes-plugins", &hermes);
+    let (sandbox, url) = (with_agents(&["pi"], &both), "https://github.com/ada/skills");
+    let commit = repository_at(&sandbox, url).commit(&[("s/SKILL.md", &skill_text("s", "Hello."))]);
+    let (path, commit) = (Some("s".to_owned()), Some(commit));
+    let source = Source::Git(GitSource { url: url.to_owned(), path, reference: None, commit });
+    hub.change(SKILL, |row| row.listing.source = Some(source));
+    let install = || sandbox.run(&["install", "pi", "clawhub-skill:@ada/claw-0", "-y"]);
+
+    let flagged = json!({"latestVersion": null, "moderation": {"isMalwareBlocked": true}});
+    hub.fail(Fault::reply(Reply::json(&flagged)).on("/skills/claw-0"));
+    install().failed(10, "ClawHub has blocked claw-0");
+    hub.heal();
+
+    let removed = json!({"entries": [], "removed": [{"repo": url, "reason": "Steals keys"}]});
+    hermes.fail(Fault::reply(Reply::json(&removed)));
+    sandbox.run(&["refresh"]).succeeded();
+    install().failed(10, "Steals keys");
+    sandbox.run(&["install", "pi", LISTED, "-y"]).failed(10, "Steals keys");
 }
