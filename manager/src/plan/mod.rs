@@ -277,6 +277,7 @@ impl Planner<'_> {
             format,
             version,
             commit,
+            is_release: self.resolved.is_release,
             digest: digest.unwrap_or_default(),
             files,
             servers,

@@ -21,7 +21,7 @@ impl Resolver<'_> {
         let mut warnings: Vec<_> =
             staged.skipped.iter().map(|it| WarningKind::Content.says(it)).collect();
         warnings.extend(screen::screen(&staged.folder));
-        let commit = staged.commit.clone();
+        let (commit, is_release) = (staged.commit.clone(), staged.is_release);
         let package = actions::load(&staged.folder, origin.entry(), &[]);
         let mut contents = actions::contents(package.as_ref().ok(), &staged, origin);
         contents.extend(staged.pointed_to.as_deref().cloned());
@@ -60,6 +60,7 @@ impl Resolver<'_> {
             artefact.resolved.digest = Some(files::digest(&staged.folder)?);
         }
         (artefact.resolved.commit, artefact.resolved.contents) = (commit, contents);
+        artefact.resolved.is_release = is_release;
         artefact.warnings.splice(0..0, warnings);
         Ok(artefact)
     }

@@ -38,6 +38,8 @@ pub struct Resolved {
     pub version: Option<String>,
     /// The commit that its files are from.
     pub commit: Option<String>,
+    /// Whether its files are from a repository's release, and not from a commit.
+    pub is_release: bool,
     /// A digest of its files, if amux installs them itself.
     pub digest: Option<String>,
     /// What it will run, connect to or need.
@@ -203,6 +205,7 @@ impl Resolver<'_> {
                 format,
                 version,
                 commit: None,
+                is_release: false,
                 digest: None,
                 actions: Vec::new(),
                 contents: Vec::new(),

@@ -1,10 +1,10 @@
 //! Sources whose service has a way of its own to lead to the files, or to hand them to the agent.
 
-use amux_model::{ErrorKind, GitSource, Result, Source};
+use amux_model::{Error, ErrorKind, GitSource, Result, Source};
 
 use super::{Artefact, Method, Resolver};
 use crate::source::{Origin, Staged};
-use crate::target::Native;
+use crate::target::{Installed, Native};
 
 impl Resolver<'_> {
     /// Like [`Self::folder`], but a skill of skills.sh is looked for by its name, if its listing
@@ -58,10 +58,19 @@ impl Resolver<'_> {
     pub(super) async fn stage(&self, origin: &Origin, version: Option<&str>) -> Result<Staged> {
         let mut staged = self.downloader.stage(origin, version).await?;
         let Some(Source::Git(source)) = origin.content() else { return Ok(staged) };
-        match self.downloader.built_release(source, &staged).await {
+        if !staged.is_unbuilt() {
+            return Ok(staged);
+        }
+        // An update must not replace a working release with its unbuilt source.
+        let receipt = self.updates.and_then(Installed::receipt);
+        let was_release = receipt.is_some_and(|it| it.is_release);
+        let is_unknown = self.updates.is_some() && receipt.is_none();
+        match self.downloader.built_release(source).await {
+            Ok(None) if was_release => Err(Error::plugin(format!(
+                "{origin} now has no release for this platform, so the installed release stays"
+            ))),
             Ok(release) => Ok(release.unwrap_or(staged)),
-            // An update must not replace a working release with its unbuilt source.
-            Err(error) if self.updates.is_some() => Err(error),
+            Err(error) if was_release || is_unknown => Err(error),
             Err(error) => {
                 staged.skipped.push(format!("its release could not be fetched: {error}"));
                 Ok(staged)

@@ -244,7 +244,7 @@ impl Resolver<'_> {
         artefact.resolved.actions = actions::of_folder(self.target, &files.folder, None);
         let package = actions::load(&files.folder, None, &[]).ok();
         artefact.resolved.contents = actions::contents(package.as_ref(), &files, origin);
-        artefact.resolved.commit = files.commit;
+        (artefact.resolved.commit, artefact.resolved.is_release) = (files.commit, files.is_release);
         artefact.warnings = super::screen::screen(&files.folder);
         Ok(found(artefact))
     }

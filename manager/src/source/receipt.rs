@@ -28,6 +28,9 @@ pub(crate) struct Receipt {
     pub version: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub commit: Option<String>,
+    /// Whether the files are from a repository's release, and not from a commit.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_release: bool,
     /// A digest of the files as they were fetched; empty if the agent fetched them.
     pub digest: String,
     /// The files as they were installed.

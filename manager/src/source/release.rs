@@ -24,28 +24,26 @@ struct Asset {
     digest: Option<String>,
 }
 
-impl Downloader<'_> {
-    /// The release of `source`, if `checked_out` is an extension that lacks a server's program.
-    pub(crate) async fn built_release(
-        &self,
-        source: &GitSource,
-        checked_out: &Staged,
-    ) -> Result<Option<Staged>> {
-        let folder = &checked_out.folder;
+impl Staged {
+    /// Whether it is a Gemini extension that lacks a server's program.
+    pub(crate) fn is_unbuilt(&self) -> bool {
         let lacks_program =
             |it: Package| it.servers.iter().any(|server| server.check_program(&it.root).is_err());
-        let is_unbuilt =
-            || folder.join(MANIFEST).is_file() && Package::load(folder).is_ok_and(lacks_program);
-        let Some(address) = release_address(source).filter(|_| is_unbuilt()) else {
-            return Ok(None);
-        };
+        self.folder.join(MANIFEST).is_file() && Package::load(&self.folder).is_ok_and(lacks_program)
+    }
+}
+
+impl Downloader<'_> {
+    /// The release of `source`, if it has one for this platform.
+    pub(crate) async fn built_release(&self, source: &GitSource) -> Result<Option<Staged>> {
+        let Some(address) = release_address(source) else { return Ok(None) };
         let release = self.client_for(address.as_str()).get(&address).json::<Release>().await?;
         let Some(asset) = release.as_ref().and_then(|it| asset_for(&it.assets, OS, ARCH)) else {
             return Ok(None);
         };
         let (url, digest) = (asset.browser_download_url.clone(), asset.digest.clone());
         let archive = Origin::Source(Source::Url { url, digest, files: Vec::new() });
-        let staged = self.stage(&archive, None).await?;
+        let staged = Staged { is_release: true, ..self.stage(&archive, None).await? };
         Ok(Some(staged).filter(|it| it.folder.join(MANIFEST).is_file()))
     }
 }

@@ -25,6 +25,8 @@ pub(crate) struct Staged {
     pub commit: Option<String>,
     /// The repository's folder that its registry pointed to, in place of a download.
     pub pointed_to: Option<Box<Source>>,
+    /// Whether it is the built archive of a repository's release.
+    pub is_release: bool,
     /// Whether it came as one file, not as a folder or an archive.
     pub is_one_file: bool,
     /// What was left out, and why.
@@ -46,6 +48,7 @@ impl Staged {
             version: None,
             commit: None,
             pointed_to: None,
+            is_release: false,
             is_one_file: false,
             skipped: Vec::new(),
             real_folders: Vec::new(),

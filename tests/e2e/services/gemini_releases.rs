@@ -41,10 +41,16 @@ fn an_extension_that_git_has_unbuilt_comes_from_its_latest_release() {
     let has_server = || read(&sandbox, "home/.hermes/config.yaml").contains("dist/index.js");
     assert!(has_server());
 
-    gallery.heal();
-    gallery.fail(Fault::status(403).on("/releases/"));
-    sandbox.run(&["update", "hermes", "kit", "-y"]).failed(10, "403");
-    assert!(has_server());
+    for (fault, cause) in [
+        (Fault::status(403), "403"),
+        (Fault::status(404), "no release"),
+        (Fault::reply(Reply::json(&json!({"assets": []}))), "no release"),
+    ] {
+        gallery.heal();
+        gallery.fail(fault.on("/releases/"));
+        sandbox.run(&["update", "hermes", "kit", "-y"]).failed(10, cause);
+        assert!(has_server());
+    }
     release(&gallery, "1.1.0");
     assert_eq!(sandbox.json(&["update", "hermes", "kit", "-y"])["version"], "1.1.0");
 }
@@ -58,5 +64,10 @@ fn without_a_release_the_missing_script_is_named_and_no_server_is_written() {
         assert!(said.contains("dist/index.js is not in the package"), "{said}");
         assert_eq!(said.contains("its release could not be fetched"), status == 403);
         assert!(!read(&sandbox, "home/.hermes/config.yaml").contains("index.js"));
+
+        // There is no release to lose, so an update goes on without one.
+        gallery.heal();
+        gallery.fail(Fault::status(403).on("/releases/"));
+        assert_eq!(sandbox.json(&["update", "hermes", "kit", "-y"])["version"], "2.0.0");
     }
 }
