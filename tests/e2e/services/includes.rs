@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::{read, skill_text, with_agents};
-use crate::sandbox::Sandbox;
+use crate::sandbox::{Ran, Sandbox};
 
 const MAIN: &str = "home/.openclaw/openclaw.json";
 const NOTES: &str = "{ notes: { command: 'true' } }";
@@ -70,5 +70,25 @@ fn a_missing_broken_or_circular_include_is_named_and_nothing_is_written() {
         sandbox.run(&["list", "openclaw"]).failed(10, "a.json5");
         sandbox.run(&install("tracker")).failed(10, "a.json5");
         assert_eq!(read(&sandbox, MAIN), main);
+    }
+}
+
+#[test]
+fn an_include_outside_the_settings_folder_is_refused_unless_its_root_is_named() {
+    for path in ["../shared/mcp.json5", "./link.json5"] {
+        let sandbox = openclaw(&format!("{{ mcp: {{ $include: '{path}' }} }}"), &[]);
+        let shared = "home/shared/mcp.json5";
+        sandbox.write(shared, "{}");
+        let link = sandbox.path("home/.openclaw/link.json5");
+        std::os::unix::fs::symlink(sandbox.path(shared), link).unwrap();
+        let install_with = |roots| {
+            Ran::of(sandbox.command(&install("tracker")).env("OPENCLAW_INCLUDE_ROOTS", roots))
+        };
+        for roots in ["", ":~/share"] {
+            install_with(roots).failed(10, "OPENCLAW_INCLUDE_ROOTS");
+            assert_eq!(read(&sandbox, shared), "{}");
+        }
+        install_with("~/other:~/shared").succeeded();
+        assert!(read(&sandbox, shared).contains("tracker"));
     }
 }

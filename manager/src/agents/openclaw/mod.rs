@@ -80,7 +80,7 @@ impl Adapter for OpenClaw {
         let root = host.folder("OPENCLAW_STATE_DIR", ".openclaw");
         let config = config_path(host, &root);
         // A broken file is reported as soon as anything is listed.
-        let servers = include::places(&config, SERVERS).map_or_else(
+        let servers = include::places(host, &config, SERVERS).map_or_else(
             |_| vec![ServerTable::new(User, config.clone(), SERVERS)],
             |all| {
                 all.into_iter()
@@ -124,7 +124,8 @@ impl Adapter for OpenClaw {
             rival_manifests: &["plugin.json", MANIFEST],
             // Its uninstall leaves a note that the plugin is off.
             after_uninstall: Some(|target, name| {
-                let places = include::places(&config_file(target), &["plugins", "entries"]);
+                let places =
+                    include::places(&target.host, &config_file(target), &["plugins", "entries"]);
                 let remove = |(file, keys): include::Place| {
                     Edit::remove(&file, &[keys, vec![name.to_owned()]].concat()).into()
                 };
@@ -217,13 +218,13 @@ fn config_file(target: &Target) -> PathBuf {
 
 /// Reports what kept [`Adapter::facts`] from finding the servers' files.
 fn check_includes(target: &Target) -> Result<()> {
-    include::places(&config_file(target), SERVERS).map(drop)
+    include::places(&target.host, &config_file(target), SERVERS).map(drop)
 }
 
 /// The entries of the table at `keys` of its settings, each from the first file that has it.
 fn table(target: &Target, keys: &[&str]) -> Result<Map<String, Value>> {
     let mut entries = Map::new();
-    for (file, keys) in include::places(&config_file(target), keys)? {
+    for (file, keys) in include::places(&target.host, &config_file(target), keys)? {
         let content = document::read_value(&file)?;
         for (name, entry) in document::members(document::at(&content, &keys)) {
             entries.entry(name).or_insert_with(|| entry.clone());
