@@ -69,6 +69,24 @@ real!(
         world.done("uninstall", &[id]);
     }
 
+    /// The changelog's step for a plugin that 0.1.0 installed from a copy.
+    fn a_copy_becomes_clawhubs_by_uninstalling_and_installing() {
+        let mut world = World::new("openclaw");
+        let hub = Server::with_samples(Protocol::of("clawhub"), 10);
+        world.settings(&hub.settings("hub"));
+        world.amux(&["refresh"]).succeeded();
+        let own = |world: &World| {
+            row(&world.own(&["plugins", "list", "--json"]).json()["plugins"], "id", "claw-9")
+        };
+        world.done("install", &["hub:@ada/claw-9"]);
+        assert_eq!(own(&world)["trust"]["installSource"], "path");
+
+        world.env.push(("OPENCLAW_CLAWHUB_URL", hub.root().to_owned()));
+        world.done("uninstall", &["@ada/claw-9"]);
+        assert_eq!(world.done("install", &["hub:@ada/claw-9"])["enabled"], true);
+        assert_eq!(own(&world)["trust"]["installSource"], "clawhub");
+    }
+
     fn openclaw_reads_and_still_edits_an_included_file() {
         let world = World::new("openclaw");
         world.write("home/.openclaw/openclaw.json", "{ mcp: { $include: './mcp.json5' } }");

@@ -44,8 +44,10 @@ impl Resolver<'_> {
         let is_agents =
             agents_site.is_some_and(|it| it.trim_end_matches('/') == site.trim_end_matches('/'));
         if let (Method::Copy(staged), true) = (&artefact.method, is_agents) {
-            // The agent holds on to any version that it is given.
-            let is_exact = self.wanted().is_some() || self.updates.is_some();
+            // The agent holds on to any version that it is given, so a plain install names none if
+            // reading back can tell that the agent got the release that was checked.
+            let can_be_read_back = artefact.resolved.version == staged.version;
+            let is_exact = self.wanted().is_some() || self.updates.is_some() || !can_be_read_back;
             let version = staged.version.clone().filter(|_| is_exact);
             artefact.method = Method::Native(Native::Id { id: format!("clawhub:{id}"), version });
             artefact.resolved.digest = None;

@@ -1,11 +1,12 @@
 //! ClawHub: skills that are kept on GitHub, malware, and plugins that OpenClaw must fetch itself.
 
 use amux_model::{GitSource, Source, Verdict};
-use amux_testkit::{Fault, Protocol, Reply, Server};
+use amux_testkit::{Fault, Protocol, Reply, Server, tarball};
 use serde_json::json;
 
 use super::{read, repository_at, settings, skill_text, with_agents};
 use crate::sandbox::Ran;
+use crate::shell::script;
 
 const SKILL: &str = "@ada/claw-0";
 const LISTED: &str = "openclaw-registry:@ada/claw-0";
@@ -109,4 +110,39 @@ fn a_skill_that_is_kept_on_github_is_refused_if_it_or_its_repository_is_blocked(
     sandbox.run(&["refresh"]).succeeded();
     install().failed(10, "Steals keys");
     sandbox.run(&["install", "pi", LISTED, "-y"]).failed(10, "Steals keys");
+}
+
+#[test]
+fn a_release_that_openclaw_gets_in_place_of_the_checked_one_is_taken_out_again() {
+    let hub = Server::with_samples(Protocol::of("clawhub"), 10);
+    let sandbox = with_agents(&[], &settings("clawhub", &hub));
+    let newer = json!({"plugins": [{"id": "claw-9", "version": "1.11.0", "enabled": true,
+        "trust": {"installSource": "clawhub"}}]});
+    let openclaw = format!(
+        r#"echo "$@" >>"$HOME/calls"
+        case $2 in
+        install) echo '{{"plugins": {{"entries": {{}}}}}}' >"$HOME/.openclaw/openclaw.json" ;;
+        uninstall) echo '{{}}' >"$HOME/.openclaw/openclaw.json" ;;
+        list) echo '{newer}' ;;
+        esac"#
+    );
+    script(&sandbox, "bin/openclaw", &openclaw);
+    sandbox.write("home/.openclaw/openclaw.json", "{}");
+    let install = |flag| {
+        let mut amux = sandbox.command(&["install", "openclaw", "clawhub:@ada/claw-9", flag]);
+        Ran::of(amux.env("OPENCLAW_CLAWHUB_URL", hub.root()))
+    };
+    install("-y").failed(10, "is at 1.11.0 and not at 1.10.0");
+    assert!(read(&sandbox, "home/calls").contains("plugins uninstall claw-9"));
+
+    // Files that do not state ClawHub's version cannot be told apart afterwards, so it is pinned.
+    let files = tarball(&[
+        ("package.json", r#"{"name": "@ada/claw-9", "openclaw": {"extensions": ["./index.js"]}}"#),
+        ("openclaw.plugin.json", r#"{"id": "claw-9"}"#),
+        ("index.js", ""),
+    ]);
+    hub.fail(Fault::reply(Reply::json(&json!({}))).on("/versions/"));
+    hub.fail(Fault::reply(Reply::bytes("application/gzip", files)).on("/download"));
+    let ran = install("--dry-run").succeeded();
+    assert!((ran.stdout + &ran.stderr).contains("clawhub:@ada/claw-9@1.10.0 "));
 }
