@@ -269,7 +269,10 @@ impl Job<'_> {
         if let Some(provenance) = &mut provenance {
             warnings.extend(self.admit(provenance).await?);
         }
-        match (resolve::update(target, &self.fetcher, old, provenance.as_ref()).await?, unchecked) {
+        match (
+            Box::pin(resolve::update(target, &self.fetcher, old, provenance.as_ref())).await?,
+            unchecked,
+        ) {
             (Update::Found(artefact), _) => {
                 Ok(Update::Found(self.checked(*artefact, warnings).await?.into()))
             }
