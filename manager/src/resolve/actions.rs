@@ -249,7 +249,8 @@ pub(super) fn contents(package: Option<&Package>, staged: &Staged, origin: &Orig
         Transport::StreamableHttp(it) | Transport::Sse(it) => Some(servers::remote(&it.url)),
     });
     let mut contents: Vec<_> = servers.map(Source::Mcp).collect();
-    if let Some(Source::Git(git)) = origin.content() {
+    contents.extend(staged.pointed_to.as_deref().cloned());
+    if let Some(Source::Git(git)) = staged.pointed_to.as_deref().or(origin.content()) {
         let top = git.path.as_deref().unwrap_or_default();
         let skills = package.into_iter().flat_map(|package| &package.skills);
         let skills = skills.map(|skill| format!("{top}/{}", skill.path));

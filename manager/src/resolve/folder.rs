@@ -23,8 +23,7 @@ impl Resolver<'_> {
         warnings.extend(screen::screen(&staged.folder));
         let (commit, is_release) = (staged.commit.clone(), staged.is_release);
         let package = actions::load(&staged.folder, origin.entry(), &[]);
-        let mut contents = actions::contents(package.as_ref().ok(), &staged, origin);
-        contents.extend(staged.pointed_to.as_deref().cloned());
+        let contents = actions::contents(package.as_ref().ok(), &staged, origin);
 
         let wants_skill = self.stated_format().is_some_and(|it| it.is_akin_to(Format::SkillFile));
         let own = self.target.adapter.recognise(&staged.folder);

@@ -102,6 +102,7 @@ impl Staged {
             version: self.version.clone(),
             commit: self.commit.clone(),
             pointed_to: self.pointed_to.clone(),
+            real_folders: self.real_folders.clone(),
             is_one_file: self.is_one_file,
             skipped: self.skipped.iter().filter(|it| it.starts_with(&*prefix)).cloned().collect(),
             ..Self::copy_of(&folder, &self.folder)?
