@@ -43,7 +43,7 @@ pub fn validate(path: &Path) -> Result<Validation> {
     let is_marketplace = path.ends_with("marketplace.json")
         || !amux_package::has_manifest(&folder)
         || package.as_ref().is_ok_and(|it| it.components().is_empty());
-    let mut marketplaces: Vec<_> = Marketplace::read_all(&folder).collect();
+    let mut marketplaces: Vec<_> = marketplaces_in(&folder).collect();
     marketplaces.sort_by_key(|it| !it.as_ref().is_ok_and(|it| path.ends_with(&it.manifest)));
     let mut marketplaces = marketplaces.into_iter().map(|it| of_marketplace(&folder, &it?));
     let subject = is_marketplace.then(|| marketplaces.next()).flatten();
@@ -63,12 +63,15 @@ pub fn validate(path: &Path) -> Result<Validation> {
     Ok(validation)
 }
 
+fn marketplaces_in(folder: &Path) -> impl Iterator<Item = Result<Marketplace>> {
+    Marketplace::read_all(folder).map(|it| Ok(it?.with_own_files(folder, None)))
+}
+
 /// The faults of each plugin in `folder`, listed or not, by each of its manifests.
 fn of_every_plugin(folder: &Path) -> Vec<Warning> {
     let Discovery { offers, mut warnings } = discover(folder).unwrap_or_default();
     // Those of marketplaces and their entries are told already.
-    let listed: Vec<_> =
-        Marketplace::read_all(folder).flatten().flat_map(|it| it.plugins).collect();
+    let listed: Vec<_> = marketplaces_in(folder).flatten().flat_map(|it| it.plugins).collect();
     warnings.retain(|Warning { file, .. }| {
         let is_listed = |it: &MarketplacePlugin| it.source == PluginSource::Folder(file.clone());
         file != "." && folder.join(file).is_dir() && !listed.iter().any(is_listed)

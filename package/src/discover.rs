@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use amux_model::{Error, Result, Source};
+use amux_model::{Error, GitSource, Result, Source};
 
 use crate::collection::NOT_SEARCHED;
 use crate::root::{Root, Warning, child};
@@ -102,10 +102,15 @@ impl Offer {
 ///
 /// It fails if there is none, with the reason why the nearest thing to one was rejected.
 pub fn discover(folder: &Path) -> Result<Discovery> {
+    discover_from(folder, None)
+}
+
+/// Like [`discover`], for a folder that may be a `checkout` of a repository that its entries name.
+pub fn discover_from(folder: &Path, checkout: Option<&GitSource>) -> Result<Discovery> {
     let root = Root::open(folder)?;
     let (offers, taken, listed, near_miss) = Default::default();
     let mut search = Search { root, offers, taken, listed, near_miss };
-    search.marketplaces();
+    search.marketplaces(checkout);
     search.listed.extend(search.offers.iter().map(|offer| offer.name.clone()));
     if search.offers.is_empty() || search.has_manifest("") {
         search.itself();
@@ -140,9 +145,10 @@ struct Search {
 }
 
 impl Search {
-    fn marketplaces(&mut self) {
+    fn marketplaces(&mut self, checkout: Option<&GitSource>) {
         let mut names = HashSet::new();
         for marketplace in Marketplace::read_all(&self.root.path.clone()) {
+            let marketplace = marketplace.map(|it| it.with_own_files(&self.root.path, checkout));
             let marketplace = marketplace.map_err(|error| error.message);
             let Some(Marketplace { name, manifest, plugins, skipped, .. }) =
                 self.root.or_warn(".", marketplace, "it is skipped")

@@ -27,7 +27,7 @@ mod vendor;
 
 pub use collection::{is_offered, lone_skills};
 pub use copy::{copy_contained, copy_tracked};
-pub use discover::{Content, Discovery, Entry, Offer, discover};
+pub use discover::{Content, Discovery, Entry, Offer, discover, discover_from};
 pub use file::read_text;
 pub use layout::{Layout, has_manifest, manifest_files};
 pub use manifest::Manifest;

@@ -94,7 +94,7 @@ impl Resolver<'_> {
             PluginSource::Folder(_) => None,
         };
         let keeps_pin = pinned_commit(&listed.content).is_none_or(|pin| Some(pin) == offered);
-        if !(keeps_pin && (facts.accepts)(manifest, entry)) {
+        if !keeps_pin || leads_elsewhere(entry, listed) || !(facts.accepts)(manifest, entry) {
             return Ok(None);
         }
         let offer = stage_entry(&self.downloader, &fetched, location, manifest, entry).await?;
@@ -149,18 +149,24 @@ impl Resolver<'_> {
         let address = old.marketplace_address();
         let fetched = self.downloader.marketplace(&address).await?;
         let manifest = fetched.manifests.iter().find(|it| it.manifest == old.manifest);
-        // A folder of the repository can still be updated if its marketplace is not at the top.
-        let is_inside = matches!(&*old.content, Source::Git(git)
-            if git.url == old.location && git.reference == old.branch);
+        let inside = files_inside(old);
+        let manifest = manifest.cloned().map(|manifest| match inside {
+            Some(files) => {
+                let top = GitSource { path: None, ..files.clone() };
+                manifest.with_own_files(&fetched.root, Some(&top))
+            }
+            None => manifest,
+        });
         let lists_it =
             |it: &Marketplace| it.name == old.marketplace && entry_of(it, &old.plugin).is_ok();
-        if is_inside && !manifest.is_some_and(lists_it) {
+        // A folder of the repository can still be updated if its marketplace is not at the top.
+        if inside.is_some() && !manifest.as_ref().is_some_and(lists_it) {
             return Ok(None);
         }
         let gone = || Error::plugin(format!("{} has no marketplace at its top", old.location));
         let manifest = manifest.ok_or_else(|| gone().with_kind(ErrorKind::NotFound))?;
-        let entry = entry_of(manifest, &old.plugin)?;
-        Ok(Some(source_of(&address, manifest, entry)))
+        let entry = entry_of(&manifest, &old.plugin)?;
+        Ok(Some(source_of(&address, &manifest, entry)))
     }
 
     /// The artefact of the entry `id`. Without its files, nothing is known of what it runs.
@@ -263,6 +269,23 @@ fn entry_of<'a>(marketplace: &'a Marketplace, plugin: &str) -> Result<&'a Market
             None => Error::plugin(format!("The marketplace {name} has no plugin '{plugin}'"))
                 .with_kind(ErrorKind::NotFound),
         }
+    })
+}
+
+/// The files of `entry`, if they are in its marketplace's own repository or folder.
+fn files_inside(entry: &MarketplaceEntry) -> Option<&GitSource> {
+    match &*entry.content {
+        Source::Git(git) if git.url == entry.location && git.reference == entry.branch => Some(git),
+        _ => None,
+    }
+}
+
+/// Whether an agent that follows `entry` would miss the fork or the branch that is `wanted`.
+fn leads_elsewhere(entry: &MarketplacePlugin, wanted: &MarketplaceEntry) -> bool {
+    let PluginSource::Remote(Source::Git(named)) = &entry.source else { return false };
+    files_inside(wanted).is_some_and(|files| {
+        RepoUrl::key_of(&files.url) != RepoUrl::key_of(&named.url)
+            || (files.reference.is_some() && named.reference.is_none())
     })
 }
 

@@ -7,7 +7,7 @@ use amux_fetch::archive::relative_path;
 use amux_fetch::git::{self, Checkout};
 use amux_model::secret::redact_address;
 use amux_model::{Error, ErrorKind, GitSource, MarketplaceEntry, Result, Source, nearest};
-use amux_package::{Content, Discovery, Entry, Offer, Warning, discover, lone_skills};
+use amux_package::{Content, Discovery, Entry, Offer, Warning, discover_from, lone_skills};
 
 use super::{Fetcher, Origin, Staged, staged};
 use crate::host::Host;
@@ -67,9 +67,12 @@ impl Offers {
             }
         };
         let shown = redact_address(address.typed);
-        let Discovery { offers, warnings } = discover(&folder).map_err(|error| {
-            let is_checkout = matches!(place, Place::Repository { .. });
-            let missing = is_checkout.then(|| staged::left_out_by_git(&folder, &folder, true));
+        let checkout = match &place {
+            Place::Repository { source, .. } => Some(source),
+            Place::Folder | Place::Archive { .. } => None,
+        };
+        let Discovery { offers, warnings } = discover_from(&folder, checkout).map_err(|error| {
+            let missing = checkout.map(|_| staged::left_out_by_git(&folder, &folder, true));
             staged::explain(error.context(shown), &missing.unwrap_or_default())
         })?;
         Ok(Self { all: offers, warnings, skills: OnceLock::new(), folder, place })

@@ -9,11 +9,11 @@ mod source;
 use std::collections::HashMap;
 use std::path::Path;
 
-use amux_model::{Error, Result};
+use amux_model::{Error, GitSource, RepoUrl, Result, Source};
 use serde_json::Value;
 
 use crate::json::{self, person, text};
-use crate::read_text;
+use crate::{Package, read_text};
 
 pub use entry::MarketplacePlugin;
 pub use source::{PluginSource, repository_url};
@@ -124,6 +124,19 @@ impl Marketplace {
         Ok(Self { name, manifest: manifest.to_owned(), owner, plugins, skipped })
     }
 
+    /// Points each entry that names its own repository at its folder in `root`, so that a branch,
+    /// a fork, a clone or an archive offers its own files. `checkout` is where `root` is from.
+    #[must_use]
+    pub fn with_own_files(mut self, root: &Path, checkout: Option<&GitSource>) -> Self {
+        for plugin in &mut self.plugins {
+            if let Some(folder) = own_folder(plugin, root, checkout) {
+                plugin.source = PluginSource::Folder(folder);
+            }
+        }
+        self.skip_missing_folders(root);
+        self
+    }
+
     fn skip_missing_folders(&mut self, root: &Path) {
         self.plugins.retain(|plugin| {
             let PluginSource::Folder(folder) = &plugin.source else { return true };
@@ -138,6 +151,31 @@ impl Marketplace {
             false
         });
     }
+}
+
+/// The folder in `root` that holds the plugin of an entry with an unpinned git source, if any does.
+fn own_folder(
+    plugin: &MarketplacePlugin,
+    root: &Path,
+    checkout: Option<&GitSource>,
+) -> Option<String> {
+    let PluginSource::Remote(Source::Git(GitSource { url, path, reference: None, commit: None })) =
+        &plugin.source
+    else {
+        return None;
+    };
+    let path = path.as_deref().unwrap_or_default();
+    if let Some(same) = checkout.filter(|it| RepoUrl::key_of(&it.url) == RepoUrl::key_of(url)) {
+        let inside = Path::new(path).strip_prefix(same.path.as_deref().unwrap_or_default());
+        return Some(inside.ok()?.to_str()?.to_owned());
+    }
+    let folder = root.join(path);
+    let is_named = stays_inside(root, path)
+        && Package::describe(&folder).is_ok_and(|it| it.name.eq_ignore_ascii_case(&plugin.name));
+    // A manifest without components only describes the marketplace's repository.
+    let is_plugin = is_named
+        && Package::load_entry(&folder, plugin).is_ok_and(|it| !it.components().is_empty());
+    is_plugin.then(|| path.to_owned())
 }
 
 fn stays_inside(root: &Path, relative: &str) -> bool {

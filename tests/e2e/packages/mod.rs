@@ -7,6 +7,7 @@ mod copies;
 mod guards;
 mod limits;
 mod listings;
+mod marketplaces;
 mod read;
 mod repositories;
 mod sources;

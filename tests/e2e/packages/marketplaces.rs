@@ -1,0 +1,104 @@
+//! Marketplaces, names and downloads as they are in public repositories.
+
+use std::process::Command;
+
+use amux_testkit::Repository;
+use serde_json::{Value, json};
+
+use super::{skill, with_git};
+use crate::sandbox::{Ran, Sandbox};
+
+const MANIFEST: &str = r#"{"name": "kit", "version": "1.0.0"}"#;
+
+fn marketplace(sandbox: &Sandbox, folder: &str, plugins: &Value) {
+    let text = json!({ "name": "shop", "plugins": plugins }).to_string();
+    sandbox.write(&format!("{folder}/marketplace.json"), text);
+}
+
+/// A repository on GitHub with the skill `first`, whose marketplace names `acme/kit`.
+fn self_listing(sandbox: &Sandbox, name: &str, first: &str) -> Repository {
+    let repository = Repository::new(sandbox.path(&format!("hub/{name}.git")));
+    let entry = json!({ "name": "kit", "source": { "source": "github", "repo": "acme/kit" } });
+    marketplace(sandbox, &format!("hub/{name}.git/.claude-plugin"), &json!([entry]));
+    skill(sandbox, &format!("hub/{name}.git/skills/{first}"));
+    repository.commit(&[(".claude-plugin/plugin.json", MANIFEST)]);
+    repository
+}
+
+/// Packs `paths` of the folder `from` into the tar.gz `archive`.
+fn pack(sandbox: &Sandbox, archive: &str, from: &str, paths: &[&str]) {
+    let mut tar = Command::new("tar");
+    tar.current_dir(sandbox.path(from)).arg("-czf").arg(sandbox.path(archive));
+    Ran::of(tar.args(paths)).succeeded();
+}
+
+/// The names in Pi's skills folder.
+fn pis_skills(sandbox: &Sandbox) -> Vec<String> {
+    let entries = fs_err::read_dir(sandbox.path("home/.pi/agent/skills")).unwrap();
+    let mut names: Vec<_> =
+        entries.map(|it| it.unwrap().file_name().into_string().unwrap()).collect();
+    names.sort();
+    names
+}
+
+#[test]
+fn an_entry_that_names_its_own_repository_means_the_fork_clone_or_archive_at_hand() {
+    for source in ["me/kit", "../hub/me/kit.git", "../kit.tgz"] {
+        let sandbox = with_git(&["pi"]);
+        self_listing(&sandbox, "acme/kit", "theirs");
+        let fork = self_listing(&sandbox, "me/kit", "mine");
+        pack(&sandbox, "kit.tgz", "hub/me", &["kit.git"]);
+        assert_eq!(sandbox.json(&["discover", source])[0]["skills"][0]["name"], "mine");
+        sandbox.json(&["add", source, "-y"]);
+        assert_eq!(pis_skills(&sandbox), ["kit-mine"], "{source}");
+
+        skill(&sandbox, "hub/me/kit.git/skills/more");
+        fork.commit(&[]);
+        pack(&sandbox, "kit.tgz", "hub/me", &["kit.git"]);
+        sandbox.json(&["update", "pi", "kit"]);
+        assert_eq!(pis_skills(&sandbox), ["kit-mine", "kit-more"], "{source}");
+    }
+}
+
+#[test]
+fn a_branch_of_the_repository_that_an_entry_names_is_installed_and_followed() {
+    let sandbox = with_git(&["pi"]);
+    let repository = self_listing(&sandbox, "acme/kit", "old");
+    repository.git(&["branch", "beta"]);
+    let commit_to_beta = |name: &str| {
+        repository.git(&["switch", "beta"]);
+        skill(&sandbox, &format!("hub/acme/kit.git/skills/{name}"));
+        // The repository's address is enough to tell.
+        repository.git(&["rm", "--ignore-unmatch", ".claude-plugin/plugin.json"]);
+        repository.commit(&[]);
+        repository.git(&["switch", "main"]);
+    };
+    commit_to_beta("new");
+    sandbox.json(&["add", "acme/kit", "--ref", "beta", "-y"]);
+    assert_eq!(pis_skills(&sandbox), ["kit-new", "kit-old"]);
+    commit_to_beta("newer");
+    sandbox.json(&["update", "pi", "kit"]);
+    assert_eq!(pis_skills(&sandbox), ["kit-new", "kit-newer", "kit-old"]);
+}
+
+#[test]
+fn a_fork_is_not_left_to_an_agent_that_would_fetch_upstream() {
+    let sandbox = with_git(&["claude"]);
+    self_listing(&sandbox, "me/kit", "mine");
+    sandbox.json(&["install", "claude", "kit@https://github.com/me/kit.git", "-y"]);
+    assert!(sandbox.path("home/.claude/skills/kit.plugin/skills/mine").is_dir());
+}
+
+#[test]
+fn a_pinned_entry_or_one_beside_an_empty_manifest_stays_elsewhere() {
+    let sandbox = with_git(&["pi"]);
+    sandbox.write("shop/.claude-plugin/plugin.json", MANIFEST);
+    let is_elsewhere = |source: Value| {
+        marketplace(&sandbox, "shop/.claude-plugin", &json!([{ "name": "kit", "source": source }]));
+        sandbox.json(&["discover", "../shop"])[0]["source"].is_object()
+    };
+    assert!(is_elsewhere(json!({ "source": "github", "repo": "acme/kit" })));
+    skill(&sandbox, "shop/skills/review");
+    assert!(is_elsewhere(json!({ "source": "github", "repo": "acme/kit", "ref": "v1" })));
+    assert!(!is_elsewhere(json!({ "source": "github", "repo": "acme/kit" })));
+}
