@@ -36,6 +36,7 @@ pub fn lone_skills(folder: &Path) -> Vec<Offer> {
         let package = Box::new(Package::load(home).ok()?);
         Some(Offer {
             name: package.name.clone(),
+            aliases: Vec::new(),
             content: Content::Here { path, package },
             entry: None,
         })

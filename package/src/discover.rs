@@ -1,6 +1,6 @@
 //! Finds every plugin that a folder or a repository offers.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use amux_model::{Error, GitSource, Result, Source};
@@ -31,6 +31,8 @@ pub struct Discovery {
 pub struct Offer {
     /// The name to choose it by.
     pub name: String,
+    /// The other names under which marketplaces list the same plugin.
+    pub aliases: Vec<String>,
     /// Where its files are.
     pub content: Content,
     /// The marketplace entry that lists it.
@@ -63,6 +65,11 @@ pub struct Entry {
 }
 
 impl Offer {
+    /// Its name, and then its aliases.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        std::iter::once(&self.name).chain(&self.aliases).map(String::as_str)
+    }
+
     /// What it holds, unless its files are somewhere else.
     pub fn package(&self) -> Option<&Package> {
         match &self.content {
@@ -96,6 +103,42 @@ impl Offer {
         let own = self.package().into_iter().flat_map(|package| &package.warnings);
         own.map(|warning| warning.under(self.path().unwrap_or_default()))
     }
+
+    /// Where its files are, and the name that it installs under.
+    fn identity(&self) -> (String, String) {
+        match &self.content {
+            Content::Here { path, package } => (path.clone(), package.name.to_lowercase()),
+            Content::Elsewhere(source) => (format!("{source:?}"), self.name.to_lowercase()),
+        }
+    }
+
+    /// Takes `other` as an alias. The entry that has the plugin's own name stays the main one.
+    fn merge(&mut self, mut other: Self) {
+        let has_own_name = |it: &Self| it.package().is_some_and(|own| own.name == it.name);
+        if has_own_name(&other) && !has_own_name(self) {
+            std::mem::swap(self, &mut other);
+        }
+        self.aliases.extend(other.names().map(str::to_owned));
+    }
+}
+
+/// `offers` with one for each plugin. Entries that pick different parts of a folder stay apart.
+fn without_aliases(offers: Vec<Offer>) -> Vec<Offer> {
+    let mut merged: Vec<Offer> = Vec::new();
+    let mut positions = HashMap::new();
+    for offer in offers {
+        let position = *positions.entry(offer.identity()).or_insert(merged.len());
+        let is_same = |first: &&mut Offer| {
+            first.name.eq_ignore_ascii_case(&offer.name)
+                || first.package().map(Package::components)
+                    == offer.package().map(Package::components)
+        };
+        match merged.get_mut(position).filter(is_same) {
+            Some(first) => first.merge(offer),
+            None => merged.push(offer),
+        }
+    }
+    merged
 }
 
 /// The plugins in `folder`: those that its marketplaces list, itself, and those further down.
@@ -112,6 +155,7 @@ pub fn discover_from(folder: &Path, checkout: Option<&GitSource>) -> Result<Disc
     let mut search = Search { root, offers, taken, listed, near_miss };
     search.marketplaces(checkout);
     search.listed.extend(search.offers.iter().map(|offer| offer.name.clone()));
+    search.offers = without_aliases(search.offers);
     if search.offers.is_empty() || search.has_manifest("") {
         search.itself();
     }
@@ -169,6 +213,7 @@ impl Search {
                 let (marketplace, manifest) = (name.clone(), manifest.clone());
                 self.offers.extend(content.map(|content| Offer {
                     name: plugin.name.clone(),
+                    aliases: Vec::new(),
                     content,
                     entry: Some(Entry { marketplace, manifest, plugin }),
                 }));
@@ -227,7 +272,12 @@ impl Search {
             return true;
         }
         let content = self.loaded(path, package);
-        self.offers.extend(content.map(|content| Offer { name, content, entry: None }));
+        self.offers.extend(content.map(|content| Offer {
+            name,
+            aliases: Vec::new(),
+            content,
+            entry: None,
+        }));
         true
     }
 

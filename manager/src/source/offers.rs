@@ -78,10 +78,10 @@ impl Offers {
         Ok(Self { all: offers, warnings, skills: OnceLock::new(), folder, place })
     }
 
-    /// The one plugin that has `name` as its name, in any letter case, or as its path.
+    /// The one plugin that has `name` as a name, in any letter case, or as its path.
     pub fn named(&self, name: &str) -> Result<&Offer> {
         let is_at = |offer: &&Offer| offer.path() == Some(name.trim_start_matches("./"));
-        let is_named = |offer: &&Offer| offer.name.eq_ignore_ascii_case(name);
+        let is_named = |offer: &&Offer| offer.names().any(|it| it.eq_ignore_ascii_case(name));
         let mut found: Vec<_> = self.all.iter().filter(is_named).collect();
         if found.len() != 1 && self.all.iter().any(|offer| is_at(&offer)) {
             found = self.all.iter().filter(is_at).collect();
@@ -90,12 +90,16 @@ impl Offers {
             found = self.skills_named(name);
         }
         let skills = self.all.iter().filter_map(Offer::package).flat_map(|it| &it.skills);
-        let names = self.all.iter().map(|it| it.name.as_str()).chain(skills.map(|it| &*it.name));
+        let names = self.all.iter().flat_map(Offer::names).chain(skills.map(|it| &*it.name));
         let kind = if found.is_empty() { ErrorKind::NotFound } else { ErrorKind::Ambiguous };
         Err(Error::validation(match (&found[..], nearest(name, names)) {
             ([only], _) => return Ok(only),
             ([], Some(near)) => format!("There is no plugin '{name}'; did you mean '{near}'?"),
             ([], None) => format!("There is no plugin '{name}', only {}", self.names()),
+            ([first, others @ ..], _) if others.iter().all(|it| it.path() == first.path()) => {
+                let names: Vec<_> = found.iter().map(|offer| offer.name.as_str()).collect();
+                format!("'{name}' could mean {}; choose by name", names.join(" or "))
+            }
             _ => {
                 let paths: Vec<_> = found.iter().filter_map(|offer| offer.path()).collect();
                 format!("'{name}' could mean {}; choose by path", paths.join(" or "))

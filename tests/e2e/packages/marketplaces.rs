@@ -102,3 +102,31 @@ fn a_pinned_entry_or_one_beside_an_empty_manifest_stays_elsewhere() {
     assert!(is_elsewhere(json!({ "source": "github", "repo": "acme/kit", "ref": "v1" })));
     assert!(!is_elsewhere(json!({ "source": "github", "repo": "acme/kit" })));
 }
+
+#[test]
+fn entries_of_one_plugin_are_one_offer_under_any_of_their_names() {
+    let sandbox = with_git(&["pi"]);
+    sandbox.write("shop/plugins/kit/.claude-plugin/plugin.json", MANIFEST);
+    skill(&sandbox, "shop/plugins/kit/skills/review");
+    let entry = |name: &str| json!({ "name": name, "source": "./plugins/kit" });
+    marketplace(&sandbox, "shop/.claude-plugin", &json!([entry("old-kit"), entry("kit")]));
+    marketplace(&sandbox, "shop/.cursor-plugin", &json!([entry("Kit")]));
+    let offers = sandbox.json(&["discover", "../shop"]);
+    assert_eq!((offers.as_array().unwrap().len(), &offers[0]["name"]), (1, &json!("kit")));
+    for choice in ["--all", "-pkit", "-pKit", "-pold-kit", "-pplugins/kit", "-pkit,old-kit"] {
+        sandbox.run(&["add", "../shop", choice, "-y"]).succeeded();
+        assert_eq!(sandbox.ids(&["list", "pi"]), ["kit"], "{choice}");
+    }
+}
+
+#[test]
+fn entries_that_pick_different_skills_of_one_folder_stay_apart() {
+    let sandbox = with_git(&["pi"]);
+    sandbox.write("shop/kit/.claude-plugin/plugin.json", MANIFEST);
+    let entries = ["pdf", "art"].map(|name| {
+        skill(&sandbox, &format!("shop/kit/skills/{name}"));
+        json!({ "name": name, "source": "./kit", "skills": [format!("./skills/{name}")] })
+    });
+    marketplace(&sandbox, "shop/.claude-plugin", &json!(entries));
+    sandbox.run(&["add", "../shop", "-p", "kit", "-y"]).failed(2, "pdf or art; choose by name");
+}
