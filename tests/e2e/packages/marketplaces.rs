@@ -130,3 +130,33 @@ fn entries_that_pick_different_skills_of_one_folder_stay_apart() {
     marketplace(&sandbox, "shop/.claude-plugin", &json!(entries));
     sandbox.run(&["add", "../shop", "-p", "kit", "-y"]).failed(2, "pdf or art; choose by name");
 }
+
+#[test]
+fn a_package_named_after_its_folder_and_a_namesake_go_side_by_side_in_either_order() {
+    for (first, second, renamed) in
+        [("bob/kit", "acme/kit", "acme-kit"), ("acme/kit", "bob/kit", "bob-kit")]
+    {
+        let sandbox = with_git(&["claude", "pi"]);
+        self_listing(&sandbox, "acme/kit", "review");
+        skill(&sandbox, "hub/bob/kit.git/skills/deploy");
+        Repository::new(sandbox.path("hub/bob/kit.git")).commit(&[]);
+        for source in [first, second, second] {
+            sandbox.run(&["add", source, "-y"]).succeeded();
+        }
+        for agent in ["claude", "pi"] {
+            let mut ids = sandbox.ids(&["list", agent]);
+            ids.sort();
+            assert_eq!(ids, [renamed, "kit"]);
+            sandbox.run(&["update", agent, renamed]).succeeded();
+        }
+    }
+}
+
+#[test]
+fn a_fork_is_no_second_plugin_beside_its_upstream() {
+    let sandbox = with_git(&["pi"]);
+    self_listing(&sandbox, "acme/kit", "theirs");
+    self_listing(&sandbox, "me/kit", "mine");
+    sandbox.json(&["add", "acme/kit", "-y"]);
+    sandbox.run(&["add", "me/kit", "-y"]).failed(10, "already has another kit");
+}

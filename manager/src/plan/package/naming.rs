@@ -15,8 +15,9 @@ use crate::target::{Installed, Kind, Packaging, Route, Target};
 impl Planner<'_> {
     /// The name of `package` in the agent, and its earlier install among `all`.
     ///
-    /// Without a manifest it is named after its folder, and many are called `skills`. So where that
-    /// name is taken, its owner's comes before it.
+    /// A package without a manifest is named after its folder, and many are called `skills`. So
+    /// where it shares a name with another, the second to be installed is `OWNER-NAME`. Two that
+    /// both declare a name are more likely a plugin and its fork, and stay a conflict.
     pub(super) fn name_package(
         &self,
         package: &Package,
@@ -25,8 +26,7 @@ impl Planner<'_> {
         let origin = &self.resolved.provenance.origin;
         let usual = self.updates.map_or(&self.resolved.name, |old| &old.plugin.plugin_id);
         let place = |name: &str| {
-            // The standard allows dots, which most agents refuse or replace.
-            let portable = portable_name(&name.replace('.', "-"));
+            let portable = name_in_agent(name);
             if portable.is_empty() {
                 return Err(Error::plugin(format!(
                     "The name '{name}' has no Latin letter or digit"
@@ -34,14 +34,27 @@ impl Planner<'_> {
             }
             self.earlier_package(&portable, all).map(|earlier| (portable, earlier))
         };
-        let owner =
-            owner_of(origin).filter(|_| package.manifests.is_empty() && self.updates.is_none());
+        let owner = owner_of(origin).filter(|_| self.updates.is_none());
+        let may_rename = || {
+            (package.manifests.is_empty() && origin.entry().is_none())
+                || self.is_folder_name(&name_in_agent(usual))
+        };
         match (place(usual), owner.map(|owner| place(&format!("{owner}-{usual}")))) {
-            (Err(_), Some(Ok(owned))) | (Ok((_, None)), Some(Ok(owned @ (_, Some(_))))) => {
-                Ok(owned)
-            }
+            (Err(_) | Ok((_, None)), Some(Ok(owned @ (_, Some(_))))) => Ok(owned),
+            (Err(_), Some(Ok(owned))) if may_rename() => Ok(owned),
             (usual, _) => usual,
         }
+    }
+
+    /// Whether the package that is installed as `name` is only named after its folder. amux may
+    /// have written a manifest into its copy, but that has no description.
+    fn is_folder_name(&self, name: &str) -> bool {
+        let Ok(Places { root, .. }) = Places::of(self.target, name, self.scope) else {
+            return false;
+        };
+        let is_plain = |it: Receipt| it.version.is_none() && it.origin.entry().is_none();
+        Receipt::of_copy(&root).is_some_and(is_plain)
+            && Package::describe(&root).is_ok_and(|it| it.description.is_none())
     }
 
     /// The earlier install of the same package as `name`. Nothing else is ever replaced.
@@ -70,11 +83,16 @@ impl Planner<'_> {
     }
 }
 
+/// The standard allows dots, which most agents refuse or replace.
+fn name_in_agent(name: &str) -> String {
+    portable_name(&name.replace('.', "-"))
+}
+
 /// The account that has the repository, or the folder that has the folder.
 fn owner_of(origin: &Origin) -> Option<String> {
-    let place = match origin {
-        Origin::Path(path) => path.to_string_lossy().into_owned(),
-        Origin::Source(Source::Git(source)) => {
+    let place = match (origin, origin.content()) {
+        (Origin::Path(path), _) => path.to_string_lossy().into_owned(),
+        (_, Some(Source::Git(source))) => {
             amux_model::RepoUrl::key_of(&amux_fetch::git::expand(&source.url))
         }
         _ => return None,
