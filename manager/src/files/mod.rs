@@ -140,8 +140,19 @@ pub(crate) fn plain_name(name: &str) -> Result<String> {
     let joined = words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join("-");
     match joined.trim_matches(['-', '.']) {
         plain if (1..=128).contains(&plain.len()) => Ok(plain.to_owned()),
-        _ => Err(Error::plugin("The plugin has no usable name; give it one with `--name`")),
+        _ => Err(Error::plugin(
+            "The plugin has no usable name; give it one with `amux install --name`",
+        )),
     }
+}
+
+/// `path` without the ` (1)` that a browser puts before the ending of a second download.
+pub(crate) fn without_download_number(path: &str) -> String {
+    let plain = path.rsplit_once(" (").and_then(|(stem, rest)| {
+        let (number, ending) = rest.split_once(").")?;
+        number.parse::<u8>().is_ok().then(|| format!("{stem}.{ending}"))
+    });
+    plain.unwrap_or_else(|| path.to_owned())
 }
 
 /// The files under `folder`, relative to it and in order, without a receipt, or git's or npm's.

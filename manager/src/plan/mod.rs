@@ -314,8 +314,12 @@ impl Planner<'_> {
     fn taken(&self, what: impl std::fmt::Display) -> Error {
         let format = self.resolved.format;
         let can_rename = format == Format::McpServer || format.is_akin_to(Format::SkillFile);
-        let or = if can_rename { ", or choose another name with `--name`" } else { "" };
         let agent = self.target.agent;
+        // `add` has no `--name`, and its user may not know the id to give `install`.
+        let id = self.resolved.provenance.id().filter(|_| can_rename);
+        let or =
+            id.map(|id| format!(", or install {id} under another name with `amux install --name`"));
+        let or = or.unwrap_or_default();
         let message =
             format!("{agent} already has something else as {what}; uninstall that first{or}");
         Error::plugin(message).with_kind(ErrorKind::Conflict)

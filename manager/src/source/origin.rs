@@ -214,7 +214,8 @@ impl Origin {
             _ => None,
         };
         let Some((ours, theirs)) = &in_git(self).zip(in_git(other)) else {
-            return self.key() == other.key();
+            let key = |it: &Self| crate::files::without_download_number(&it.key());
+            return key(self) == key(other);
         };
         let repository = |source: &GitSource| RepoUrl::key_of(&git::expand(&source.url));
         let [a, b] = [ours, theirs].map(|it| Path::new(it.path.as_deref().unwrap_or_default()));

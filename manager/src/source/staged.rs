@@ -130,7 +130,8 @@ impl Staged {
     /// An archive's content, or a folder that has `bytes` as its `SKILL.md`.
     pub(super) fn of_bytes(bytes: &[u8], path: &str) -> Result<Self> {
         let is_markdown = Path::new(path).extension().is_some_and(|e| e.eq_ignore_ascii_case("md"));
-        let mut names = path.rsplit(['/', '\\']);
+        let plain = files::without_download_number(path);
+        let mut names = plain.rsplit(['/', '\\']);
         let name = names.find(|name| !name.eq_ignore_ascii_case("SKILL.md")).unwrap_or_default();
         let ending = FILE_ENDINGS.iter().find(|end| name.to_ascii_lowercase().ends_with(**end));
         let name = &name[..name.len() - ending.map_or(0, |end| end.len())];

@@ -160,3 +160,28 @@ fn a_fork_is_no_second_plugin_beside_its_upstream() {
     sandbox.json(&["add", "acme/kit", "-y"]);
     sandbox.run(&["add", "me/kit", "-y"]).failed(10, "already has another kit");
 }
+
+#[test]
+fn a_conflict_in_add_names_an_install_that_works() {
+    let sandbox = with_git(&["pi"]);
+    skill(&sandbox, "ada/pdf");
+    skill(&sandbox, "bob/pdf");
+    sandbox.write("bob/pdf/more.md", "Bob's.");
+    sandbox.json(&["add", "../ada/pdf", "-y"]);
+    let said = sandbox.run(&["add", "../bob/pdf", "-y"]).stderr;
+    let advice = said.split_once("or install ").unwrap().1;
+    let id = advice.split_once(" under another name with `amux install --name`").unwrap().0;
+    sandbox.json(&["install", "pi", id, "--name", "bobs", "-y"]);
+    assert_eq!(pis_skills(&sandbox), ["bobs", "pdf"]);
+}
+
+#[test]
+fn a_second_download_replaces_the_first() {
+    let sandbox = with_git(&["pi"]);
+    for (archive, name) in [("kit.tgz", "art"), ("kit (1).tgz", "pdf")] {
+        skill(&sandbox, &format!("work/kit/skills/{name}"));
+        pack(&sandbox, archive, "work", &["kit"]);
+        sandbox.json(&["add", &format!("../{archive}"), "-y"]);
+    }
+    assert_eq!(pis_skills(&sandbox), ["kit-art", "kit-pdf"]);
+}
