@@ -30,6 +30,7 @@ pub fn expand(address: &str) -> String {
 /// Reads a source as people type it.
 ///
 /// - `owner/repo[/sub/path][@ref]`
+/// - `gitlab.com/group/repo[@ref]`
 /// - any git address, with `#ref`, `#ref:sub/path` or `#:sub/path`
 /// - a [`Page`] on GitHub or GitLab
 pub fn parse_source(typed: &str) -> Result<GitSource> {
@@ -112,8 +113,13 @@ pub(super) async fn check(address: &str, reach: Reach, offline: bool) -> Result<
     Ok(url)
 }
 
-/// The repository and the sub-path of `[github:]owner/repo[/sub/path]`.
+/// The repository and the sub-path of `[github:]owner/repo[/sub/path]` or `gitlab.com/group/repo`.
 fn shorthand(address: &str) -> Option<(String, Option<&str>)> {
+    // GitLab's groups nest, so the whole path is the repository.
+    if let Some(path) = address.strip_prefix("gitlab.com/").map(|it| it.trim_end_matches('/')) {
+        let is_repository = path.contains('/') && path.split('/').all(is_word);
+        return is_repository.then(|| (format!("https://gitlab.com/{path}"), None));
+    }
     let address =
         address.strip_prefix("github:").or(address.strip_prefix("github.com/")).unwrap_or(address);
     let mut parts = address.splitn(3, '/');

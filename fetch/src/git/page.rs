@@ -29,7 +29,8 @@ impl Page {
         let (authority, parts) = parts.split_first()?;
         let authority = authority.replace("www.github.com", GITHUB);
         let host = authority.rsplit('@').next()?;
-        if !matches!(scheme, "http" | "https") || (!address.contains("://") && host != GITHUB) {
+        let is_address = address.contains("://") || [GITHUB, "gitlab.com"].contains(&host);
+        if !matches!(scheme, "http" | "https") || !is_address {
             return None;
         }
         let (repository, kind, rest) = match (parts.iter().position(|part| *part == "-"), parts) {

@@ -61,9 +61,9 @@ impl Offers {
                 (files.folder.clone(), Place::Repository { source, _files: files })
             }
             origin => {
-                let files = downloader.stage(&origin, None).await?;
                 let origin = origin.inside(&inside.to_string_lossy());
-                (files.folder.join(inside), Place::Archive { origin, _files: files })
+                let files = downloader.stage(&origin, None).await?;
+                (files.folder.clone(), Place::Archive { origin, _files: files })
             }
         };
         let shown = redact_address(address.typed);

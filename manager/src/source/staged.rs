@@ -14,6 +14,8 @@ use crate::files;
 
 /// How the file begins that git keeps in the place of one in LFS.
 const LFS_POINTER: &[u8] = b"version https://git-lfs";
+/// The temporary folder that has an archive as it was packed.
+const UNPACKED: &str = ".unpacked";
 
 /// A plugin's files in a temporary folder, without links. It goes when this is dropped.
 #[derive(Debug)]
@@ -92,7 +94,11 @@ impl Staged {
 
     /// Another copy, for another agent: of all of it, or of the folder `inside` it.
     pub(super) fn duplicate(&self, inside: &Path) -> Result<Self> {
-        let folder = self.folder.join(archive::relative_path(&inside.to_string_lossy())?);
+        let relative = archive::relative_path(&inside.to_string_lossy())?;
+        // An archive's only folder is dropped as its wrapper, but may be the one that is asked for.
+        let unpacked = self.temporary.path().join(UNPACKED);
+        let top = if self.folder.join(&relative).is_dir() { &self.folder } else { &unpacked };
+        let folder = top.join(relative);
         if !folder.is_dir() {
             let message = format!("The archive has no folder '{}'", inside.display());
             return Err(Error::plugin(message).with_kind(ErrorKind::NotFound));
@@ -105,7 +111,7 @@ impl Staged {
             real_folders: self.real_folders.clone(),
             is_one_file: self.is_one_file,
             skipped: self.skipped.iter().filter(|it| it.starts_with(&*prefix)).cloned().collect(),
-            ..Self::copy_of(&folder, &self.folder)?
+            ..Self::copy_of(&folder, top)?
         })
     }
 
@@ -137,7 +143,7 @@ impl Staged {
         let name = &name[..name.len() - ending.map_or(0, |end| end.len())];
         let mut staged = Self::named(name)?;
         if archive::is_archive(bytes) {
-            let unpacked = staged.temporary.path().join(".unpacked");
+            let unpacked = staged.temporary.path().join(UNPACKED);
             let content = archive::unpack(bytes, &unpacked)?;
             staged.fill(&content, &unpacked, None)?;
             return Ok(staged);
@@ -148,7 +154,8 @@ impl Staged {
             .iter()
             .any(|tag| text.get(..tag.len()).is_some_and(|start| start.eq_ignore_ascii_case(tag)));
         if text.is_empty() || is_page || !(is_markdown || text.starts_with("---")) {
-            return Err(Error::plugin(format!("{path} is neither a skill's text nor an archive")));
+            let archive = "a zip, tar or tar.gz archive";
+            return Err(Error::plugin(format!("{path} is neither a skill's text nor {archive}")));
         }
         fs_err::write(staged.folder.join("SKILL.md"), bytes)?;
         Ok(Self { is_one_file: true, ..staged })

@@ -185,3 +185,37 @@ fn a_second_download_replaces_the_first() {
     }
     assert_eq!(pis_skills(&sandbox), ["kit-art", "kit-pdf"]);
 }
+
+#[test]
+fn an_archive_of_another_kind_is_told_the_kinds_that_are_read() {
+    let sandbox = with_git(&["pi"]);
+    sandbox.write("kit.tar.bz2", "BZh91AY&SY");
+    sandbox.run(&["add", "../kit.tar.bz2", "-y"]).failed(10, "zip, tar or tar.gz");
+}
+
+#[test]
+fn gitlab_needs_no_scheme() {
+    let sandbox = with_git(&["pi"]);
+    let hub = sandbox.path("hub");
+    let rewrite = format!("[url \"file://{}/\"]\ninsteadOf = https://gitlab.com/\n", hub.display());
+    sandbox.write("home/.gitconfig", rewrite);
+    skill(&sandbox, "hub/acme/ai/web/skills/pdf");
+    Repository::new(sandbox.path("hub/acme/ai/web")).commit(&[]);
+    for (rest, name) in [("", "web"), ("@main", "web"), ("/-/tree/main/skills/pdf", "pdf")] {
+        let offers = sandbox.json(&["discover", &format!("gitlab.com/acme/ai/web{rest}")]);
+        assert_eq!(offers[0]["name"], name, "{rest}");
+    }
+}
+
+#[test]
+fn a_folder_of_an_archive_is_still_found_when_it_is_the_only_one() {
+    let sandbox = with_git(&["pi"]);
+    skill(&sandbox, "work/art");
+    skill(&sandbox, "work/pdf");
+    pack(&sandbox, "both.tgz", "work", &["art", "pdf"]);
+    sandbox.json(&["add", "../both.tgz/art", "-y"]);
+    sandbox.write("work/art/more.md", "Second.");
+    pack(&sandbox, "both.tgz", "work", &["art"]);
+    sandbox.json(&["update", "pi", "art"]);
+    assert!(sandbox.path("home/.pi/agent/skills/art/more.md").exists());
+}
