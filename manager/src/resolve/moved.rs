@@ -62,6 +62,8 @@ impl Resolver<'_> {
             is_named && is_same_kind(offer) && !is_fixture
         };
         let paths: BTreeSet<_> = offers.iter().filter(is_it).filter_map(Offer::path).collect();
+        let how = "if it was renamed, add it by the name that `amux discover` shows, and uninstall this one";
+        let error = error.reworded(|message| format!("{message}; {how}"));
         let [path] = Vec::from_iter(paths)[..] else { return Err(error) };
         if let Some(commit) = old.receipt().and_then(|receipt| receipt.commit.clone()) {
             // A namesake that was there already is another plugin.

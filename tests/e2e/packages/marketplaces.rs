@@ -219,3 +219,18 @@ fn a_folder_of_an_archive_is_still_found_when_it_is_the_only_one() {
     sandbox.json(&["update", "pi", "art"]);
     assert!(sandbox.path("home/.pi/agent/skills/art/more.md").exists());
 }
+
+#[test]
+fn an_update_of_a_renamed_skill_names_the_next_step() {
+    let sandbox = with_git(&["pi"]);
+    let repository = Repository::new(sandbox.path("hub/acme/kit.git"));
+    skill(&sandbox, "hub/acme/kit.git/skills/duo");
+    repository.commit(&[]);
+    sandbox.json(&["add", "acme/kit", "-p", "duo", "-y"]);
+    repository.git(&["rm", "-r", "skills/duo"]);
+    skill(&sandbox, "hub/acme/kit.git/skills/duet");
+    repository.commit(&[]);
+    let ran = sandbox.run(&["update", "pi", "--all"]);
+    let said = ran.stdout + &ran.stderr;
+    assert!(said.contains("has no folder 'skills/duo'; if it was renamed, add it"), "{said}");
+}
