@@ -144,7 +144,7 @@ fn a_skill_that_moves_in_its_repository_is_followed_and_a_move_sideways_asks() {
 fn agents_that_search_claude_codes_skills_are_said_to_find_its_copy() {
     let sandbox = with_agents(&["claude", "opencode"]);
     skill(&sandbox, "kit/skills/review");
-    for (agent, warning) in [("claude", "searched by opencode"), ("opencode", "its skills twice")] {
+    for (agent, warning) in [("claude", "searched by opencode"), ("opencode", "more than once")] {
         let said = sandbox.run(&["add", "../kit", "-t", agent, "-y"]).succeeded().stderr;
         assert!(said.contains(warning), "{said}");
     }

@@ -234,3 +234,23 @@ fn an_update_of_a_renamed_skill_names_the_next_step() {
     let said = ran.stdout + &ran.stderr;
     assert!(said.contains("has no folder 'skills/duo'; if it was renamed, add it"), "{said}");
 }
+
+#[test]
+fn every_agent_that_reads_a_linked_skills_folder_is_named() {
+    let sandbox = with_git(&["claude", "opencode", "pi"]);
+    let shared = sandbox.path("home/shared");
+    fs_err::create_dir_all(&shared).unwrap();
+    for agent in [".claude", ".config/opencode", ".pi/agent"] {
+        let settings = sandbox.path(&format!("home/{agent}"));
+        fs_err::create_dir_all(&settings).unwrap();
+        std::os::unix::fs::symlink(&shared, settings.join("skills")).unwrap();
+    }
+    skill(&sandbox, "kit/skills/review");
+    let add = |agent: &str| sandbox.run(&["add", "../kit", "-t", agent, "-y"]).succeeded().stderr;
+    let said = add("opencode");
+    assert!(said.contains("opencode's skills folder is also searched by claude, where"), "{said}");
+    let said = add("pi");
+    assert!(!said.contains("more than once"), "{said}");
+    let said = add("claude");
+    assert!(said.contains("claude will list its skills more than once"), "{said}");
+}

@@ -4,6 +4,7 @@ mod bundle;
 mod missed;
 mod naming;
 mod servers;
+mod shared;
 mod skills;
 pub(super) mod strays;
 mod unbundled;
@@ -83,7 +84,7 @@ impl Planner<'_> {
             .map_err(|error| staged.explain(error))?;
         draft.actions = Some(self.package_actions(&translation, support, draft.present.as_ref()));
         draft.warnings.extend(naming::doubled(target, &translation.name, scope, &whole, &all));
-        draft.warnings.extend(naming::read_twice(&translation, scope, &all));
+        draft.warnings.extend(shared::warnings(&translation, scope, &all));
         self.place_package(&translation, packaging.route(), staged, &mut draft)?;
         Ok(draft)
     }

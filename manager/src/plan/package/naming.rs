@@ -5,12 +5,11 @@ use std::path::Path;
 use amux_model::{Error, ErrorKind, Result, Scope, Source, Warning, WarningKind};
 use amux_package::{Package, portable_name};
 
-use super::Translation;
 use crate::files;
 use crate::plan::Planner;
 use crate::source::{Origin, Receipt};
 use crate::state::Places;
-use crate::target::{Installed, Kind, Packaging, Route, Target};
+use crate::target::{Installed, Kind, Packaging, Target};
 
 impl Planner<'_> {
     /// The name of `package` in the agent, and its earlier install among `all`.
@@ -122,36 +121,4 @@ pub(super) fn doubled(
             "{agent} may load both the user's {name} and this project's; disable one in it"
         ))
     })
-}
-
-/// A warning if an agent finds the package's skills in another agent's copy too. Claude Code's copy
-/// is among its skills, and some other agents search that folder.
-pub(super) fn read_twice(
-    Translation { target, name, package, places, .. }: &Translation,
-    scope: Scope,
-    all: &[Installed],
-) -> Option<Warning> {
-    package.skills.first()?;
-    let warning = if target.adapter.packaging(scope).route() == Some(Route::AmongSkills) {
-        let home = files::real_path(&places.home);
-        let searches_it = |other: &Target| {
-            let mut folders = other.facts.skills.all_folders();
-            other.facts.skills.is_nested
-                && folders.any(|(_, it)| home.starts_with(files::real_path(it)))
-        };
-        let readers = Target::detect(&target.host).into_iter().filter(searches_it);
-        let readers: Vec<_> = readers.map(|other| other.agent.as_str()).collect();
-        let readers = Some(readers.join(", ")).filter(|it| !it.is_empty())?;
-        format!(
-            "{}'s skills folder is also searched by {readers}, where these skills show twice if it is added there too",
-            target.agent
-        )
-    } else {
-        let folder = format!("{name}.plugin");
-        let skills = all.iter().filter(|it| matches!(it.kind, Kind::Skill));
-        let mut folders = skills.flat_map(|skill| skill.path().ancestors());
-        let copy = folders.find(|it| it.ends_with(&folder))?.display();
-        format!("{} will list its skills twice, since it also finds those in {copy}", target.agent)
-    };
-    Some(WarningKind::Shared.says(warning))
 }
