@@ -138,6 +138,8 @@ columns! {
     /// The sorted [`fingerprint`]s of all ids, names, aliases and products, and the row of each.
     fingerprints: u64,
     fingerprinted: u32,
+    /// Where each [bucket](bucket_of) starts among them, which spares a binary search.
+    buckets: u32,
     /// The rows by standing, and each row's place in that order.
     by_standing: u32,
     standing_rank: u32,
@@ -155,19 +157,19 @@ impl Columns {
     /// The rows that have the id or name with this fingerprint.
     pub fn rows_with(&self, fingerprint: u64) -> impl Iterator<Item = DocId> {
         let all = self.fingerprints.cells();
-        let is_before = |cell: &[u8; 8]| u64::read(*cell) < fingerprint;
-        // Hashes are spread evenly, so the place can be guessed, which touches fewer pages.
-        let guess = (((fingerprint >> 32) * all.len() as u64) >> 32) as usize;
-        let margin = 2 * all.len().isqrt();
-        let near = guess.saturating_sub(margin)..all.len().min(guess + margin);
-        let first = match all[near.clone()].partition_point(is_before) {
-            place if 0 < place && place < near.len() => near.start + place,
-            _ => all.partition_point(is_before),
-        };
+        let bucket = bucket_of(fingerprint, self.buckets.cells().len());
+        let start = self.buckets.at(bucket) as usize;
+        let first =
+            start + all[start..].iter().take_while(|it| u64::read(**it) < fingerprint).count();
         let rows = all[first..].iter().zip(&self.fingerprinted.cells()[first..]);
         rows.take_while(move |(cell, _)| u64::read(**cell) == fingerprint)
             .map(|(_, row)| u32::read(*row))
     }
+}
+
+/// Fingerprints are spread evenly, so each of a number of equal ranges holds only a few.
+pub(crate) fn bucket_of(fingerprint: u64, buckets: usize) -> u32 {
+    (((fingerprint >> 32) * buckets as u64) >> 32) as u32
 }
 
 /// Loads `parts` of the index into the processor's cache. Rows that lie far apart are slow to read one

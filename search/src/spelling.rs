@@ -24,10 +24,10 @@ impl Index {
         self.spellings.get(word).unwrap_or(0)
     }
 
-    /// The commonest words that start with `start`.
-    pub(crate) fn completions(&self, start: &str) -> Vec<String> {
+    /// The commonest words that go on from `start` for at most `room` more characters.
+    pub(crate) fn completions(&self, start: &str, room: usize) -> Vec<String> {
         let mut best = Commonest::but(start);
-        self.spellings.continuing(start, usize::MAX, usize::MAX, |word, n| best.offer(word, n));
+        self.spellings.continuing(start, room, usize::MAX, |word, n| best.offer(word, n));
         best.words()
     }
 

@@ -143,10 +143,10 @@ impl Builder {
         self.sort_keys.fill(&mut columns);
         self.standings.fill(&mut columns);
         let crashed = |_| unwritten("its writer crashed");
-        let NewColumns { spellings, names, named, fingerprints, fingerprinted, .. } =
+        let NewColumns { spellings, names, named, fingerprints, fingerprinted, buckets, .. } =
             lexicons.join().map_err(crashed)??;
         let columns =
-            NewColumns { fingerprints, fingerprinted, spellings, names, named, ..columns };
+            NewColumns { fingerprints, fingerprinted, buckets, spellings, names, named, ..columns };
         stored.join().map_err(crashed)?.map_err(unwritten)?;
         self.writer.join().map_err(crashed)?.map_err(unwritten)?;
 

@@ -9,12 +9,14 @@ use tantivy::DocId;
 use super::orders::head;
 use super::{place, unwritten};
 use crate::analysis;
-use crate::columns::{NewColumns, Subject, fingerprint};
+use crate::columns::{NewColumns, Subject, bucket_of, fingerprint};
 use crate::lexicon::Lexicon;
 
 /// A description names its own products first, and those that it only works with later.
 const MAX_MENTIONS: usize = 4;
 const MENTIONS_WITHIN_BYTES: usize = 160;
+
+const FINGERPRINTS_A_BUCKET: usize = 8;
 
 #[derive(Default)]
 pub(super) struct Names {
@@ -76,6 +78,12 @@ impl Names {
         self.fingerprints.sort_unstable();
         self.fingerprints.dedup();
         (columns.fingerprints, columns.fingerprinted) = self.fingerprints.into_iter().unzip();
+        let (all, mut start) = (&columns.fingerprints, 0);
+        let buckets = all.len() / FINGERPRINTS_A_BUCKET + 1;
+        columns.buckets.extend((0..place(buckets)).map(|bucket| {
+            start += all[start..].iter().take_while(|it| bucket_of(**it, buckets) < bucket).count();
+            place(start)
+        }));
 
         let key = |at: &Range<usize>| &self.text[at.clone()];
         self.keys.retain(|(_, at, _)| !at.is_empty());

@@ -28,6 +28,8 @@ const MAX_CORRECTED: usize = 8;
 /// The shortest start of a word that is completed while it is typed, and when it is finished.
 const COMPLETE_FROM: usize = 2;
 const RELATIVES_FROM: usize = 4;
+/// A word that goes on from a common one for more letters than this is seldom about the same thing.
+const RELATIVES_LONGER_BY: usize = 4;
 /// A word is taken for a slip if another reading of it is this many times commoner.
 const FAR_COMMONER: u64 = 20;
 
@@ -103,7 +105,10 @@ impl Plan {
             self.understood = understood / (understood + missed);
         }
         let in_order: Vec<_> = in_order.iter().map(|it| (pairs::hash(it), in_pair[it])).collect();
-        self.pairs = Pairs::of(&in_order);
+        // A name that is typed as one word has found its rows, and more reading only slows it.
+        if self.exact.is_empty() || text.trim().contains(char::is_whitespace) {
+            self.pairs = Pairs::of(&in_order);
+        }
         for (term, reading) in &reader.readings {
             self.add_reading(index, term, reading)?;
         }
@@ -196,9 +201,10 @@ impl Reader<'_> {
         }
         let is_being_typed = self.is_short && word.is_last && is_unknown;
         if is_being_typed && length >= COMPLETE_FROM {
-            self.add_all(&index.completions(text), weight * CORRECTION, 0, bit);
+            self.add_all(&index.completions(text, usize::MAX), weight * CORRECTION, 0, bit);
         } else if length >= RELATIVES_FROM {
-            self.add_all(&index.completions(text), weight * RELATIVE, holders, 0);
+            let room = if is_rare { usize::MAX } else { RELATIVES_LONGER_BY };
+            self.add_all(&index.completions(text, room), weight * RELATIVE, holders, 0);
         }
         let typo_from = if self.is_short { TYPO_FROM } else { TYPO_IN_DESCRIPTION_FROM };
         if is_rare && length >= typo_from && self.corrections_left > 0 {
