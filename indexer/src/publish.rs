@@ -1,7 +1,7 @@
 //! Makes the index match the stores. A new one is built beside the old and swapped in.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::io::{self, Read};
+use std::io::{self, BufRead, BufReader};
 use std::path::Path;
 
 use amux_config::Settings;
@@ -13,7 +13,6 @@ use crate::manifest::{BuiltIndex, Feed, Manifest};
 use crate::records::Records;
 use crate::starter::is_starter;
 use crate::store::FORMAT;
-use crate::whole_file::sha256;
 
 const BUILD_PREFIX: &str = "build-";
 const KEEP_DROPPED_FOR: SignedDuration = SignedDuration::from_hours(31 * 24);
@@ -105,13 +104,18 @@ fn share(index: &Path) -> io::Result<()> {
         .try_for_each(|it| fs_err::set_permissions(index.join(it), as_any_new_file.clone()))
 }
 
+/// It only has to notice damage, and a CRC is several times as fast as a cryptographic hash.
 fn checksum(index: &Path) -> io::Result<String> {
-    let mut content: Box<dyn Read> = Box::new(io::empty());
+    let mut crc = crc32fast::Hasher::new();
     // Hidden files are a file manager's, or hold nothing that a search reads.
     for name in names_in(index).filter(|name| !name.starts_with('.')).collect::<BTreeSet<_>>() {
-        content = Box::new(content.chain(fs_err::File::open(index.join(name))?));
+        let mut file = BufReader::with_capacity(64 << 10, fs_err::File::open(index.join(name))?);
+        while !file.fill_buf()?.is_empty() {
+            crc.update(file.buffer());
+            file.consume(file.buffer().len());
+        }
     }
-    sha256(content)
+    Ok(format!("{:08x}", crc.finalize()))
 }
 
 /// What cannot be removed now, such as an open index on Windows, goes next time.

@@ -120,11 +120,16 @@ fn read_lines(text: &mut impl BufRead, take: Give<Parsed>) -> Result<()> {
         }
         blank_lines = 0;
         ValueCount::check(&line).map_err(corrupt)?;
-        match serde_json::from_slice(&line) {
+        // Checking a line's UTF-8 at once is faster than checking each of its strings.
+        let (text, row) = match str::from_utf8(&line) {
+            Ok(text) => (text.into(), serde_json::from_str(text)),
+            Err(_) => (String::from_utf8_lossy(&line), serde_json::from_slice(&line)),
+        };
+        match row {
             Err(error) if !error.is_data() && !line.ends_with(b"\n") => {
                 return Err(corrupt("its last line is not whole"));
             }
-            row => take(Parsed::new(&String::from_utf8_lossy(&line), row), size)?,
+            row => take(Parsed::new(&text, row), size)?,
         }
     }
 }

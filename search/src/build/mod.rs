@@ -147,12 +147,12 @@ impl Builder {
             lexicons.join().map_err(crashed)??;
         let columns =
             NewColumns { fingerprints, fingerprinted, buckets, spellings, names, named, ..columns };
-        stored.join().map_err(crashed)?.map_err(unwritten)?;
-        self.writer.join().map_err(crashed)?.map_err(unwritten)?;
-
         let mut file = directory.open_write(Path::new(COLUMNS_FILE)).map_err(unwritten)?;
         manifest.column_sizes = columns.write(&mut file).map_err(unwritten)?;
         file.terminate().map_err(unwritten)?;
+        stored.join().map_err(crashed)?.map_err(unwritten)?;
+        self.writer.join().map_err(crashed)?.map_err(unwritten)?;
+
         let manifest = serde_json::to_vec(&manifest).map_err(unwritten)?;
         directory.atomic_write(Path::new(MANIFEST_FILE), &manifest).map_err(unwritten)?;
         directory.sync_directory().map_err(unwritten)?;
