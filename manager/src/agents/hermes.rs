@@ -95,6 +95,7 @@ impl Adapter for Hermes {
         Facts {
             required_subcommand: None,
             skills: Skills {
+                needs_names: false,
                 folders: vec![(User, root.join("skills"))],
                 external: config.skills.external_dirs.folders(host, &root),
                 is_nested: true,

@@ -70,7 +70,10 @@ impl Adapter for OpenCode {
         let remote = json!({"type": "remote"});
         Facts {
             required_subcommand: None,
-            skills: Skills::nested(skills.chain(host.in_repository(&project_skills)).collect()),
+            skills: Skills {
+                needs_names: true,
+                ..Skills::nested(skills.chain(host.in_repository(&project_skills)).collect())
+            },
             servers: configs.map(|(scope, file)| ServerTable::new(scope, file, &["mcp"])).collect(),
             dialect: Dialect {
                 stdio: json!({"type": "local"}),

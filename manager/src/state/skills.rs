@@ -44,6 +44,9 @@ pub(crate) fn skills(target: &Target) -> Result<Vec<Installed>> {
 fn collect(target: &Target, folder: &Path, scope: Scope, depth: usize, found: &mut Vec<Installed>) {
     for child in files::children(folder) {
         match SkillFile::find(&child) {
+            // One in the agent's own folder is still listed, so that it can be removed.
+            Some(file)
+                if target.facts.skills.needs_names && depth < MAX_NESTING && !has_name(&file) => {}
             Some(file) => found.push(skill(target, &child, &file, scope)),
             None if depth > 0 && !child.ends_with("node_modules") => {
                 collect(target, &child, scope, depth - 1, found);
@@ -51,6 +54,10 @@ fn collect(target: &Target, folder: &Path, scope: Scope, depth: usize, found: &m
             None => {}
         }
     }
+}
+
+fn has_name(file: &Path) -> bool {
+    SkillFile::read(file).is_ok_and(|skill| skill.name.is_some())
 }
 
 /// The skill at `path`, which is its folder or its only file.

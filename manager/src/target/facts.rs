@@ -47,6 +47,8 @@ pub(crate) struct Skills {
     pub external: Vec<PathBuf>,
     /// Whether it also finds skills in folders of folders.
     pub is_nested: bool,
+    /// Whether it passes over a skill that declares no name.
+    pub needs_names: bool,
     /// A folder in which each file is a skill by itself.
     pub single_files: Option<PathBuf>,
     /// Corrects the skills that were found, by what only this agent knows.
@@ -126,7 +128,14 @@ pub(crate) struct ProjectDefault {
 impl Skills {
     /// Skills that are folders right inside `folders`, and nowhere else.
     pub(crate) fn flat(folders: Vec<(Scope, PathBuf)>) -> Self {
-        Self { folders, external: Vec::new(), is_nested: false, single_files: None, refine: None }
+        Self {
+            folders,
+            external: Vec::new(),
+            is_nested: false,
+            needs_names: false,
+            single_files: None,
+            refine: None,
+        }
     }
 
     /// Like [`Self::flat`], for an agent that also looks in folders of folders.

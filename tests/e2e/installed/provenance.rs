@@ -123,7 +123,7 @@ fn a_token_in_a_downloads_address_stays_out_of_the_project() {
 
 #[test]
 fn a_part_of_a_package_is_the_users_to_remove_and_no_other_agents() {
-    let sandbox = with_agents(&["claude", "opencode", "pi"]);
+    let sandbox = with_agents(&["claude", "pi"]);
     let publish = |version| {
         sandbox.write(
             "kit/.claude-plugin/plugin.json",
@@ -134,6 +134,8 @@ fn a_part_of_a_package_is_the_users_to_remove_and_no_other_agents() {
     skill(&sandbox, "kit/skills/review", "1.0.0");
     sandbox.write("kit/.mcp.json", r#"{"probe": {"command": "probe"}}"#);
     sandbox.json(&["add", "../kit", "-t", "claude,pi", "-y"]);
+    // Installed only now, it finds the skills of Claude Code's copy.
+    super::program(&sandbox, "opencode", "exit 1");
     sandbox.run(&["uninstall", "opencode", "review", "-y"]).failed(10, "review is part of");
 
     sandbox.write("home/.pi/agent/mcp.json", "{}");

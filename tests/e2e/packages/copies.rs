@@ -141,16 +141,31 @@ fn a_skill_that_moves_in_its_repository_is_followed_and_a_move_sideways_asks() {
 }
 
 #[test]
-fn agents_that_search_claude_codes_skills_are_said_to_find_its_copy() {
+fn opencode_does_not_find_the_skills_of_claude_codes_copy() {
     let sandbox = with_agents(&["claude", "opencode"]);
     skill(&sandbox, "kit/skills/review");
-    for (agent, warning) in [("claude", "searched by opencode"), ("opencode", "more than once")] {
-        let said = sandbox.run(&["add", "../kit", "-t", agent, "-y"]).succeeded().stderr;
-        assert!(said.contains(warning), "{said}");
-    }
+    let said = sandbox.run(&["add", "../kit", "-y"]).succeeded().stderr;
+    assert!(!said.contains("warning"), "{said}");
+    assert_eq!(sandbox.ids(&["list", "opencode"]), ["kit"]);
+    let copy = sandbox.path("home/.claude/skills/kit.plugin/skills/review/SKILL.md");
+    assert_eq!(fs_err::read_to_string(copy).unwrap(), "---\ndescription: Does.\n---\n");
+    assert_ne!(sandbox.json(&["list", "claude"])[0]["modified"], true);
+}
+
+#[test]
+fn a_copy_that_is_older_than_opencode_is_said_to_show_there() {
+    let sandbox = with_agents(&["claude"]);
+    skill(&sandbox, "kit/skills/review");
+    sandbox.json(&["add", "../kit", "-y"]);
+    crate::shell::script(&sandbox, "bin/opencode", "exit 1");
+    let said = sandbox.run(&["add", "../kit", "-t", "opencode", "-y"]).succeeded().stderr;
+    assert!(said.contains("more than once"), "{said}");
     let mut list = sandbox.command(&["list", "opencode", "--json"]);
     let listed = Ran::of(list.env("OPENCODE_DISABLE_CLAUDE_CODE_SKILLS", "1")).succeeded().json();
     assert_eq!(listed.as_array().unwrap().len(), 1);
+
+    sandbox.json(&["add", "../kit", "-t", "claude", "-y"]);
+    assert_eq!(sandbox.ids(&["list", "opencode"]), ["kit"]);
 }
 
 #[test]

@@ -78,6 +78,7 @@ impl Planner<'_> {
         }
         draft.warnings.extend(strays::remove(&translation.package)?);
         super::placeholders::expand_in_package(&translation.package, &translation.places)?;
+        shared::hide_skills(&translation, scope)?;
         let reads_own_manifest = support.is_some_and(|it| it.manifest_in(&whole).is_some());
         translation
             .describe(&whole, reads_own_manifest, &mut draft)

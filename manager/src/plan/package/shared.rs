@@ -1,17 +1,51 @@
-//! Warns where agents read one another's skills folders, and so list a package's skills again.
+//! Deals with agents that read one another's skills folders, and so find a package's skills again.
 //!
 //! Claude Code's copy is in its skills folder, where agents that search subfolders find it. An
 //! unbundled package has links there, which every reader of the folder finds.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
-use amux_model::{Scope, Warning, WarningKind};
+use amux_model::{Result, Scope, Warning, WarningKind};
+use amux_package::{MAX_SKILL_BYTES, SkillFile, read_text};
+use regex::Regex;
 
 use super::Translation;
-use crate::files::real_path;
+use crate::files::{self, real_path};
 use crate::source::Receipt;
 use crate::target::{Installed, Kind, Packaging, Route, Target};
+
+static NAME_LINE: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"(?m)^name:.*\n").expect("it is valid"));
+
+/// Hides the skills of a copy among the agent's skills from the other agents that need names.
+///
+/// The copy's own agent calls a skill after its folder, so the name can go where it says the same.
+pub(super) fn hide_skills(translation: &Translation, scope: Scope) -> Result<()> {
+    if !readers(translation, scope).iter().any(|it| is_hidden_from(it, translation.target, scope)) {
+        return Ok(());
+    }
+    for skill in &translation.package.skills {
+        let folder = translation.package.root.join(&skill.path);
+        let Some(file) = SkillFile::find(&folder) else { continue };
+        let text = read_text(&file, MAX_SKILL_BYTES)?;
+        let (old, unnamed) = (SkillFile::parse(&text), NAME_LINE.replace(&text, ""));
+        let new = SkillFile::parse(&unnamed);
+        let is_only_change = new.name.is_none() && new.fields.len() + 1 == old.fields.len();
+        if is_only_change && old.name == Some(files::name_of(&folder)) {
+            // The file may be read-only.
+            files::clear(&file)?;
+            fs_err::write(file, &*unnamed)?;
+        }
+    }
+    Ok(())
+}
+
+fn is_hidden_from(reader: &Target, owner: &Target, scope: Scope) -> bool {
+    reader.facts.skills.needs_names
+        && owner.adapter.packaging(scope).route() == Some(Route::AmongSkills)
+}
 
 /// The warnings for `translation`, whose agent has `all` so far.
 pub(super) fn warnings(translation: &Translation, scope: Scope, all: &[Installed]) -> Vec<Warning> {
@@ -22,11 +56,12 @@ pub(super) fn warnings(translation: &Translation, scope: Scope, all: &[Installed
     warnings.into_iter().flatten().map(|it| WarningKind::Shared.says(it)).collect()
 }
 
-/// Names the other agents that will find the skills of this install.
-fn other_readers(Translation { target, places, .. }: &Translation, scope: Scope) -> Option<String> {
+/// The other agents that search the place of this install's skills.
+fn readers(Translation { target, places, .. }: &Translation, scope: Scope) -> Vec<Target> {
     let links = link_folder(target, scope);
     let is_among_skills = target.adapter.packaging(scope).route() == Some(Route::AmongSkills);
-    let place = links.clone().or_else(|| is_among_skills.then(|| real_path(&places.home)))?;
+    let place = links.clone().or_else(|| is_among_skills.then(|| real_path(&places.home)));
+    let Some(place) = place else { return Vec::new() };
     let finds_them = |other: &Target| {
         let skills = &other.facts.skills;
         let reaches =
@@ -37,7 +72,13 @@ fn other_readers(Translation { target, places, .. }: &Translation, scope: Scope)
             && !shares_links
             && skills.all_folders().any(|(_, folder)| reaches(real_path(folder)))
     };
-    let readers = Target::detect(&target.host).into_iter().filter(finds_them);
+    Target::detect(&target.host).into_iter().filter(finds_them).collect()
+}
+
+/// Names the other agents that will list the skills of this install.
+fn other_readers(translation: &Translation, scope: Scope) -> Option<String> {
+    let (target, readers) = (translation.target, readers(translation, scope));
+    let readers = readers.iter().filter(|reader| !is_hidden_from(reader, target, scope));
     let readers: Vec<_> = readers.map(|other| other.agent.as_str()).collect();
     (!readers.is_empty()).then(|| {
         format!(
