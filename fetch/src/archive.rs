@@ -23,6 +23,12 @@ const GZIP: &[u8] = b"\x1f\x8b";
 /// What a desktop adds to the folders that it shows or compresses.
 const LITTER: [&str; 4] = ["__MACOSX", ".DS_Store", "Thumbs.db", "desktop.ini"];
 
+/// The ending by which `name` is an archive's, in lower case.
+pub fn ending_of(name: &str) -> Option<&'static str> {
+    let name = name.to_ascii_lowercase();
+    [".zip", ".tgz", ".tar.gz", ".tar", ".skill", ".vsix"].into_iter().find(|it| name.ends_with(it))
+}
+
 /// Whether `bytes` begin like a zip, a tar or a gzip file.
 pub fn is_archive(bytes: &[u8]) -> bool {
     bytes.starts_with(ZIP) || bytes.starts_with(GZIP) || is_tar(bytes)

@@ -4,6 +4,7 @@ use amux_model::{GitSource, Result};
 use percent_encoding::percent_decode_str;
 
 use super::{Git, is_hash};
+use crate::archive::ending_of;
 
 const GITHUB: &str = "github.com";
 const GITHUB_RAW: &str = "raw.githubusercontent.com";
@@ -93,14 +94,9 @@ fn shown(kind: &str, rest: &[&str]) -> Option<(String, String)> {
         ("releases", ["latest"] | ["permalink", ..]) => whole(String::new()),
         ("releases", ["tag", tag @ ..] | tag) | ("tags", tag) => whole(tag.join("/")),
         // An npm tarball has `/-/` in its address too, and GitHub keeps attachments beside repositories.
-        _ if is_archive(kind) || rest.last().is_some_and(|last| is_archive(last)) => None,
+        _ if [&kind].into_iter().chain(rest.last()).any(|name| ending_of(name).is_some()) => None,
         _ => whole(String::new()),
     }
-}
-
-fn is_archive(name: &str) -> bool {
-    let name = name.to_ascii_lowercase();
-    [".zip", ".tgz", ".tar.gz", ".tar", ".skill", ".vsix"].iter().any(|end| name.ends_with(end))
 }
 
 /// The folder that a file in `folder` stands for. A manifest's is the one above its own.

@@ -3,7 +3,7 @@
 use std::fmt::{self, Debug, Display};
 use std::path::{Path, PathBuf};
 
-use amux_fetch::git;
+use amux_fetch::{archive, git};
 use amux_model::secret::{MASK, looks_secret, redact_address};
 use amux_model::{
     ClawhubItem, Error, ErrorKind, Format, GitSource, MarketplaceEntry, RepoUrl, Result, Source,
@@ -15,9 +15,6 @@ use url::Url;
 use super::servers;
 use crate::host::Host;
 
-/// Endings of the files that can be installed.
-pub(super) const FILE_ENDINGS: &[&str] =
-    &[".md", ".zip", ".tgz", ".tar.gz", ".tar", ".skill", ".vsix"];
 /// Comes between an archive's address and a folder in it, as in a git address.
 pub(super) const IN_DOWNLOAD: &str = "#:";
 
@@ -353,5 +350,10 @@ fn is_repository(url: &Url, path: &Path) -> bool {
 }
 
 fn names_file(path: &str) -> bool {
-    FILE_ENDINGS.iter().any(|ending| path.to_ascii_lowercase().ends_with(ending))
+    file_ending(path).is_some()
+}
+
+/// The ending by which `name` is a file that can be installed.
+pub(super) fn file_ending(name: &str) -> Option<&'static str> {
+    archive::ending_of(name).or(name.to_ascii_lowercase().strip_suffix(".md").map(|_| ".md"))
 }

@@ -9,7 +9,7 @@ use amux_package::copy_tracked;
 use tempfile::TempDir;
 use walkdir::WalkDir;
 
-use super::origin::FILE_ENDINGS;
+use super::origin::file_ending;
 use crate::files;
 
 /// How the file begins that git keeps in the place of one in LFS.
@@ -139,8 +139,7 @@ impl Staged {
         let plain = files::without_download_number(path);
         let mut names = plain.rsplit(['/', '\\']);
         let name = names.find(|name| !name.eq_ignore_ascii_case("SKILL.md")).unwrap_or_default();
-        let ending = FILE_ENDINGS.iter().find(|end| name.to_ascii_lowercase().ends_with(**end));
-        let name = &name[..name.len() - ending.map_or(0, |end| end.len())];
+        let name = &name[..name.len() - file_ending(name).map_or(0, str::len)];
         let mut staged = Self::named(name)?;
         if archive::is_archive(bytes) {
             let unpacked = staged.temporary.path().join(UNPACKED);
