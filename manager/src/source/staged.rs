@@ -80,8 +80,9 @@ impl Staged {
     pub(crate) fn of_commit(folder: &Path, root: &Path, commit: String) -> Result<Self> {
         let mut staged = Self { commit: Some(commit), ..Self::named(&files::name_of(folder))? };
         staged.fill(folder, root, None)?;
-        let skills =
-            files::contents(&staged.folder).into_iter().filter(|it| it.ends_with("SKILL.md"));
+        let skills = files::contents(&staged.folder)
+            .into_iter()
+            .filter(|it| files::name_of(it).eq_ignore_ascii_case("SKILL.md"));
         let skills = skills
             .filter_map(|file| Some(files::real_path(&folder.join(file)).parent()?.to_owned()));
         let root = files::real_path(root);

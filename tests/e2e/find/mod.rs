@@ -212,3 +212,14 @@ fn a_skill_is_found_by_the_repository_that_only_its_source_names() {
         "source": {"type": "git", "url": url, "path": "skills/browser"}})]);
     assert!(sandbox.run(&["search", "midscene-skills"]).succeeded().stdout.contains("browser"));
 }
+
+#[test]
+fn the_starters_awesome_copilot_rows_name_the_branch_that_has_their_content() {
+    let rows = include_str!("../../../indexer/src/starter.jsonl").lines();
+    let rows = rows.map(|row| serde_json::from_str::<serde_json::Value>(row).unwrap());
+    let theirs: Vec<_> = rows.filter(|row| row["registry"] == "awesome-copilot").collect();
+    assert!(!theirs.is_empty());
+    for row in theirs {
+        assert_eq!(row["source"]["branch"], "marketplace", "{row}");
+    }
+}

@@ -28,6 +28,9 @@ fn a_link_to_a_blocked_skill_is_blocked() {
     let repository = Repository::new(sandbox.path("shop"));
     skill(&sandbox, "shop/skills/bad");
     skill(&sandbox, "shop/kit/skills/good");
+    fs_err::create_dir_all(sandbox.path("shop/lower/skills/other")).unwrap();
+    symlink("../../../skills/bad/SKILL.md", sandbox.path("shop/lower/skills/other/skill.md"))
+        .unwrap();
     symlink("bad", sandbox.path("shop/skills/alias")).unwrap();
     symlink("../../skills/bad", sandbox.path("shop/kit/skills/other")).unwrap();
     repository.commit(&[]);
@@ -39,7 +42,7 @@ fn a_link_to_a_blocked_skill_is_blocked() {
     sandbox.write("ours.jsonl", row.to_string());
     sandbox.configure("[registries.ours]\nkind = 'catalog'\nurl = 'ours.jsonl'");
     sandbox.run(&["refresh"]).succeeded();
-    for folder in ["skills/alias", "kit"] {
+    for folder in ["skills/alias", "kit", "lower"] {
         let source = format!("{}#:{folder}", repository.url());
         sandbox.run(&["install", "pi", &source, "-y"]).failed(10, "steals keys");
     }
