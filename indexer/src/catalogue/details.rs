@@ -204,7 +204,9 @@ impl Catalogue {
         let store = self.snapshot(registry).ok()??;
         let is_published = self.manifest.feed(registry)?.digest == store.meta.digest;
         store.get(registry, &found.listing.plugin_id).ok()??;
-        Some(store.meta.file.clone().filter(|_| is_published && found.feed == registry)?.validators)
+        let file = store.meta.file.clone().filter(|_| is_published && found.feed == registry)?;
+        // A date counts whole seconds, so it would hide a withdrawal made in the same second.
+        Some(Validators { last_modified: None, ..file.validators })
     }
 
     /// Asks every registry whose ids have this form at once, and takes the first in precedence.
