@@ -29,9 +29,9 @@ debian() {
   command -v "$1" >/dev/null || { apt-get update -qq && apt-get install -y -qq "$2"; }
 }
 
-use_node() {
-  once node from_conda nodejs=24.16
-  export PATH=$AMUX_TOOLS/node/bin:$PATH
+need_node() {
+  node -e 'process.exit(Number(parseInt(process.versions.node) < 26))' ||
+    { echo "This step needs Node.js 26 or later." >&2 && exit 1; }
 }
 
 loopback_only() {

@@ -2,8 +2,8 @@
 # Sourced by the steps that test the server from outside: builds amux, and installs Node's tools.
 source "$(dirname "${BASH_SOURCE[0]}")/../../.ci/tools.sh"
 
-use_node
-once web from_npm @biomejs/biome@2.6.12 @modelcontextprotocol/client@2.6.0 @types/node@24.19.3 \
+need_node
+once web from_npm @biomejs/biome@2.6.13 @modelcontextprotocol/client@2.6.0 @types/node@26.6.13 \
   playwright-core@1.66.1 typescript@7.1.2
 ln -sfn "$AMUX_TOOLS/web/node_modules" tests/service/node_modules
 export PATH=$AMUX_TOOLS/web/node_modules/.bin:$PATH
