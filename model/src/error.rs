@@ -59,6 +59,8 @@ pub enum ErrorKind {
     Blocked,
     /// The id could mean several things.
     Ambiguous,
+    /// The agent cannot take such a plugin, or cannot do that with it.
+    Unsupported,
     /// Something else has that name, or the files changed after the plan was made.
     Conflict,
     /// The user has not agreed to the change.

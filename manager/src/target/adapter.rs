@@ -5,7 +5,7 @@
 
 use std::path::{Path, PathBuf};
 
-use amux_model::{Error, Format, GitSource, Result, Scope};
+use amux_model::{Error, ErrorKind, Format, GitSource, Result, Scope};
 use async_trait::async_trait;
 
 use super::{Executable, Facts, Installed, Packaging, Step, Target};
@@ -139,5 +139,6 @@ impl Native {
             Self::Id { .. } => "an id",
         };
         Error::plugin(format!("{} cannot install {what} by itself", target.agent))
+            .with_kind(ErrorKind::Unsupported)
     }
 }

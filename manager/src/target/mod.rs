@@ -14,7 +14,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use amux_fetch::process::Output;
-use amux_model::{Agent, Error, Format, Result, Scope};
+use amux_model::{Agent, Error, ErrorKind, Format, Result, Scope};
 use nodejs_semver::{Range, Version};
 
 pub(crate) use self::adapter::{Adapter, Disabled, InstallParams, Manifest, Native};
@@ -114,6 +114,7 @@ impl Target {
             self.agent,
             formats.join(", ")
         ))
+        .with_kind(ErrorKind::Unsupported)
     }
 
     /// Whether it has anything for one project alone.
@@ -125,6 +126,7 @@ impl Target {
     pub(crate) fn no_project_scope(&self, format: Format) -> Error {
         let agent = self.agent;
         Error::plugin(format!("{agent} has no project scope for {format}; leave out `--project`"))
+            .with_kind(ErrorKind::Unsupported)
     }
 
     /// The folder that the agent's own skills of `scope` go to.

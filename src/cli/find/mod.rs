@@ -2,6 +2,7 @@
 
 mod browse;
 mod cards;
+mod details;
 mod info;
 mod listings;
 mod search;

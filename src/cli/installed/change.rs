@@ -41,13 +41,14 @@ impl Flags {
     }
 
     /// Makes the installs or uninstalls once the user has agreed. `subject` is what they are of.
+    /// A change that `is_alone` is reported as an object, and its failure is the command's.
     pub async fn carry_out(
         &self,
         subject: &str,
         changes: Vec<Change>,
+        is_alone: bool,
         json: bool,
     ) -> Result<ExitCode> {
-        let is_alone = changes.len() == 1;
         let mut failure = None;
         let mut fail = |agent: Agent, error: &Error| {
             failure.get_or_insert(super::failure_of(agent, error.clone()));

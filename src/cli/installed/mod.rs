@@ -4,9 +4,11 @@ pub(super) mod change;
 mod install;
 mod list;
 mod outdated;
+mod server_flags;
 mod targets;
 mod uninstall;
 mod update;
+pub(super) mod whom;
 
 use std::process::ExitCode;
 
@@ -73,18 +75,6 @@ impl Which {
         let format = self.format.as_deref().map(str::parse::<Format>).transpose()?;
         Ok(amux::Selector { scope, format })
     }
-}
-
-/// The agents in `claude,codex`, each once.
-fn agents(names: &str) -> Result<Vec<Agent>> {
-    let mut agents = Vec::new();
-    for name in names.split(',') {
-        let agent = name.parse()?;
-        if !agents.contains(&agent) {
-            agents.push(agent);
-        }
-    }
-    Ok(agents)
 }
 
 /// Asks the named agent, or else all that are here at the same time. Among several, one that

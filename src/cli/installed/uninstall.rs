@@ -5,16 +5,16 @@ use std::process::ExitCode;
 use amux::Amux;
 use amux_model::Result;
 
+use super::Which;
 use super::change::Flags;
-use super::{Which, agents};
+use super::whom::Whom;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The agent, or several with commas between
-    #[arg(value_name = "AGENT[,AGENT...]")]
-    agents: String,
-    /// The id that `list` shows, or the one that it was installed by
-    id: String,
+    /// The agents (`claude,codex` or `all`; by default yours that have it), and the id that `list`
+    /// shows or that it was installed by
+    #[arg(value_name = "[AGENTS] ID", required = true, num_args = 1..=2)]
+    words: Vec<String>,
     #[command(flatten)]
     which: Which,
     /// Also delete the data that the plugin has saved
@@ -26,9 +26,9 @@ pub struct Args {
 
 impl Args {
     pub async fn run(self, amux: &Amux, json: bool) -> Result<ExitCode> {
-        let (agents, selector) = (agents(&self.agents)?, self.which.selector()?);
+        let ((whom, id), selector) = (Whom::with_id(amux, &self.words)?, self.which.selector()?);
         let user = self.flags.user();
-        let changes = amux.job(&user).uninstall(&agents, &self.id, selector, self.purge).await?;
-        self.flags.carry_out(&self.id, changes, json).await
+        let changes = amux.job(&user).uninstall(&whom.agents, id, selector, self.purge).await?;
+        self.flags.carry_out(id, whom.having(id, changes)?, whom.is_one(), json).await
     }
 }

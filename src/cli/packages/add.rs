@@ -52,7 +52,8 @@ impl Args {
             pass_over_incapable(&mut changes)?;
         }
         let subject = output::joined(chosen.iter().map(|offer| &offer.name));
-        self.flags.carry_out(&subject, changes, context.json).await
+        let is_alone = changes.len() == 1;
+        self.flags.carry_out(&subject, changes, is_alone, context.json).await
     }
 
     fn choose<'a>(&self, offers: &'a Offers) -> Result<Vec<&'a Offer>> {

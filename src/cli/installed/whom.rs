@@ -1,0 +1,133 @@
+//! Which agents a command is for: those that were named, or else whichever it applies to.
+
+use amux::{Amux, Change};
+use amux_model::{Agent, Error, ErrorCode, ErrorKind, Result, WarningKind, plain_line};
+
+use super::NO_AGENT;
+use crate::cli::output::{self, joined};
+
+const ALL: &str = "all";
+
+/// The agents of a command.
+pub struct Whom {
+    pub agents: Vec<Agent>,
+    /// Whether the user named each. Then one that the command does not apply to is a failure.
+    pub is_named: bool,
+}
+
+impl Whom {
+    /// The agents in `claude,codex`. `all` is those on this machine, and no word is the user's.
+    pub fn parse(amux: &Amux, names: Option<&str>) -> Result<Self> {
+        let mut agents = match names {
+            Some(names) if !is_all(names) => return Self::named(names.split(',')),
+            _ => amux.host().agents(),
+        };
+        if names.is_none() {
+            let users = amux.agents();
+            agents.retain(|agent| users.contains(agent));
+        }
+        if agents.is_empty() {
+            return Err(Error::new(ErrorCode::AgentNotInstalled, NO_AGENT));
+        }
+        Ok(Self { agents, is_named: false })
+    }
+
+    fn named<'a>(names: impl Iterator<Item = &'a str>) -> Result<Self> {
+        let mut agents = Vec::new();
+        for name in names {
+            let agent = name.parse()?;
+            if !agents.contains(&agent) {
+                agents.push(agent);
+            }
+        }
+        Ok(Self { agents, is_named: true })
+    }
+
+    /// Reads the words `[AGENTS] ID`, of which clap has made sure that there are one or two.
+    pub fn with_id<'a>(amux: &Amux, words: &'a [String]) -> Result<(Self, &'a str)> {
+        match words {
+            [agents, id] => Ok((Self::parse(amux, Some(agents))?, id)),
+            [agents, ..] if are_agents(agents) => Err(Error::validation(format!(
+                "Name the plugin after `{agents}`. For one that is called so, put `all` first"
+            ))),
+            _ => Ok((Self::parse(amux, None)?, words.first().map_or("", String::as_str))),
+        }
+    }
+
+    /// Whether it is one agent by name, whose report is an object and not an array.
+    pub fn is_one(&self) -> bool {
+        self.is_named && self.agents.len() == 1
+    }
+
+    /// The installs for the agents that can take the plugin. Unless none can, the rest are noted.
+    pub fn able(&self, mut changes: Vec<Change>) -> Result<Vec<Change>> {
+        if self.is_named {
+            return Ok(changes);
+        }
+        let mut skipped = Vec::new();
+        changes.retain(|change| misfit(change).map(|why| skipped.push(why)).is_none());
+        if changes.is_empty() {
+            return Err(merged(skipped));
+        }
+        for error in skipped {
+            output::note(format_args!("Skipped: {}", plain_line(&error.message)));
+        }
+        Ok(changes)
+    }
+
+    /// The changes for the agents that have the plugin `id`.
+    pub fn having(&self, id: &str, mut changes: Vec<Change>) -> Result<Vec<Change>> {
+        if self.is_named {
+            return Ok(changes);
+        }
+        let lacks_it = |change: &mut Change| {
+            let error = change.proposal.as_ref().err();
+            error.is_some_and(|it| it.kind == ErrorKind::NotFound || takes_no_plugins(it))
+        };
+        let lacking: Vec<_> = changes.extract_if(.., lacks_it).collect();
+        if !changes.is_empty() {
+            return Ok(changes);
+        }
+        // Each agent's message is the same, but for its name and any hint after that.
+        let hint = lacking.iter().find_map(|change| {
+            let message = &change.proposal.as_ref().err()?.message;
+            let hint = message.split_once(&format!("installed for {}", change.agent))?.1;
+            Some(hint).filter(|hint| !hint.is_empty())
+        });
+        let (id, agents) = (amux_model::secret::redact_address(id), joined(&self.agents));
+        let message = format!("'{id}' is not installed for {agents}{}", hint.unwrap_or_default());
+        Err(Error::plugin(message).with_kind(ErrorKind::NotFound))
+    }
+}
+
+/// Whether `word` stands for agents, where it could also be an id.
+pub fn are_agents(word: &str) -> bool {
+    is_all(word) || word.split(',').any(|name| name.parse::<Agent>().is_ok())
+}
+
+fn is_all(word: &str) -> bool {
+    word.trim().eq_ignore_ascii_case(ALL)
+}
+
+fn takes_no_plugins(error: &Error) -> bool {
+    error.code == ErrorCode::CapabilityError && error.kind != ErrorKind::Unsupported
+}
+
+/// Why the plugin is not for the agent of `change`, if it is not.
+fn misfit(change: &Change) -> Option<Error> {
+    let Err(error) = &change.proposal else {
+        let warnings = &change.plan()?.warnings;
+        let warning = warnings.iter().find(|it| it.kind == WarningKind::Incompatible)?;
+        return Some(Error::plugin(warning).context(change.agent));
+    };
+    let is_misfit = error.code == ErrorCode::CapabilityError
+        || matches!(error.kind, ErrorKind::Unsupported | ErrorKind::NotFound);
+    is_misfit.then(|| error.clone())
+}
+
+/// The last of `errors`, with the messages of them all.
+fn merged(mut errors: Vec<Error>) -> Error {
+    errors.dedup_by(|a, b| a.message == b.message);
+    let all = errors.iter().map(|it| it.message.as_str()).collect::<Vec<_>>().join("\n");
+    errors.pop().map_or_else(|| Error::internal("No change was planned"), |it| it.reworded(|_| all))
+}
