@@ -101,7 +101,7 @@ impl Job<'_> {
         let sources = resolved.provenance.origin.content().into_iter().chain(&resolved.contents);
         let sources: Vec<_> = sources.collect();
         let is_wanted = |listing: &PluginListing| {
-            let theirs = listing.source.as_ref().map(Source::aliases).unwrap_or_default();
+            let theirs = listing.source.as_ref().map_or_default(Source::aliases);
             let own = resolved.provenance.listed.as_ref().map(|listed| &listed.reference);
             own != Some(&listing.reference())
                 && sources.iter().any(|source| {

@@ -114,7 +114,7 @@ impl Job<'_> {
 
     /// Asks the registries for an id that the index lacks.
     async fn look_up(&self, target: &Target, id: &str, registry: Option<&str>) -> Result<Found> {
-        let agent = Some(target.agent).filter(|_| registry != Some(SERVER));
+        let agent = (registry != Some(SERVER)).then_some(target.agent);
         let listing = self.catalogue()?.info(id, agent, registry).await?.0.listing;
         let configured = self.amux.host().settings.registry(&listing.registry);
         let feed = configured.ok().filter(|_| registry != Some(SERVER));

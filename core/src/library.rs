@@ -115,8 +115,7 @@ impl Amux {
             let is_it = |it: &&InstalledPlugin| {
                 (&it.plugin_id, &it.path) == (&plugin.plugin_id, &plugin.path)
             };
-            plugin.warnings =
-                warned.iter().find(is_it).map(|it| it.warnings.clone()).unwrap_or_default();
+            plugin.warnings = warned.iter().find(is_it).map_or_default(|it| it.warnings.clone());
         }
         Ok(plugins)
     }
@@ -194,7 +193,7 @@ fn detail_of(Installed { plugin, .. }: Installed) -> PluginDetail {
         agents: vec![plugin.agent],
         formats: vec![plugin.format],
         registry: "installed".to_owned(),
-        url: plugin.path.map(|path| path.display().to_string()).unwrap_or_default(),
+        url: plugin.path.map_or_default(|path| path.display().to_string()),
         ..PluginListing::default()
     };
     PluginDetail { versions: vec![plugin.version], ..listing.into() }

@@ -68,7 +68,7 @@ impl<'a> Records<'a> {
     }
 
     fn feed(&self, name: &str, old: Option<&Manifest>) -> Feed {
-        let meta = self.snapshots.get(name).map(|it| it.meta.clone()).unwrap_or_default();
+        let meta = self.snapshots.get(name).map_or_default(|it| it.meta.clone());
         let mut feed = Feed {
             name: name.to_owned(),
             digest: meta.digest,

@@ -215,7 +215,7 @@ impl Refresh {
         let path = self.folder().store(&registry.name);
         // Opening a store for writing changes it, so a newer amux's must be found out first.
         let before = match Snapshot::open(&path) {
-            Ok(snapshot) => snapshot.map(|it| it.meta).unwrap_or_default(),
+            Ok(snapshot) => snapshot.map_or_default(|it| it.meta),
             Err(Fault::Damaged(_)) => Meta::default(),
             Err(fault) => return Err(fault.at(&path)),
         };

@@ -81,7 +81,7 @@ impl Status {
 
 impl RegistryStatus {
     pub(crate) fn new(registry: &Registry, feed: Option<&Feed>) -> Self {
-        let health = feed.map(|feed| feed.health.clone()).unwrap_or_default();
+        let health = feed.map_or_default(|feed| feed.health.clone());
         let state = match health.last_success {
             _ if is_starter(registry) => State::Ok,
             _ if health.error.is_some() => State::Failed,

@@ -88,7 +88,7 @@ impl Crawl {
     }
 
     pub(crate) fn known_version(&self) -> Validators {
-        self.work().store.meta.file.clone().map(|file| file.validators).unwrap_or_default()
+        self.work().store.meta.file.clone().map_or_default(|file| file.validators)
     }
 
     pub(crate) fn still_known(&self) -> Result<WholeFile> {

@@ -49,7 +49,7 @@ impl RepoUrl {
     }
 
     fn place(&self) -> String {
-        let port = self.port.map(|port| format!(":{port}")).unwrap_or_default();
+        let port = self.port.map_or_default(|port| format!(":{port}"));
         format!("{}{port}/{}", self.host, self.path)
     }
 

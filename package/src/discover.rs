@@ -265,7 +265,7 @@ impl Search {
             self.near_miss = package.err();
             return false;
         }
-        let name = package.as_ref().map(|package| package.name.clone()).unwrap_or_default();
+        let name = package.as_ref().map_or_default(|package| package.name.clone());
         // Beside the plugin that its marketplace lists, a repository may describe the same one at
         // its top, or keep a variant of it for each agent.
         if self.listed.contains(&name) {

@@ -18,7 +18,7 @@ impl Prompter for User {
             return Ok(None);
         }
         let about = Some(&variable.description).filter(|about| !about.is_empty());
-        let about = about.map(|about| format!(" ({about})")).unwrap_or_default();
+        let about = about.map_or_default(|about| format!(" ({about})"));
         let question = format!("{origin} needs {}{about}:", variable.name);
         let value = if variable.secret { secret(&question) } else { line(&question) }?;
         Ok(Some(value).filter(|value| !value.is_empty()))

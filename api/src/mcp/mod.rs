@@ -72,6 +72,7 @@ impl Tools {
     }
 }
 
+#[expect(clippy::unused_async_trait_impl, reason = "the macro writes these methods")]
 #[tool_handler(
     name = "amux",
     instructions = "Finds plugins, skills and MCP servers for AI coding agents. Pass your own \

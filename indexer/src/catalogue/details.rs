@@ -115,7 +115,7 @@ impl Catalogue {
 
     /// A row with its details: kept, or else fetched. The notices tell what could not be fetched.
     pub async fn describe(&self, found: &Found) -> (PluginDetail, Vec<Notice>) {
-        let lasts = self.source_of(found).map(|it| it.refresh_every).unwrap_or_default();
+        let lasts = self.source_of(found).map_or_default(|it| it.refresh_every);
         // A readme can change while its listing stays the same, so a refresh ends its life too.
         let refreshed = self.manifest.feed(&found.feed).and_then(|it| it.health.last_success);
         let is_fresh = |Kept { fetched_at, indexed, .. }: &Kept| {

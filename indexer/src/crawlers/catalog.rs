@@ -35,7 +35,7 @@ impl Parsed {
         }
         let carrier =
             text.contains(r#""withdrawn""#).then(|| serde_json::from_str::<Carrier>(text));
-        let withdrawn = carrier.and_then(Result::ok).map(|it| it.withdrawn).unwrap_or_default();
+        let withdrawn = carrier.and_then(Result::ok).map_or_default(|it| it.withdrawn);
         Self { row: row.map_err(|error| skipped(text, &error)), withdrawn }
     }
 }

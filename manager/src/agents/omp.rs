@@ -268,6 +268,6 @@ fn marketplace(target: &Target, name: &str) -> Result<Option<String>> {
 /// Only a marketplace's plugins have a scope.
 fn command(target: &Target, verb: &str, plugin: &Installed) -> Run {
     let scope = ["--scope", plugin.plugin.scope.as_str()];
-    let scope = Some(scope).filter(|_| plugin.plugin.format == Format::AgentPlugin);
+    let scope = (plugin.plugin.format == Format::AgentPlugin).then_some(scope);
     target.run(["plugin", verb, &plugin.handle]).args(scope.into_iter().flatten())
 }

@@ -55,7 +55,7 @@ impl Transaction<'_> {
                 let ignored = self.target.facts.installer.bookkeeping;
                 Snapshot::of_installed(folder, ignored)?.without(&carried.collect::<Vec<_>>())
             }
-            Some(_) => found.record.as_ref().map(|old| old.files.clone()).unwrap_or_default(),
+            Some(_) => found.record.as_ref().map_or_default(|old| old.files.clone()),
             None => Snapshot::default(),
         };
         let record =

@@ -73,8 +73,7 @@ impl Planner<'_> {
             .steps
             .push(Edit::replace_item(&table.file, &keys, word.clone(), new_word.clone()).into());
         // An entry that was as amux wrote it stays so, and one that the user has changed stays theirs.
-        draft.servers =
-            old.record.as_ref().map(|record| record.servers.clone()).unwrap_or_default();
+        draft.servers = old.record.as_ref().map_or_default(|record| record.servers.clone());
         if state::is_entry_as_written(old, &old.handle, entry) == Some(true) {
             let mut moved = entry.clone();
             let words = moved[package.list].as_array_mut().into_iter().flatten();

@@ -201,10 +201,7 @@ pub(crate) fn of_package(package: &Package) -> Vec<Action> {
 fn of_skills(package: &Package) -> impl Iterator<Item = Action> {
     package.skills.iter().flat_map(|skill| {
         let prefix = skill.path.rsplit('/').next().filter(|name| !name.is_empty());
-        of_skill(
-            &package.root.join(&skill.path),
-            &prefix.map(|name| format!("{name}/")).unwrap_or_default(),
-        )
+        of_skill(&package.root.join(&skill.path), &prefix.map_or_default(|name| format!("{name}/")))
     })
 }
 

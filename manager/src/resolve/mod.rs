@@ -224,7 +224,7 @@ impl Resolver<'_> {
         let (origin, format) = (&self.provenance.origin, artefact.resolved.format);
         let InstallOptions { format: asked, name, env, .. } = self.options;
         if !self.target.agent.takes(format) || asked.is_some_and(|it| !it.is_akin_to(format)) {
-            let wanted = asked.map(|format| format!(" as {format}")).unwrap_or_default();
+            let wanted = asked.map_or_default(|format| format!(" as {format}"));
             return Err(self.target.wrong_format(format!("{origin} ({format}){wanted}")));
         }
         let fault = match artefact.method {

@@ -45,7 +45,7 @@ impl Resolver<'_> {
         };
         let whole = GitSource { path: None, ..source.clone() };
         let checkout = self.downloader.git().checkout(&whole).await?;
-        let mut offers = discover(&checkout.root).map(|it| it.offers).unwrap_or_default();
+        let mut offers = discover(&checkout.root).map_or_default(|it| it.offers);
         offers.retain(|offer| offer.package().is_some_and(|it| !it.is_lone_skill()));
         offers.extend(lone_skills(&checkout.root));
         // The user may have installed it under another name than its own.

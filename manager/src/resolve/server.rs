@@ -14,7 +14,7 @@ pub fn missing_variables(
     options: &InstallOptions,
 ) -> Vec<Variable> {
     let Origin::Source(Source::Mcp(server)) = origin else { return Vec::new() };
-    launch(target, server, options).map(|launch| launch.missing).unwrap_or_default()
+    launch(target, server, options).map_or_default(|launch| launch.missing)
 }
 
 fn launch(target: &Target, server: &McpServer, options: &InstallOptions) -> Result<Launch> {

@@ -179,11 +179,8 @@ impl Resolver<'_> {
         let listed = self.provenance.listed.as_ref().and(self.provenance.origin.content());
         let Some(package) = ServerPackage::of(entry).filter(|package| package.version.is_some())
         else {
-            let before = old
-                .receipt()
-                .and_then(|it| it.origin.content())
-                .map(Source::aliases)
-                .unwrap_or_default();
+            let before =
+                old.receipt().and_then(|it| it.origin.content()).map_or_default(Source::aliases);
             return Ok(match listed.map(Source::aliases) {
                 Some(now) if before.is_empty() || now.iter().any(|it| before.contains(it)) => {
                     Update::None(Freshness::Current)

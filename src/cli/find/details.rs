@@ -56,7 +56,7 @@ pub fn facts(detail: &PluginDetail, is_whole: bool) -> Vec<(&'static str, String
     };
     let verdict = |blocked| {
         let verdict = detail.verdict.as_ref().filter(|verdict| verdict.blocked == blocked);
-        verdict.map(|verdict| format!("by its registry: {}", verdict.reason)).unwrap_or_default()
+        verdict.map_or_default(|verdict| format!("by its registry: {}", verdict.reason))
     };
     let badge = match (listing.official, listing.verified) {
         (true, Some(true)) => " (official, verified)",
@@ -84,8 +84,8 @@ pub fn facts(detail: &PluginDetail, is_whole: bool) -> Vec<(&'static str, String
         ("Registry", format!("{}{badge}", listing.registry)),
         ("Also in", joined(&listing.also_in)),
         ("Downloads", if is_counted { downloads(listing) } else { String::new() }),
-        ("Stars", listing.stars.map(output::grouped).unwrap_or_default()),
-        ("Updated", listing.updated_at.map(|at| at.strftime("%F").to_string()).unwrap_or_default()),
+        ("Stars", listing.stars.map_or_default(output::grouped)),
+        ("Updated", listing.updated_at.map_or_default(|at| at.strftime("%F").to_string())),
         ("Category", text(&listing.category)),
         ("Tags", joined(&listing.tags)),
         ("Provides", joined(&listing.provides)),

@@ -113,7 +113,7 @@ pub fn downloads(listing: &PluginListing) -> String {
     match (listing.weekly_downloads, listing.total_downloads) {
         (Some(weekly), _) => format!("{}/wk", grouped(weekly)),
         (None, Some(total)) => format!("{} total", grouped(total)),
-        (None, None) => listing.stars.map(|it| count(it, "star", "stars")).unwrap_or_default(),
+        (None, None) => listing.stars.map_or_default(|it| count(it, "star", "stars")),
     }
 }
 

@@ -44,7 +44,7 @@ fn print(plugins: &[InstalledPlugin], agent: Option<Agent>) -> Result<()> {
     if !plugins.is_empty() {
         table::print(&["Agent", "Plugin", "Version", "Format", "Enabled", "Scope"][first..], rows)?;
     }
-    let whose = agent.map(|agent| format!(" for {agent}")).unwrap_or_default();
+    let whose = agent.map_or_default(|agent| format!(" for {agent}"));
     let own = match plugins.iter().filter(|plugin| plugin.is_auto_generated()).count() {
         0 => String::new(),
         number => format!(" ({number} auto-generated)"),

@@ -135,7 +135,7 @@ impl Args {
             return Ok(format!("{}  up to date, says {}", old.version, old.agent));
         }
         tally.updated += 1;
-        let moved = Some(format!(" → {}", new.version)).filter(|_| new.version != old.version);
+        let moved = (new.version != old.version).then(|| format!(" → {}", new.version));
         Ok(format!("{}{}  updated", old.version, moved.unwrap_or_default()))
     }
 

@@ -38,7 +38,7 @@ impl Args {
 
 /// The name, the version and the folder.
 pub fn heading(offer: &Offer) -> String {
-    let version = offer.version().map(|version| format!(" {version}")).unwrap_or_default();
+    let version = offer.version().map_or_default(|version| format!(" {version}"));
     let path = offer.path().filter(|path| !path.is_empty()).map(|path| format!(" in {path}"));
     plain_line(&format!("{}{version}{}", offer.name, path.unwrap_or_default()))
 }

@@ -133,7 +133,7 @@ fn a_refresh_with_nothing_new_costs_a_request_or_two() {
         let is_cheap = if is_one_file { statuses == [304] } else { statuses.len() <= 2 };
         assert!(is_cheap, "{}: {statuses:?}", protocol.kind);
     }
-    assert!(rows(&fleet.sandbox) == before);
+    assert_eq!(rows(&fleet.sandbox), before);
 }
 
 #[test]
@@ -302,7 +302,7 @@ fn a_silent_or_failing_registry_holds_up_no_other() {
             let statuses = fleet.statuses();
             statuses.iter().skip(1 - broken).step_by(2).all(|status| status["listings"] == FEW)
         });
-        assert!(!fleet.sandbox.ids(&["search", "sample"]).is_empty());
+        assert_ne!(fleet.sandbox.ids(&["search", "sample"]), [] as [std::string::String; 0]);
     }
 }
 

@@ -85,7 +85,7 @@ fn data_from_a_newer_amux_is_refused_and_left_untouched() {
     for command in [&["refresh"][..], &["search", "a"], &["status"], &["export"]] {
         sandbox.run(command).failed(7, "newer amux");
     }
-    assert!(content() == before);
+    assert_eq!(content(), before);
 }
 
 #[test]

@@ -145,9 +145,9 @@ fn a_terminal_is_asked_and_the_default_is_no() {
     skill(&sandbox, "project/pdf", "1.0.0");
     let question = "Install ./pdf (1.0.0) for claude? [y/N]";
     on_terminal(&sandbox, "install claude ./pdf", "\n").failed(2, question);
-    assert!(sandbox.ids(&["list", "claude"]).is_empty());
+    assert_eq!(sandbox.ids(&["list", "claude"]), [] as [std::string::String; 0]);
     on_terminal(&sandbox, "install claude ./pdf", "Y\n").succeeded();
     let uninstall = on_terminal(&sandbox, "uninstall claude pdf", "yes\n").succeeded();
     assert!(uninstall.stdout.contains("Uninstall pdf from claude? [y/N]"), "{uninstall:?}");
-    assert!(sandbox.ids(&["list", "claude"]).is_empty());
+    assert_eq!(sandbox.ids(&["list", "claude"]), [] as [std::string::String; 0]);
 }

@@ -50,7 +50,7 @@ impl Pass<'_> {
                 }
             };
             self.failures_in_a_row = 0;
-            let agents = package.as_ref().map(|it| self.conventions.proven(it)).unwrap_or_default();
+            let agents = package.as_ref().map_or_default(|it| self.conventions.proven(it));
             let known = self.crawl.get(&name)?;
             let Some(package) = package.filter(|_| !agents.is_empty()) else {
                 self.state.gone.extend(known.map(|_| name));

@@ -39,7 +39,7 @@ impl Crawler for Npm {
     }
 
     fn depends_on(&self, origin: &Origin) -> String {
-        Services::new(origin).map(|services| services.identity()).unwrap_or_default()
+        Services::new(origin).map_or_default(|services| services.identity())
     }
 
     fn owns(&self, id: &str) -> bool {

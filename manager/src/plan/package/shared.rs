@@ -101,7 +101,7 @@ fn other_copies(
     };
     let copy_of = |skill: &Installed| {
         let is_shared_link = skill.path().parent().map(real_path) == links;
-        let real = Some(real_path(skill.path())).filter(|_| !is_shared_link)?;
+        let real = (!is_shared_link).then(|| real_path(skill.path()))?;
         Some(real.ancestors().skip(1).find(is_copy)?.display().to_string())
     };
     let skills = all.iter().filter(|it| matches!(it.kind, Kind::Skill));

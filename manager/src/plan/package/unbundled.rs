@@ -26,7 +26,7 @@ impl Translation<'_> {
         let old = (unbundling.overrides)(
             target,
             &self.name,
-            &present.as_ref().map(link_names).unwrap_or_default(),
+            &present.as_ref().map_or_default(link_names),
         )?;
         draft
             .steps
