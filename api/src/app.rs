@@ -130,8 +130,7 @@ impl App {
             };
             live.or_else(|failure| {
                 let kept = catalogue.kept(&found);
-                let is_blocked = kept.verdict.as_ref().is_some_and(|verdict| verdict.blocked);
-                if is_blocked && failure.error.kind == ErrorKind::Unreachable {
+                if kept.is_blocked() && failure.error.kind == ErrorKind::Unreachable {
                     Ok(kept)
                 } else {
                     Err(failure)

@@ -5,6 +5,7 @@
 mod address;
 mod cache;
 mod page;
+mod reach;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};

@@ -13,6 +13,7 @@ use std::process::Stdio;
 use std::sync::Arc;
 use std::time::Duration;
 
+pub use amux_model::quoted;
 use amux_model::secret::{MASK, login, redact_address};
 use amux_model::{Error, ErrorCode, ErrorKind, Result, decode, plain_text};
 use futures_util::future::OptionFuture;
@@ -252,12 +253,6 @@ impl fmt::Debug for Command {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         Display::fmt(self, f)
     }
-}
-
-/// `word` as a POSIX shell needs it written.
-pub fn quoted(word: &str) -> String {
-    // No program can be given a NUL, so such a word is only ever shown.
-    shlex::Quoter::new().allow_nul(true).quote(word).unwrap_or_default().into_owned()
 }
 
 /// A running child with all that it started, which ends when this is dropped early.

@@ -4,10 +4,12 @@
 //! installing it fetches. An [`InstalledPlugin`] is something that an [`Agent`] has right now.
 //! All of them serialise to the JSON that the command line and the HTTP API print.
 
+mod action;
 mod agent;
 mod aliases;
 mod artefact;
 mod category;
+mod detail;
 mod error;
 mod format;
 mod id;
@@ -23,18 +25,20 @@ mod source;
 mod text;
 mod version;
 
+pub use action::{Action, Behaviour, Need};
 pub use agent::Agent;
 pub use category::Category;
+pub use detail::{PluginDetail, Verdict};
 pub use error::{Error, ErrorCode, ErrorKind, Result};
 pub use format::Format;
 pub use id::{MAX_ID_BYTES, NpmSpec, check_id};
 pub use installed::{InstalledPlugin, Scope};
-pub use listing::{Deprecation, PluginDetail, PluginListing, PluginRef, UNVERSIONED, Verdict};
+pub use listing::{Deprecation, PluginListing, PluginRef, UNVERSIONED, Unavailable};
 pub use mcp::{McpArgument, McpInput, McpPackage, McpRemote, McpServer};
 pub use message::{Message, Notice, NoticeKind, Warning, WarningKind};
 pub use names::{nearest, unknown_name};
 pub use official::bare_name;
 pub use repository::RepoUrl;
 pub use source::{ClawhubItem, GitSource, MarketplaceEntry, Source};
-pub use text::{decode, is_unprintable, plain_line, plain_text, try_decode};
+pub use text::{decode, is_unprintable, plain_line, plain_text, quoted, try_decode};
 pub use version::sort_newest_first;

@@ -1,7 +1,6 @@
 //! What a registry says about a plugin.
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
 use std::ops::Not;
 use std::str::FromStr;
 
@@ -10,7 +9,7 @@ use serde::de::Error as _;
 use serde::{Deserialize, Deserializer, Serialize};
 use utoipa::ToSchema;
 
-use crate::{Agent, Category, Error, Format, Result, Source, check_id};
+use crate::{Agent, Category, Error, Format, Result, Source, check_id, quoted};
 
 /// The version of a plugin that has none.
 pub const UNVERSIONED: &str = "0.0.0";
@@ -85,6 +84,9 @@ pub struct PluginListing {
     /// `true`, or the publisher's reason, if it should no longer be used.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub deprecated: Option<Deprecation>,
+    /// Why it cannot be installed, if that is known.
+    #[serde(default, deserialize_with = "or_default", skip_serializing_if = "Option::is_none")]
+    pub unavailable: Option<Unavailable>,
     /// Names of the skills, tools, servers and channels inside it.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub provides: Vec<String>,
@@ -152,42 +154,17 @@ impl PluginListing {
         format!("{}: {}", self.name.replace(['-', '_'], " "), self.description)
     }
 
+    /// The command that installs it, into `agent` or else into all of the user's. One that is
+    /// unavailable has none.
+    pub fn install_command(&self, agent: Option<Agent>) -> Option<String> {
+        let agent = agent.map_or_default(|agent| format!("{agent} "));
+        let command = format!("amux install {agent}{}", quoted(&self.reference().to_string()));
+        self.unavailable.is_none().then_some(command)
+    }
+
     /// The registry and id that name this row and no other.
     pub fn reference(&self) -> PluginRef {
         PluginRef { registry: self.registry.clone(), plugin_id: self.plugin_id.clone() }
-    }
-}
-
-/// A plugin as `info` shows it, and one row of a catalog file.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
-#[serde(rename_all = "camelCase")]
-pub struct PluginDetail {
-    /// All that `search` shows.
-    #[serde(flatten)]
-    pub listing: PluginListing,
-    /// The readme, in Markdown.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub readme: Option<String>,
-    /// The changelog, in Markdown or plain text.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub changelog: Option<String>,
-    /// The published versions, newest first.
-    #[serde(default, deserialize_with = "null_as_default")]
-    pub versions: Vec<String>,
-    /// What it needs at run time.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub dependencies: Option<Vec<String>>,
-    /// The oldest version of each agent that it works with.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub agent_min_versions: Option<BTreeMap<Agent, String>>,
-    /// What its registry's security checks say, where they object.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub verdict: Option<Verdict>,
-}
-
-impl From<PluginListing> for PluginDetail {
-    fn from(listing: PluginListing) -> Self {
-        Self { listing, ..Self::default() }
     }
 }
 
@@ -227,13 +204,23 @@ impl Deprecation {
     }
 }
 
-/// A registry's objection to a plugin.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
-pub struct Verdict {
-    /// Whether the registry forbids installing it. Otherwise it is only suspicious.
-    pub blocked: bool,
-    /// The registry's reason.
-    pub reason: String,
+/// Why a plugin cannot be installed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Unavailable {
+    /// Its registry forbids it.
+    Blocked,
+    /// A registry has taken it down.
+    Withdrawn,
+}
+
+impl std::fmt::Display for Unavailable {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(match self {
+            Self::Blocked => "blocked",
+            Self::Withdrawn => "withdrawn",
+        })
+    }
 }
 
 fn fill(field: &mut String, default: &str) {
@@ -250,7 +237,7 @@ fn count<'de, D: Deserializer<'de>>(from: D) -> Result<Option<u64>, D::Error> {
 }
 
 /// A catalog may use one of these names for something else, which must not cost the row.
-fn or_default<'de, D, T>(from: D) -> Result<T, D::Error>
+pub(crate) fn or_default<'de, D, T>(from: D) -> Result<T, D::Error>
 where
     D: Deserializer<'de>,
     T: serde::de::DeserializeOwned + Default,
@@ -286,7 +273,7 @@ impl<'de, T: FromStr<Err = Error>> Deserialize<'de> for Parsed<T> {
     }
 }
 
-fn null_as_default<'de, D, T>(from: D) -> Result<T, D::Error>
+pub(crate) fn null_as_default<'de, D, T>(from: D) -> Result<T, D::Error>
 where
     D: Deserializer<'de>,
     T: Deserialize<'de> + Default,

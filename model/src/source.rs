@@ -1,6 +1,7 @@
 //! What installing a listing fetches.
 
 use std::collections::BTreeMap;
+use std::fmt::{self, Display};
 
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -103,6 +104,14 @@ pub struct MarketplaceEntry {
 }
 
 impl Source {
+    /// Where its files are: for a marketplace's entry, what that points to.
+    pub fn content(&self) -> &Self {
+        match self {
+            Self::Marketplace(entry) => entry.content.content(),
+            other => other,
+        }
+    }
+
     /// The repository and the name of a skill of skills.sh, which does not tell the skill's folder.
     pub fn named_skill(&self) -> Option<(GitSource, &str)> {
         let Self::HermesSkill { identifier } = self else { return None };
@@ -117,6 +126,46 @@ impl Source {
         let url = format!("https://github.com/{owner}/{repository}.git");
         (is_name(owner) && is_name(repository) && !name.is_empty())
             .then(|| (GitSource { url, ..GitSource::default() }, name))
+    }
+}
+
+/// In words. Its addresses are as they were written, with any secrets that they hold.
+impl Display for Source {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let after = |words: &str, part: Option<&String>| {
+            part.map_or_default(|part| format!("{words}{part}"))
+        };
+        let package = |kind: &str, name: &str, version: &Option<_>, registry: &Option<_>| {
+            let (version, from) =
+                (after("@", version.as_ref()), after(" from ", registry.as_ref()));
+            format!("{kind} package {name}{version}{from}")
+        };
+        match self {
+            Self::Npm { package: name, version, registry } => {
+                f.write_str(&package("npm", name, version, registry))
+            }
+            Self::Git(GitSource { url, path, reference, commit }) => {
+                let revision = after(", at ", commit.as_ref().or(reference.as_ref()));
+                write!(f, "{url}{}{revision}", after(", folder ", path.as_ref()))
+            }
+            Self::Marketplace(entry) => {
+                write!(f, "{} in the marketplace {}", entry.plugin, entry.marketplace_address())
+            }
+            Self::Clawhub { site, item: ClawhubItem::Skill, id } => {
+                write!(f, "skill {id} on {site}")
+            }
+            Self::Clawhub { site, id, .. } => write!(f, "plugin {id} on {site}"),
+            Self::HermesSkill { identifier } => write!(f, "{identifier} on Hermes's hub"),
+            Self::Extension { id } => write!(f, "extension {id}"),
+            Self::Mcp(server) => {
+                let packages = server.packages.iter().map(|it| {
+                    package(&it.registry_type, &it.identifier, &it.version, &it.registry_base_url)
+                });
+                let remotes = server.remotes.iter().map(|remote| remote.url.clone());
+                f.write_str(&packages.chain(remotes).collect::<Vec<_>>().join(", or "))
+            }
+            Self::Url { url, .. } => f.write_str(url),
+        }
     }
 }
 

@@ -28,6 +28,12 @@ pub fn plain_line(text: &str) -> String {
     plain_text(text).split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
+/// `word` as a POSIX shell needs it written.
+pub fn quoted(word: &str) -> String {
+    // No program can be given a NUL, so such a word is only ever shown.
+    shlex::Quoter::new().allow_nul(true).quote(word).unwrap_or_default().into_owned()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

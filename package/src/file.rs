@@ -20,3 +20,12 @@ pub fn read_text(path: &Path, max_bytes: u64) -> Result<String> {
     }
     Ok(try_decode(&bytes).map_err(|_| Error::validation("it is not UTF-8 text"))?.into_owned())
 }
+
+/// Whether its owner may run `file`.
+pub fn is_executable(file: &Path) -> bool {
+    #[cfg(unix)]
+    return fs_err::metadata(file)
+        .is_ok_and(|it| std::os::unix::fs::MetadataExt::mode(&it) & 0o100 != 0);
+    #[cfg(not(unix))]
+    return file.extension().is_some_and(|end| end == "exe");
+}

@@ -5,6 +5,7 @@
 //! through links within its git repository. A fault costs as little as
 //! it can: one entry, one kind of component, or, for a bad manifest only, the package.
 
+pub mod behaviour;
 mod collection;
 mod copy;
 mod discover;
@@ -28,14 +29,14 @@ mod vendor;
 pub use collection::{is_offered, lone_skills};
 pub use copy::{copy_contained, copy_tracked};
 pub use discover::{Content, Discovery, Entry, Offer, discover, discover_from};
-pub use file::read_text;
+pub use file::{is_executable, read_text};
 pub use layout::{Layout, has_manifest, manifest_files};
 pub use manifest::Manifest;
 pub use marketplace::{
     MARKETPLACE_MANIFESTS, Marketplace, MarketplacePlugin, PluginSource, SkippedEntry,
     repository_url,
 };
-pub use named_skill::find_named_skill;
+pub use named_skill::{clawhub_pointer, find_named_skill};
 pub use package::{Listed, Package};
 pub use root::{MAX_MANIFEST_BYTES, Warning, repository_of};
 pub use server::{DATA, Endpoint, Program, ROOT, Server, Transport, expand};

@@ -1,11 +1,13 @@
-//! Finds a skill in a repository by its name alone.
+//! Finds a skill in a repository by its name alone, or by a hub's word.
 
 use std::path::Path;
 
-use amux_model::{Error, ErrorKind, Result};
+use amux_model::{Error, ErrorKind, GitSource, Result};
+use serde_json::Value;
 use walkdir::WalkDir;
 
-use crate::SkillFile;
+use crate::json::text;
+use crate::{SkillFile, repository_url};
 
 const MAX_DEPTH: usize = 8;
 
@@ -32,6 +34,15 @@ pub fn find_named_skill(root: &Path, name: &str) -> Result<String> {
     });
     let missing = || Error::plugin(format!("has no skill '{name}'")).with_kind(ErrorKind::NotFound);
     candidates.min().map(|(.., folder)| folder).ok_or_else(missing)
+}
+
+/// The commit and folder that ClawHub names in the place of a download.
+pub fn clawhub_pointer(pointer: &Value) -> Result<GitSource> {
+    let url = pointer["repo"].as_str().and_then(repository_url);
+    let (Some(url), commit @ Some(_)) = (url, text(&pointer["commit"])) else {
+        return Err(Error::plugin("ClawHub answered with neither an archive nor a commit"));
+    };
+    Ok(GitSource { url, path: text(&pointer["path"]), reference: None, commit })
 }
 
 fn slug(name: &str) -> String {

@@ -128,6 +128,15 @@ impl Package {
         Ok(Self { root: root.path, manifests, warnings: root.warnings, ..package })
     }
 
+    /// The components that a marketplace's entry spells out itself, without the plugin's files.
+    pub fn declared(listed: Listed) -> Self {
+        let manifest =
+            Manifest { layout: Layout::OpenPlugins, file: ".", fields: json!(listed.fields) };
+        let mut package = Self::default();
+        package.read_components(&mut Root::empty(), &[manifest], true);
+        package
+    }
+
     /// Reads only what the manifests in `folder` say of it. Without any, its name is empty.
     pub fn describe(folder: &Path) -> Result<Self> {
         Ok(Self::described_by(&manifest::read_all(&mut Root::open(folder)?)?))

@@ -28,6 +28,12 @@ pub struct Warning {
 }
 
 impl Warning {
+    /// Whether what came of it is that settings, such as a server's or a hook's, were not read.
+    pub(crate) fn loses_settings(&self) -> bool {
+        let outcomes = ["is skipped", "is loaded", "is ignored"];
+        self.file.contains(".json") && outcomes.iter().any(|it| self.cause.ends_with(it))
+    }
+
     /// The same warning, for a package that is in the relative folder `parent`.
     #[must_use]
     pub fn under(&self, parent: &str) -> Self {
@@ -55,6 +61,11 @@ impl Root {
         let path = fs_err::canonicalize(folder).ok().filter(|path| path.is_dir());
         let missing = || Error::validation(format!("{} is not a folder", folder.display()));
         Ok(Self { path: path.ok_or_else(missing)?, warnings: Vec::new(), seen: HashSet::new() })
+    }
+
+    /// One without any files: no system has a path with a NUL in it.
+    pub fn empty() -> Self {
+        Self { path: "\0".into(), warnings: Vec::new(), seen: HashSet::new() }
     }
 
     /// Layouts share files, so one fault may be met several times. It is told once.

@@ -65,7 +65,7 @@ impl Tools {
         self.find(browse, None).await.map_err(|error| error.message)
     }
 
-    /// Describe one plugin: its publisher, versions, readme and install command.
+    /// Describe one plugin: what it runs and needs, its source, versions, readme and install command.
     #[tool(annotations(read_only_hint = true, open_world_hint = true))]
     async fn info(&self, Parameters(info): Parameters<Info>) -> Said {
         self.describe(&info).await.map_err(|error| error.message)

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use amux_model::{
-    Agent, Error, Notice, NoticeKind, PluginDetail, PluginListing, PluginRef, check_id,
+    Agent, Error, Notice, PluginDetail, PluginListing, PluginRef, Unavailable, check_id,
 };
 use axum::extract::rejection::PathRejection;
 use axum::extract::{Path, State};
@@ -23,6 +23,11 @@ use crate::markdown::to_html;
 pub(super) struct Described {
     #[serde(flatten)]
     detail: PluginDetail,
+    /// What it runs and needs and where it is from, as pairs of a label and a text. An empty label
+    /// continues the one above.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<Vec<Vec<String>>>)]
+    facts: Option<Vec<(&'static str, String)>>,
     /// The readme as sanitised HTML.
     #[serde(skip_serializing_if = "Option::is_none")]
     readme_html: Option<String>,
@@ -71,12 +76,13 @@ pub(super) async fn plugin(
     let parameters = Parameters::of(&uri, &["agent", "registry", "render"])?;
     let (agent, registry) = (parameters.named("agent")?, parameters.text("registry")?);
     let render = parameters.flag("render")?;
-    let (detail, notices) = if request.get(header::CACHE_CONTROL).is_some_and(|it| it == "no-cache")
-    {
-        (app.check(&id, agent, registry.as_deref()).await?, Vec::new())
-    } else {
-        app.info(&id, agent, registry.as_deref()).await?
-    };
+    let (mut detail, notices) =
+        if request.get(header::CACHE_CONTROL).is_some_and(|it| it == "no-cache") {
+            (app.check(&id, agent, registry.as_deref()).await?, Vec::new())
+        } else {
+            app.info(&id, agent, registry.as_deref()).await?
+        };
+    detail.offer_to(agent);
     let mut described = Described { detail, ..Described::default() };
     if render {
         let snapshot = app.live.snapshot();
@@ -84,10 +90,11 @@ pub(super) async fn plugin(
             let Described { detail, .. } = described;
             let lookalike = snapshot.catalogue.index().lookalike(&detail.listing)?;
             Ok(Described {
+                facts: Some(detail.facts()),
                 readme_html: detail.readme.as_deref().map(to_html),
                 changelog_html: detail.changelog.as_deref().map(to_html),
                 lookalike: lookalike.as_ref().map(PluginListing::reference),
-                withdrawn: Some(notices.iter().any(|it| it.kind == NoticeKind::NotListed)),
+                withdrawn: Some(detail.listing.unavailable == Some(Unavailable::Withdrawn)),
                 notices: Some(notices),
                 detail,
             })

@@ -1,7 +1,5 @@
 //! What is known of one plugin: stored, fetched on first use and kept, or looked up live.
 
-use std::io::Write;
-use std::path::PathBuf;
 use std::time::Duration;
 
 use amux_config::{Kind, Registry, SERVER};
@@ -9,34 +7,21 @@ use amux_fetch::Validators;
 use amux_fetch::git::Checkouts;
 use amux_model::NoticeKind::{Damaged, NotListed, Unreachable};
 use amux_model::{
-    Agent, Error, ErrorCode, ErrorKind, Notice, PluginDetail, PluginListing, Result, check_id,
+    Agent, Error, ErrorCode, ErrorKind, Notice, PluginDetail, PluginListing, Result, Unavailable,
+    check_id,
 };
 use amux_search::Found;
 use futures_util::StreamExt;
 use futures_util::stream::FuturesOrdered;
-use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
 
 use super::Catalogue;
-use crate::folder::replace;
+use super::kept::Kept;
 use crate::starter::is_starter;
-use crate::status::age;
 use crate::store::{Fault, Reader, Row, Snapshot};
-use crate::whole_file::sha256;
 use crate::{Origin, crawlers, elapsed};
 
 /// The longest that all the requests for one plugin may take.
 const FETCH_TIMEOUT: Duration = Duration::from_secs(20);
-
-/// An answer of a registry, in a file of its own: many processes write these, with no lock.
-#[derive(Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Kept {
-    fetched_at: Timestamp,
-    /// A hash of the listing that the index had then. It is empty if the answer may lack a part.
-    indexed: String,
-    detail: PluginDetail,
-}
 
 /// What a registry has just said of a row.
 pub(super) struct Answer {
@@ -48,7 +33,7 @@ pub(super) struct Answer {
 /// Why a registry is asked about a row.
 #[derive(Clone, Copy)]
 pub(super) enum Asking<'a> {
-    ToShow,
+    ToShow(&'a Checkouts),
     ToInstall(&'a Checkouts),
 }
 
@@ -109,28 +94,33 @@ impl Catalogue {
     pub fn kept(&self, found: &Found) -> PluginDetail {
         let stored = self.stored(found).unwrap_or_default();
         let block = stored.verdict.clone().filter(|verdict| verdict.blocked);
-        let detail = self.read_kept(found).map_or(stored, |kept| kept.detail);
-        PluginDetail { listing: found.listing.clone(), verdict: block.or(detail.verdict), ..detail }
+        let detail = self.read_kept::<PluginDetail>(found).map_or(stored, |kept| kept.detail);
+        let (listing, verdict) = (found.listing.clone(), block.or(detail.verdict));
+        self.explained_offline(found, PluginDetail { listing, verdict, ..detail })
     }
 
     /// A row with its details: kept, or else fetched. The notices tell what could not be fetched.
     pub async fn describe(&self, found: &Found) -> (PluginDetail, Vec<Notice>) {
-        let lasts = self.source_of(found).map_or_default(|it| it.refresh_every);
-        // A readme can change while its listing stays the same, so a refresh ends its life too.
-        let refreshed = self.manifest.feed(&found.feed).and_then(|it| it.health.last_success);
-        let is_fresh = |Kept { fetched_at, indexed, .. }: &Kept| {
-            *indexed == version(found) && age(*fetched_at) < lasts && Some(*fetched_at) > refreshed
-        };
+        // The registry and the plugin's files are often in one repository.
+        let checkouts = Checkouts::default();
+        let (detail, mut notices) = self.ask_about(found, &checkouts).await;
+        (self.explained(found, detail, &checkouts, &mut notices).await, notices)
+    }
+
+    async fn ask_about(&self, found: &Found, checkouts: &Checkouts) -> (PluginDetail, Vec<Notice>) {
         let kept = match self.read_kept(found) {
-            Some(kept) if is_fresh(&kept) => return (placed(kept.detail, found), Vec::new()),
+            Some(kept) if self.is_fresh(found, &kept) && !self.server_owes_behaviour(found) => {
+                return (placed(kept.detail, found), Vec::new());
+            }
             kept => kept,
         };
+        let mut listing = found.listing.clone();
         let mut notices = Vec::new();
         let stored = self.stored(found).unwrap_or_else(|error| {
             notices.push(Damaged.says(error));
             found.listing.clone().into()
         });
-        notices.push(match (self.fetch(found, &stored, Asking::ToShow).await, &kept) {
+        notices.push(match (self.fetch(found, &stored, Asking::ToShow(checkouts)).await, &kept) {
             (Ok(Some(Answer { detail, outage })), _) => {
                 let lacking = |error| {
                     Unreachable.says(format!("Some details may be old or missing: {error}"))
@@ -138,7 +128,10 @@ impl Catalogue {
                 notices.extend(outage.map(lacking));
                 return (detail, notices);
             }
-            (Ok(None), _) => NotListed.says(gone(&found.listing)),
+            (Ok(None), _) => {
+                listing.unavailable = Some(Unavailable::Withdrawn);
+                NotListed.says(gone(&listing))
+            }
             (Err(error), None) => {
                 Unreachable.says(format!("Only what is indexed can be shown: {error}"))
             }
@@ -146,7 +139,7 @@ impl Catalogue {
                 .says(format!("These details are {} old: {error}", elapsed(kept.fetched_at))),
         });
         let known = kept.map_or(stored, |kept| kept.detail);
-        (PluginDetail { listing: found.listing.clone(), ..known }, notices)
+        (PluginDetail { listing, ..known }, notices)
     }
 
     /// The registry to ask about a row. For the starter's, that is the one that it stands in for.
@@ -171,31 +164,33 @@ impl Catalogue {
         if matches!(registry.kind, Kind::HermesPlugins | Kind::GeminiGallery) {
             origin.crawled = self.crawled_from(found, &registry.name).unwrap_or_default();
         }
+        let (Asking::ToShow(checkouts) | Asking::ToInstall(checkouts)) = asking;
+        origin.checkouts = Some(checkouts.clone());
         let answer = match asking {
-            Asking::ToShow => crawler.detail(&origin, stored),
-            Asking::ToInstall(checkouts) => {
-                origin.checkouts = Some(checkouts.clone());
-                crawler.check(&origin, stored)
-            }
+            Asking::ToShow(_) => crawler.detail(&origin, stored),
+            Asking::ToInstall(_) => crawler.check(&origin, stored),
         };
         let Some(detail) = vetted(&origin, answer).await? else {
             return Ok(None);
         };
         let (mut detail, outage) = (placed(detail, found), origin.outage.take());
+        self.keep_servers_reading(found, &mut detail);
         // A check before an install need not fetch the readme.
-        let is_whole = outage.is_none() && matches!(asking, Asking::ToShow);
-        if let Some(Kept { detail: old, .. }) = self.read_kept(found).filter(|_| !is_whole) {
+        let is_whole = outage.is_none() && matches!(asking, Asking::ToShow(_));
+        if let Some(Kept { detail: old, .. }) =
+            self.read_kept::<PluginDetail>(found).filter(|_| !is_whole)
+        {
             detail.readme = detail.readme.or(old.readme);
             detail.changelog = detail.changelog.or(old.changelog);
             if detail.versions.is_empty() {
                 detail.versions = old.versions;
             }
         }
-        let indexed = if is_whole { version(found) } else { String::new() };
-        let kept = Kept { fetched_at: Timestamp::now(), indexed, detail };
-        if let Err(cause) = self.write_kept(found, &kept) {
-            tracing::debug!("the details were not kept: {cause}");
+        let mut kept = Kept::new(found, detail);
+        if !is_whole {
+            kept.indexed.clear();
         }
+        self.keep(found, &kept);
         Ok(Some(Answer { detail: kept.detail, outage }))
     }
 
@@ -234,7 +229,8 @@ impl Catalogue {
                 answers.push_back(async move {
                     let ask = async {
                         let origin = self.origin(registry)?;
-                        vetted(&origin, crawler.lookup(&origin, &id)).await
+                        let found = vetted(&origin, crawler.lookup(&origin, &id)).await?;
+                        Ok::<_, Error>(found.map(|detail| (registry, detail)))
                     };
                     ask.await.map_err(|error| error.context(&registry.name))
                 });
@@ -243,7 +239,9 @@ impl Catalogue {
         let mut failure = None;
         while let Some(answer) = answers.next().await {
             match answer {
-                Ok(Some(detail)) if suits(&detail.listing, agent) => return Ok(Some(detail)),
+                Ok(Some((registry, detail))) if suits(&detail.listing, agent) => {
+                    return Ok(Some(self.explained_live(registry, detail).await));
+                }
                 Ok(_) => {}
                 Err(error) => failure = failure.or(Some(error)),
             }
@@ -273,21 +271,6 @@ impl Catalogue {
         drop(readers);
         reader.snapshot().map(Some)
     }
-
-    fn kept_path(&self, found: &Found) -> Result<PathBuf> {
-        let name = sha256(found.listing.reference().to_string().as_bytes())?;
-        Ok(self.folder().details(&found.feed).join(name).with_extension("json"))
-    }
-
-    fn read_kept(&self, found: &Found) -> Option<Kept> {
-        serde_json::from_slice(&fs_err::read(self.kept_path(found).ok()?).ok()?).ok()
-    }
-
-    fn write_kept(&self, found: &Found, kept: &Kept) -> Result<()> {
-        fs_err::create_dir_all(self.folder().details(&found.feed))?;
-        let json = serde_json::to_vec(kept).map_err(Error::internal)?;
-        replace(&self.kept_path(found)?, |file| Ok(file.write_all(&json)?))
-    }
 }
 
 /// A live answer is held to the same rules as a crawled row.
@@ -299,7 +282,14 @@ async fn vetted(
     let limit = FETCH_TIMEOUT.mul_f64(origin.settings.timeout_factor);
     let mut answer = tokio::time::timeout(limit, answer).await.map_err(late)??;
     if let Some(detail) = &mut answer {
+        // The organisation's server is an amux, which reads plugins' files for its laptops.
+        let read = detail.take_behaviour().filter(|_| origin.registry.name == SERVER);
+        let unavailable = detail.listing.unavailable.filter(|_| origin.registry.name == SERVER);
         Row::vet(detail, &origin.registry.name, origin.is_remote()).map_err(Error::plugin)?;
+        detail.listing.unavailable = detail.listing.unavailable.or(unavailable);
+        if let Some(read) = read {
+            (detail.runs, detail.needs) = (Some(read.runs), read.needs);
+        }
     }
     Ok(answer)
 }
@@ -314,11 +304,6 @@ fn placed(mut detail: PluginDetail, found: &Found) -> PluginDetail {
 
 fn suits(listing: &PluginListing, agent: Option<Agent>) -> bool {
     agent.is_none_or(|agent| listing.agents.contains(&agent))
-}
-
-fn version(found: &Found) -> String {
-    let listing = PluginListing { also_in: Vec::new(), ..found.listing.clone() };
-    sha256(&*serde_json::to_vec(&listing).unwrap_or_default()).unwrap_or_default()
 }
 
 pub(super) fn gone(listing: &PluginListing) -> String {

@@ -1,6 +1,9 @@
 //! The published index, as searches use it.
 
+mod behaviour;
+mod contents;
 mod details;
+mod kept;
 mod notices;
 mod remote;
 mod verdict;

@@ -30,6 +30,7 @@ impl Catalogue {
         } else {
             return Err(unreachable(Error::plugin("it is not enabled, or not indexed yet")));
         };
+        let live = live.map(|detail| self.explained_offline(found, detail));
         live.ok_or_else(|| Error::plugin(gone(&found.listing)).with_kind(ErrorKind::NotFound))
     }
 

@@ -6,6 +6,7 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use amux_model::{Error, Result};
+pub(crate) use amux_package::is_executable;
 use jiff::Timestamp;
 use sha2::{Digest, Sha256};
 use walkdir::WalkDir;
@@ -18,14 +19,6 @@ pub(crate) const RECEIPT: &str = ".amux.json";
 /// Whether anything has that name, even a link that leads nowhere.
 pub(crate) fn is_taken(path: &Path) -> bool {
     fs_err::symlink_metadata(path).is_ok()
-}
-
-pub(crate) fn is_executable(file: &Path) -> bool {
-    #[cfg(unix)]
-    return fs_err::metadata(file)
-        .is_ok_and(|it| std::os::unix::fs::MetadataExt::mode(&it) & 0o100 != 0);
-    #[cfg(not(unix))]
-    return file.extension().is_some_and(|end| end == "exe");
 }
 
 /// Where `path` really is, with the links in as much of it as exists followed. A link that leads

@@ -134,7 +134,7 @@ impl Resolver<'_> {
             self.artefact(&manifest.name, manifest.format, manifest.version.clone(), method);
         let runs_scripts = self.options.skip_verify && manifest.is_code;
         artefact.resolved.actions = actions;
-        artefact.resolved.actions.extend(runs_scripts.then_some(actions::Action::InstallScripts));
+        artefact.resolved.actions.extend(runs_scripts.then_some(super::Action::InstallScripts));
         artefact.missed = missed;
         artefact.warnings.extend(manifest.caveats.iter().map(|it| WarningKind::NotLoaded.says(it)));
         Ok(artefact)

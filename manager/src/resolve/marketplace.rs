@@ -13,7 +13,7 @@ use amux_model::{
 };
 use amux_package::{Marketplace, MarketplacePlugin, PluginSource};
 
-use super::{Action, Artefact, Method, Preference, Resolver, actions, screen};
+use super::{Artefact, Method, Preference, Resolver, actions, screen};
 use crate::source::{Downloader, FetchedMarketplace, Origin, Staged};
 use crate::state;
 use crate::target::Native;
@@ -179,7 +179,7 @@ impl Resolver<'_> {
         let version = offer.and_then(|offer| offer.files.version.clone());
         let mut artefact = self.artefact(id, Format::AgentPlugin, version, method);
         let Some(Offer { files, origin }) = offer else {
-            artefact.resolved.actions.push(Action::unread(&Origin::Id(id.to_owned())));
+            artefact.resolved.actions.push(actions::unread(&Origin::Id(id.to_owned())));
             return artefact;
         };
         let resolved = &mut artefact.resolved;

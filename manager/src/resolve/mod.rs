@@ -13,11 +13,11 @@ mod server;
 mod services;
 mod update;
 
+pub use amux_model::Action;
 use amux_model::{ClawhubItem, Error, Format, Result, Scope, Source, Warning};
 use amux_package::launch::Launch;
 use nodejs_semver::{Range, Version};
 
-pub use self::actions::Action;
 pub use self::id::read_id;
 pub use self::options::InstallOptions;
 pub use self::server::missing_variables;

@@ -3,7 +3,7 @@
 use amux_model::{Error, Format, NpmSpec, Result, WarningKind, check_id};
 use nodejs_semver::Version;
 
-use super::{Action, Artefact, Method, Resolver};
+use super::{Action, Artefact, Method, Resolver, actions};
 use crate::source::{Origin, Staged};
 use crate::target::Native;
 
@@ -84,7 +84,7 @@ impl Resolver<'_> {
         let native = Native::Id { id: identifier.to_owned(), version: None };
         let mut artefact =
             self.artefact(name, Format::SkillDirectory, None, Method::Native(native));
-        artefact.resolved.actions.push(Action::unread(&Origin::Id(identifier.to_owned())));
+        artefact.resolved.actions.push(actions::unread(&Origin::Id(identifier.to_owned())));
         Ok(artefact)
     }
 

@@ -3,7 +3,7 @@
 use amux_model::{Error, Format, McpServer, Result, Scope, Source, WarningKind};
 use amux_package::launch::{self, Choice, Launch, Server, Variable};
 
-use super::{Action, Artefact, InstallOptions, Method, Resolver};
+use super::{Artefact, InstallOptions, Method, Resolver, actions};
 use crate::source::{Origin, servers};
 use crate::target::Target;
 
@@ -72,7 +72,7 @@ impl Resolver<'_> {
             _ => String::new(),
         };
         let name = options.name.unwrap_or_else(|| launch::config_name(&usual_name));
-        let actions = Action::of_server(&name, &launch.server);
+        let actions = actions::of_server(&name, &launch.server);
         let mut artefact =
             self.artefact(&name, Format::McpServer, launch.version.clone(), Method::Server(launch));
         (artefact.resolved.actions, artefact.warnings) = (actions, warnings);

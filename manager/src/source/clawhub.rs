@@ -1,7 +1,7 @@
 //! Downloads skills and plugins from ClawHub, and checks them against the digests that it offers.
 
 use amux_fetch::{Client, Reply, Request, archive};
-use amux_model::{ClawhubItem, Error, ErrorKind, GitSource, Result, Source};
+use amux_model::{ClawhubItem, Error, ErrorKind, Result, Source};
 use nodejs_semver::{Range, Version};
 use serde_json::Value;
 use url::Url;
@@ -75,12 +75,7 @@ impl Downloader<'_> {
 
     /// A skill that is kept on GitHub downloads as the name of its commit.
     async fn stage_pointer(&self, pointer: &Value) -> Result<Staged> {
-        let url = pointer["repo"].as_str().and_then(amux_package::repository_url);
-        let text = |value: &Value| value.as_str().map(str::to_owned);
-        let (Some(url), commit @ Some(_)) = (url, text(&pointer["commit"])) else {
-            return Err(Error::plugin("ClawHub answered with neither an archive nor a commit"));
-        };
-        let source = GitSource { url, path: text(&pointer["path"]), reference: None, commit };
+        let source = amux_package::clawhub_pointer(pointer)?;
         let staged = self.stage_git(&source).await?;
         Ok(Staged { pointed_to: Some(Source::Git(source).into()), ..staged })
     }

@@ -179,14 +179,7 @@ impl Downloader<'_> {
 
     /// The folder of files on this machine that `address` is, if it may be one.
     pub(crate) fn folder_at<'p>(&self, address: &'p str) -> Option<&'p Path> {
-        let folder = Path::new(address);
-        let is_bare_repository = folder.join("HEAD").exists();
-        let names_branch = address.contains('#') && !folder.exists();
-        (self.reach == Reach::Anywhere
-            && folder.is_absolute()
-            && !is_bare_repository
-            && !names_branch)
-            .then_some(folder)
+        self.reach.folder_at(address)
     }
 
     pub(super) async fn stage_git(&self, source: &GitSource) -> Result<Staged> {

@@ -253,32 +253,10 @@ impl Display for Origin {
             Self::Id(id) => return f.write_str(&id),
             Self::Source(source) => source,
         };
-        match source {
-            Source::Npm { package, version, registry } => {
-                write!(f, "npm package {}", versioned(&package, version.as_deref()))?;
-                registry.map_or(Ok(()), |registry| write!(f, " from {registry}"))
-            }
-            Source::Git(GitSource { url, path, reference, commit }) => {
-                write!(f, "{url}")?;
-                path.map_or(Ok(()), |path| write!(f, ", folder {path}"))?;
-                commit.or(reference).map_or(Ok(()), |revision| write!(f, ", at {revision}"))
-            }
-            Source::Marketplace(entry) => {
-                write!(f, "{} in the marketplace {}", entry.plugin, entry.marketplace_address())
-            }
-            Source::Clawhub { site, item: ClawhubItem::Skill, id } => {
-                write!(f, "skill {id} on {site}")
-            }
-            Source::Clawhub { site, id, .. } => write!(f, "plugin {id} on {site}"),
-            Source::HermesSkill { identifier } => write!(f, "{identifier} on Hermes's hub"),
-            Source::Extension { id } => write!(f, "extension {id}"),
-            Source::Mcp(server) => {
-                write!(f, "MCP server {}", servers::id(&server).unwrap_or_default())?;
-                let registry = server.packages.first().and_then(|it| it.registry_base_url.as_ref());
-                registry.map_or(Ok(()), |registry| write!(f, " from {registry}"))
-            }
-            Source::Url { url, .. } => write!(f, "{url}"),
-        }
+        let Source::Mcp(server) = source else { return Display::fmt(&source, f) };
+        write!(f, "MCP server {}", servers::id(&server).unwrap_or_default())?;
+        let registry = server.packages.first().and_then(|it| it.registry_base_url.as_ref());
+        registry.map_or(Ok(()), |registry| write!(f, " from {registry}"))
     }
 }
 

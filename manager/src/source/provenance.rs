@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use amux_config::{Kind, Overrides, STARTER, Settings};
+use amux_config::Settings;
 use amux_fetch::git::{self, Reach};
 use amux_model::{Error, ErrorKind, Format, PluginRef, RepoUrl, Result};
 use serde::{Deserialize, Serialize};
@@ -85,31 +85,10 @@ impl Provenance {
     pub(super) async fn reach(&self, settings: &Settings) -> Reach {
         match &self.listed {
             _ if self.is_projects_word => Reach::Public,
-            Some(listed) => listed.reach(settings).await,
+            Some(listed) => {
+                Reach::of_listing(settings, &listed.feed, &listed.reference.registry).await
+            }
             None => Reach::Anywhere,
-        }
-    }
-}
-
-impl Listed {
-    async fn reach(&self, settings: &Settings) -> Reach {
-        let feed = settings.registry(&self.feed).ok().filter(|feed| feed.name != STARTER);
-        let Some((feed, address)) = feed.and_then(|feed| Some((feed, feed.url.as_deref()?))) else {
-            return Reach::Public;
-        };
-        let url = Url::parse(&git::expand(address)).ok();
-        let is_on_disk =
-            Path::new(address).is_absolute() || url.as_ref().is_some_and(|u| u.scheme() == "file");
-        let is_here = is_on_disk || url.as_ref().is_some_and(is_loopback);
-        // These pass on other registries' rows, so they are trusted no more than the row's own.
-        let is_mirror = matches!(feed.kind, Kind::Catalog | Kind::PluginApi);
-        if is_mirror && !is_here && is_built_in(&self.reference.registry, settings) {
-            return Reach::Public;
-        }
-        match url {
-            _ if is_on_disk => Reach::Anywhere,
-            Some(url) if !is_mirror && !amux_fetch::is_private(&url).await => Reach::Public,
-            _ => Reach::Network,
         }
     }
 }
@@ -135,14 +114,4 @@ async fn is_public(address: &str) -> bool {
         Some(page) if is_encrypted => !amux_fetch::is_private(&page).await,
         _ => false,
     }
-}
-
-fn is_built_in(name: &str, settings: &Settings) -> bool {
-    let overrides = Overrides { data_dir: Some(settings.data_dir.clone()), ..Overrides::default() };
-    let defaults = Settings::parse("", &settings.config_file, &overrides);
-    defaults.is_ok_and(|defaults| defaults.registry(name).is_ok())
-}
-
-fn is_loopback(url: &Url) -> bool {
-    matches!(url.host_str(), Some("localhost" | "127.0.0.1" | "[::1]"))
 }

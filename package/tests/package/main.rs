@@ -1,5 +1,6 @@
 //! Packages on disk, as their authors write them.
 
+mod behaviour;
 mod copy;
 mod corpus;
 mod discover;

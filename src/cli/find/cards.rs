@@ -37,9 +37,10 @@ pub fn print(listings: &[PluginListing], width: u16) -> Result<()> {
 }
 
 /// `official MCP server by Figma`. The publisher's own words come last, so they cannot pass for a mark.
-fn what(listing: &PluginListing) -> String {
+pub fn what(listing: &PluginListing) -> String {
     let marks = [(listing.deprecated.is_some(), "deprecated "), (listing.official, "official ")];
     let marks: String = marks.into_iter().filter_map(|(is, mark)| is.then_some(mark)).collect();
+    let marks = listing.unavailable.map_or_default(|why| format!("{why} ")) + &marks;
     let kind = match listing.formats.first() {
         Some(Format::SkillFile | Format::SkillDirectory) => "skill",
         Some(Format::McpServer) => "MCP server",

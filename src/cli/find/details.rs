@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use amux_model::{Deprecation, PluginDetail, Result, UNVERSIONED, plain_line};
+use amux_model::{Deprecation, PluginDetail, Result, UNVERSIONED, Unavailable, plain_line};
 
 use super::listings::downloads;
 use crate::cli::output::{self, count, joined};
@@ -19,7 +19,8 @@ pub fn print(detail: &PluginDetail, is_whole: bool) -> Result<()> {
     };
     let mut body = String::new();
     for (label, value) in facts(detail, is_whole).iter().filter(|(_, value)| !value.is_empty()) {
-        let _ = writeln!(body, "  {:<14}{}", format!("{label}:"), plain_line(value));
+        let colon = if label.is_empty() { "" } else { ":" };
+        let _ = writeln!(body, "  {:<14}{}", format!("{label}{colon}"), plain_line(value));
     }
     output::print_headed(&heading, &body)?;
 
@@ -45,7 +46,8 @@ pub fn print(detail: &PluginDetail, is_whole: bool) -> Result<()> {
     Ok(())
 }
 
-/// Each fact after its label. One that is not known is empty.
+/// Each fact after its label. One that is not known is empty, and an empty label continues the one
+/// above.
 pub fn facts(detail: &PluginDetail, is_whole: bool) -> Vec<(&'static str, String)> {
     let listing = &detail.listing;
     let text = |value: &Option<String>| value.clone().unwrap_or_default();
@@ -68,9 +70,10 @@ pub fn facts(detail: &PluginDetail, is_whole: bool) -> Vec<(&'static str, String
     let shown = if is_whole { usize::MAX } else { VERSIONS_ON_TERMINAL };
     let more = (detail.versions.len() > shown).then_some("…");
     let versions = detail.versions.iter().map(String::as_str).take(shown).chain(more);
-    let minimums = detail.agent_min_versions.iter().flatten();
-    vec![
+    let is_withdrawn = listing.unavailable == Some(Unavailable::Withdrawn);
+    let mut facts = vec![
         ("Blocked", verdict(true)),
+        ("Withdrawn", if is_withdrawn { "it can no longer be installed" } else { "" }.to_owned()),
         ("Suspected", verdict(false)),
         ("Deprecated", deprecated.to_owned()),
         (
@@ -78,9 +81,12 @@ pub fn facts(detail: &PluginDetail, is_whole: bool) -> Vec<(&'static str, String
             if listing.name == listing.plugin_id { String::new() } else { listing.name.clone() },
         ),
         ("Author", listing.author.clone()),
+    ];
+    facts.extend(detail.facts());
+    facts.extend([
+        ("Install", text(&detail.install)),
         ("Format", joined(&listing.formats)),
         ("Agents", joined(&listing.agents)),
-        ("Needs", joined(minimums.map(|(agent, version)| format!("{agent} {version} or later")))),
         ("Registry", format!("{}{badge}", listing.registry)),
         ("Also in", joined(&listing.also_in)),
         ("Downloads", if is_counted { downloads(listing) } else { String::new() }),
@@ -91,8 +97,8 @@ pub fn facts(detail: &PluginDetail, is_whole: bool) -> Vec<(&'static str, String
         ("Provides", joined(&listing.provides)),
         ("License", text(&listing.license)),
         ("URL", listing.url.clone()),
-        ("Repository", text(&listing.repository)),
         ("Versions", joined(versions)),
         ("Dependencies", joined(detail.dependencies.iter().flatten())),
-    ]
+    ]);
+    facts
 }

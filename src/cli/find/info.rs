@@ -4,7 +4,7 @@ use amux::Amux;
 use amux_model::Result;
 
 use super::details;
-use super::listings::{downloads, suggest_install};
+use super::listings::downloads;
 use crate::cli::context::block_on;
 use crate::cli::{Context, output, table};
 
@@ -27,7 +27,9 @@ impl Args {
     pub fn run(self, context: &Context) -> Result<()> {
         let agent = self.agent.as_deref().map(str::parse).transpose()?;
         let amux = Amux::new(context.settings()?)?;
-        let (detail, notices) = block_on(amux.describe(&self.id, agent, self.registry.as_deref()))?;
+        let (mut detail, notices) =
+            block_on(amux.describe(&self.id, agent, self.registry.as_deref()))?;
+        detail.offer_to(agent);
         if context.json {
             output::json(&detail)?;
         } else {
@@ -40,9 +42,6 @@ impl Args {
                 famous.reference(),
                 downloads(&famous)
             ));
-        }
-        if !context.json && !detail.verdict.as_ref().is_some_and(|verdict| verdict.blocked) {
-            suggest_install(&detail.listing, agent.as_slice());
         }
         Ok(())
     }

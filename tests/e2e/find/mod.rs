@@ -128,9 +128,11 @@ fn info_shows_all_that_is_known() {
 @ada/browser-skill v2.2.0
   Name:         browser-skill
   Author:       Ada
+  Runs:         its own code, inside openclaw, opencode
+  Needs:        opencode 0.5.0 or later
+  Install:      amux install ours:@ada/browser-skill
   Format:       npm-package
   Agents:       openclaw, opencode
-  Needs:        opencode 0.5.0 or later
   Registry:     ours
   Downloads:    1,250/wk
   Category:     automation

@@ -1,6 +1,7 @@
 //! The public services' own behaviours, from the crawl to the installed files.
 #![cfg(unix)]
 
+mod behaviour;
 mod branches;
 mod clawhub;
 mod counts;
