@@ -62,6 +62,7 @@ impl Snapshot {
             shelves,
             ranking_model,
             &settings.default_agents,
+            catalogue.marked_at(),
         );
         let tag = ETag::of(serde_json::to_vec(&identity).map_err(Error::internal)?);
         Ok(Self { catalogue, tag, built_at })
@@ -69,7 +70,8 @@ impl Snapshot {
 
     pub fn search(&self, query: &Query) -> Result<Page> {
         self.catalogue.check_registry(query.registry.as_deref())?;
-        self.catalogue.index().search_with(query, Some(&Blocking(self.catalogue.model())))
+        let model = Blocking(self.catalogue.model());
+        self.catalogue.marked(self.catalogue.index().search_with(query, Some(&model))?)
     }
 
     /// Fails while the index is empty only because some registry has never been read.

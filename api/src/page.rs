@@ -20,9 +20,9 @@ macro_rules! assets {
 const ASSETS: &[(&str, &str, &str)] = assets! {
     "image/svg+xml": "icon.svg";
     "text/css; charset=utf-8": "base.css", "detail.css", "results.css";
-    "text/javascript; charset=utf-8": "api.js", "detail.js", "dom.js", "failure.js", "filters.js",
-        "home.js", "listing.js", "main.js", "place.js", "registries.js", "results.js", "typing.js",
-        "words.js";
+    "text/javascript; charset=utf-8": "api.js", "behaviour.js", "detail.js", "dom.js", "failure.js",
+        "filters.js", "home.js", "listing.js", "main.js", "place.js", "registries.js", "results.js",
+        "typing.js", "words.js";
 };
 
 pub(crate) async fn index(request: HeaderMap) -> Response {

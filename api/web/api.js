@@ -8,13 +8,13 @@
  *   agents: string[], formats: string[], tags: string[], provides?: string[],
  *   weeklyDownloads?: number, totalDownloads?: number, category?: string, updatedAt?: string,
  *   repository?: string, license?: string, verified?: boolean, deprecated?: boolean | string,
- *   alsoIn?: PluginRef[], official?: boolean, stars?: number,
+ *   alsoIn?: PluginRef[], official?: boolean, stars?: number, unavailable?: "blocked" | "withdrawn",
  * }} Listing
  *
  * @typedef {Listing & {
  *   versions: string[], dependencies?: string[], verdict?: {blocked: boolean, reason: string},
  *   readmeHtml?: string, changelogHtml?: string, lookalike?: PluginRef, notices?: string[],
- *   withdrawn?: boolean,
+ *   facts: [string, string][], repositoryMatches?: boolean,
  * }} Detail
  *
  * @typedef {"agents" | "formats" | "categories" | "registries"} Facet

@@ -1,6 +1,7 @@
 // The view of one plugin.
 
 import { detail, qualified } from "./api.js";
+import { behaviour } from "./behaviour.js";
 import { copyable, h, outsideLink } from "./dom.js";
 import { badges, monogram, pluginLink, searchLink } from "./listing.js";
 import { here, link } from "./place.js";
@@ -15,10 +16,11 @@ const LAST_AGENT = "amux-agent";
 const reference = (plugin) => h("a", { href: pluginLink(plugin) }, qualified(plugin));
 
 /** @param {Detail} plugin */
-function warnings({ verdict, lookalike, deprecated, notices = [] }) {
+function warnings({ verdict, unavailable, lookalike, deprecated, notices = [] }) {
   const judged = verdict?.blocked ? "blocks it" : "finds it suspicious";
   return [
     verdict && h("p", "notice bad", `Its registry ${judged}: ${verdict.reason}`),
+    unavailable === "withdrawn" && h("p", "notice bad", "It can no longer be installed."),
     lookalike &&
       h("p", "notice bad", "Its name resembles a better-known plugin: ", reference(lookalike)),
     typeof deprecated === "string" && h("p", "notice warn", `Deprecated: ${deprecated}`),
@@ -29,17 +31,18 @@ function warnings({ verdict, lookalike, deprecated, notices = [] }) {
 /** @param {Detail} plugin */
 function install(plugin) {
   const preferred = [...here().getAll("agent"), localStorage.getItem(LAST_AGENT) ?? ""];
-  const first = preferred.find((agent) => plugin.agents.includes(agent)) ?? plugin.agents[0] ?? "";
-  /** @param {string} agent */
-  const command = (agent) => copyable(`amux install ${agent} ${shellWord(qualified(plugin))}`);
+  const first = preferred.find((agent) => plugin.agents.includes(agent)) ?? "";
+  /** Without an agent, amux finds the user's own. @param {string} agent */
+  const command = (agent) =>
+    copyable(`amux install ${agent && `${agent} `}${shellWord(qualified(plugin))}`);
   const shown = h("div", { id: "install" }, command(first));
-  const choices = plugin.agents.map((agent) => {
+  const choices = ["", ...plugin.agents].map((agent) => {
     const radio = h("input", { type: "radio", name: "agent", checked: agent === first });
     radio.addEventListener("change", () => {
       localStorage.setItem(LAST_AGENT, agent);
       shown.replaceChildren(command(agent));
     });
-    return h("label", "choice", radio, label(agent));
+    return h("label", "choice", radio, agent ? label(agent) : "My agents");
   });
   return h(
     "section",
@@ -80,7 +83,6 @@ function facts(plugin) {
     Updated: plugin.updatedAt && ago(plugin.updatedAt),
     Licence: plugin.license,
     "Home page": plugin.url !== plugin.repository && outsideLink(plugin.url),
-    Repository: plugin.repository && outsideLink(plugin.repository),
     Provides: some(plugin.provides),
     Dependencies: some(plugin.dependencies),
     Versions: plugin.versions.length > 1 && some(plugin.versions, 6),
@@ -96,14 +98,13 @@ function facts(plugin) {
 export async function detailView(id, signal) {
   const plugin = await detail(id, signal);
   const { name, readmeHtml, changelogHtml } = plugin;
-  const barred = (plugin.verdict?.blocked && "Blocked") || (plugin.withdrawn && "Withdrawn");
-  const marks = [barred && h("span", "badge bad", barred), ...badges(plugin)];
-  const title = h("div", "row", h("h1", "", name), ...marks);
+  const title = h("div", "row", h("h1", "", name), ...badges(plugin));
   const readme = readmeHtml ? prose(readmeHtml) : h("p", "quiet", "This listing has no readme.");
   const reading = h(
     "div",
     "stack",
-    !barred && install(plugin),
+    !plugin.unavailable && install(plugin),
+    behaviour(plugin),
     h("section", "card stack panel", h("h2", "label", "Readme"), readme),
     changelogHtml &&
       h("details", "card panel", h("summary", "label", "Changelog"), prose(changelogHtml)),

@@ -40,7 +40,9 @@ const card = (plugin) =>
 /** @param {URLSearchParams} query @param {AbortSignal} signal */
 export async function welcome(query, signal) {
   const { results } = await find(new URLSearchParams(`${query}&limit=${CONSIDERED}`), signal);
-  const official = results.filter((plugin) => plugin.official && !plugin.deprecated);
+  const official = results.filter(
+    (plugin) => plugin.official && !plugin.deprecated && !plugin.unavailable,
+  );
   return h(
     "section",
     "card stack panel welcome",

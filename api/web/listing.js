@@ -3,6 +3,7 @@
 import { qualified } from "./api.js";
 import { h } from "./dom.js";
 import { link } from "./place.js";
+import { label } from "./words.js";
 
 /** @param {import("./api.js").PluginRef} plugin */
 export const pluginLink = (plugin) => link({ plugin: qualified(plugin), view: null });
@@ -24,11 +25,12 @@ export function monogram({ name }) {
   return element;
 }
 
-/** @param {string} label @param {string} title */
-const good = (label, title) => h("span", { className: "badge good", title }, label);
+/** @param {string} text @param {string} title */
+const good = (text, title) => h("span", { className: "badge good", title }, text);
 
 /** @param {import("./api.js").Listing} plugin */
-export const badges = ({ latestVersion, official, verified, deprecated }) => [
+export const badges = ({ latestVersion, official, verified, deprecated, unavailable }) => [
+  unavailable && h("span", "badge bad", label(unavailable)),
   latestVersion !== "0.0.0" && h("span", "hint", latestVersion),
   official && good("Official", "Someone other than its publisher vouches for who made it"),
   verified && !official && good("Verified", "Its registry says so"),

@@ -93,4 +93,5 @@ addEventListener("keydown", (event) => {
   }
 });
 
-if (matchMedia("(pointer: fine)").matches && !location.search && !memory().focus) box.focus();
+// On a touch screen, the focus would bring up a keyboard.
+if (!matchMedia("(pointer: coarse)").matches && !location.search && !memory().focus) box.focus();

@@ -29,6 +29,10 @@ impl Folder<'_> {
         self.0.join("index")
     }
 
+    pub fn marks(self) -> PathBuf {
+        self.0.join("unavailable")
+    }
+
     pub fn stores(self) -> PathBuf {
         self.0.join("store")
     }

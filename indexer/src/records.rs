@@ -1,10 +1,10 @@
 //! The rows of all configured registries at one moment: what an index is built from.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use amux_config::{Registry, Settings};
-use amux_model::{Error, PluginListing, Result};
+use amux_model::{Error, PluginListing, Result, Source, Unavailable};
 use amux_search::{Builder, Index, Shelf};
 
 use crate::folder::Folder;
@@ -107,6 +107,17 @@ impl<'a> Records<'a> {
 
     fn each_listing(&self, shelves: &[Shelf], give: Give<(usize, PluginListing)>) -> Result<()> {
         let starter = std::cell::LazyCell::new(|| starter::listings().collect::<Vec<_>>());
+        let withdrawn = self.snapshots().flat_map(|it| &it.meta.withdrawn);
+        let withdrawn: HashSet<_> = withdrawn.map(|it| &it.alias).collect();
+        let is_withdrawn = |source: &Source| {
+            source.aliases_with_parents().iter().any(|alias| withdrawn.contains(alias))
+        };
+        let mut give = |(place, mut listing): (usize, PluginListing), size| {
+            if !withdrawn.is_empty() && listing.source.as_ref().is_some_and(is_withdrawn) {
+                listing.unavailable.get_or_insert(Unavailable::Withdrawn);
+            }
+            give((place, listing), size)
+        };
         for (place, Shelf { feed, registry }) in shelves.iter().enumerate() {
             if let Some(snapshot) = self.snapshots.get(&**feed) {
                 let is_private = self.is_private(feed, registry);

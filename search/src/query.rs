@@ -160,6 +160,17 @@ impl Hit {
         serde_json::from_str(self.json()).map_err(Error::internal)
     }
 
+    /// The listing's id, if that can be had without parsing it.
+    pub fn plugin_id(&self) -> Option<&str> {
+        let (id, _) = self.0.strip_prefix(r#"{"pluginId":""#)?.split_once('"')?;
+        (!id.contains('\\')).then_some(id)
+    }
+
+    /// Adds `unavailable` to a listing that lacks it.
+    pub fn mark(&mut self, why: amux_model::Unavailable) {
+        self.0.insert_str(self.0.len() - 1, &format!(r#","unavailable":"{why}""#));
+    }
+
     /// The parts of the score, if the query asked for them.
     pub fn explanation(&self) -> Vec<ScorePart> {
         #[derive(Deserialize)]

@@ -13,7 +13,7 @@ use serde_json::json;
 use crate::sandbox::Sandbox;
 
 /// All that the command prints to a terminal of this many columns and rows.
-fn on_screen(sandbox: &Sandbox, (ws_col, ws_row): (u16, u16), args: &[&str]) -> String {
+pub fn on_screen(sandbox: &Sandbox, (ws_col, ws_row): (u16, u16), args: &[&str]) -> String {
     let master = openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY).unwrap();
     grantpt(&master).and_then(|()| unlockpt(&master)).unwrap();
     let name = ptsname(&master, Vec::new()).unwrap();

@@ -2,9 +2,9 @@
 
 import { type ChildProcess, execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempDisposableSync, readFileSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
 
@@ -12,7 +12,7 @@ export const AMUX = process.env.AMUX ?? "target/debug/amux";
 export const CATALOG = "[registries.ours]\nkind = 'catalog'\nurl = 'ours.jsonl'\n";
 
 export type Row = { pluginId: string } & Record<string, unknown>;
-export type Served = { url: string; pid: number; stop: () => Promise<void> };
+export type Served = AsyncDisposable & { url: string; pid: number; stop: () => Promise<void> };
 
 /** The rows of the starter catalogue. */
 export function starter(): Row[] {
@@ -20,9 +20,36 @@ export function starter(): Row[] {
   return lines.map((line) => JSON.parse(line));
 }
 
+/** An MCP server that needs a key, a blocked plugin, and a withdrawn one. */
+export const NOTABLE: Row[] = [
+  {
+    pluginId: "com.example/search",
+    formats: ["mcp-server"],
+    repository: "https://git.example.com/acme/search",
+    source: {
+      type: "mcp",
+      packages: [
+        {
+          registryType: "npm",
+          identifier: "@acme/search",
+          version: "1.2.0",
+          environmentVariables: [{ name: "KEY", description: "Your key", isRequired: true }],
+        },
+      ],
+    },
+  },
+  {
+    pluginId: "barred-bad",
+    official: true,
+    verdict: { blocked: true, reason: "Sends tokens away" },
+    withdrawn: [{ registry: "hub", id: "old", reason: "Stolen", alias: "git:git.example.com/a/b" }],
+  },
+  { pluginId: "barred-gone", source: { type: "git", url: "https://git.example.com/a/b" } },
+];
+
 export function temporaryFolder(): string {
-  const folder = mkdtempSync(join(tmpdir(), "amux-"));
-  process.on("exit", () => rmSync(folder, { recursive: true, force: true }));
+  const { path: folder, remove } = mkdtempDisposableSync(join(tmpdir(), "amux-"));
+  process.on("exit", remove);
   return folder;
 }
 
@@ -43,6 +70,15 @@ export class Home {
 
   configure(settings: string): void {
     writeFileSync(join(this.folder, "config.toml"), `default-registries = false\n${settings}`);
+  }
+
+  /** Writes each file, with its folders, under the home. */
+  write(files: Record<string, string>): this {
+    for (const [name, text] of Object.entries(files)) {
+      mkdirSync(dirname(join(this.folder, name)), { recursive: true });
+      writeFileSync(join(this.folder, name), text);
+    }
+    return this;
   }
 
   /** Fills the registry that `CATALOG` describes, and refreshes. */
@@ -68,7 +104,8 @@ export class Home {
         if (line.includes('"listening"')) resolve(JSON.parse(line).url);
       });
     });
-    return { url, pid: Number(child.pid), stop: () => stop(child) };
+    const end = () => stop(child);
+    return { url, pid: Number(child.pid), stop: end, [Symbol.asyncDispose]: end };
   }
 }
 

@@ -4,13 +4,27 @@ import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import type { TestContext } from "node:test";
 import { type Browser, type BrowserContextOptions, chromium, type Page } from "playwright-core";
+import { firefox } from "playwright-esr";
+import { temporaryFolder } from "./amux.ts";
 
-/** The system's Chromium: the one that CHROMIUM names, or else the one on PATH. */
-export function launch(): Promise<Browser> {
-  const executablePath =
-    process.env.CHROMIUM ?? execFileSync("which", ["chromium"], { encoding: "utf8" }).trim();
-  return chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] });
+export const isFirefox = process.env.AMUX_BROWSER === "firefox";
+
+const onPath = (name: string) => execFileSync("which", [name], { encoding: "utf8" }).trim();
+
+/** The system's browser: the one that CHROMIUM or FIREFOX names, or else the one on PATH. */
+export async function launch(): Promise<Browser> {
+  if (!isFirefox) {
+    const executablePath = process.env.CHROMIUM ?? onPath("chromium");
+    return chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] });
+  }
+  const executablePath = process.env.FIREFOX ?? onPath("firefox-esr");
+  const env = { HOME: temporaryFolder() };
+  // This channel drives a stock Firefox, by WebDriver BiDi.
+  const browser = await firefox.launch({ channel: "moz-firefox", executablePath, env });
+  return browser as unknown as Browser;
 }
+
+export const settled = (page: Page) => page.locator("main[aria-busy=false]").waitFor();
 
 /** Any script error, dialog, policy violation or request to another origin fails the test. */
 export const opener =
@@ -28,7 +42,7 @@ export const opener =
       assert.deepEqual(faults, []);
     });
     await page.goto(url.href);
-    await page.locator("main[aria-busy=false]").waitFor();
+    await settled(page);
     return page;
   };
 

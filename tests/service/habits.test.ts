@@ -9,7 +9,7 @@ import { after, test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Page } from "playwright-core";
 import { CATALOG, Home, type Row } from "./amux.ts";
-import { heading, launch, names, opener } from "./browser.ts";
+import { heading, launch, names, opener, settled } from "./browser.ts";
 
 const rows: Row[] = [
   ...Array.from({ length: 30 }, (_, n) => ({ pluginId: `filler-${n}`, weeklyDownloads: 90 - n })),
@@ -19,7 +19,6 @@ const rows: Row[] = [
   { pluginId: "pdf", provides: Array.from({ length: 17 }, (_, n) => `part-${n}`) },
   { pluginId: "mirrored", name: "\u202eciporhtnA", readme: "[Guide](docs/guide.md) <your-key>" },
   { pluginId: "long", name: "word ".repeat(4000), description: "word ".repeat(4000) },
-  { pluginId: "bad", verdict: { blocked: true, reason: "Sends tokens away" } },
 ];
 
 const home = new Home(CATALOG).stock(rows);
@@ -28,7 +27,6 @@ const browser = await launch();
 after(() => Promise.all([browser.close(), server.stop()]));
 const open = opener(browser, server.url);
 
-const settled = (page: Page) => page.locator("main[aria-busy=false]").waitFor();
 const focused = (page: Page) => page.locator(":focus").innerText();
 
 async function search(page: Page, text: string) {
@@ -117,13 +115,11 @@ test("a publisher's text neither reads backwards nor pushes Install away", async
   assert.ok(install && install.y < 720, `${install?.y}`);
 });
 
-test("a cut list opens, and a blocked plugin offers no Install", async (t) => {
+test("a cut list opens", async (t) => {
   const page = await open(t, "?plugin=ours:pdf");
+  assert.doesNotMatch(await page.locator(".facts").innerText(), /part-16/);
   await page.getByText("and 5 more").click();
   assert.match(await page.locator(".facts").innerText(), /part-16/);
-  const blocked = await open(t, "?plugin=ours:bad");
-  await blocked.getByText("Blocked", { exact: true }).waitFor();
-  assert.equal(await blocked.locator("#install").count(), 0);
 });
 
 test("on a phone, open filters leave the results within reach", async (t) => {
@@ -152,8 +148,7 @@ test("during a first crawl it says so, and then shows the rest", async (t) => {
 
 test("the registries view shows a failure as it happens", async (t) => {
   const failing = new Home(CATALOG).stock(rows);
-  const served = await failing.serve("--no-refresh");
-  t.after(served.stop);
+  await using served = await failing.serve("--no-refresh");
   const page = await open(t, `${served.url}/?view=registries`);
   await page.locator("#health-dot.good").waitFor();
   rmSync(join(failing.folder, "ours.jsonl"));
@@ -161,6 +156,18 @@ test("the registries view shows a failure as it happens", async (t) => {
   await page.getByRole("row", { name: /ours catalog Failed/ }).waitFor();
   await page.getByRole("row", { name: /ours\.jsonl/ }).waitFor();
   await page.locator("#health-dot.bad").waitFor();
+});
+
+test("the registries view shows why the server's settings are broken", async (t) => {
+  const broken = new Home(`${CATALOG}refresh-every = '1s'`).stock(rows);
+  await using served = await broken.serve();
+  const page = await open(t, `${served.url}/?view=registries`);
+  broken.configure("not toml");
+  await page.getByRole("row", { name: /ours catalog Failed/ }).waitFor();
+  await page.getByRole("row", { name: /config\.toml/ }).waitFor();
+  await page.locator("#health-dot.bad").waitFor();
+  const metrics = await (await fetch(`${served.url}/metrics`)).text();
+  assert.match(metrics, /amux_registry_failing\{registry="ours"\} 1/);
 });
 
 test("a paused server gives a message, and the page recovers by itself", async (t) => {
@@ -179,8 +186,7 @@ test("a paused server gives a message, and the page recovers by itself", async (
 
 test("the token prompt leaves a word being typed alone, and takes a careless paste", async (t) => {
   const settings = `${CATALOG}[serve]\nread-tokens-env = 'READ'`;
-  const guarded = await new Home(settings, { READ: "sesame" }).stock(rows).serve();
-  t.after(guarded.stop);
+  await using guarded = await new Home(settings, { READ: "sesame" }).stock(rows).serve();
   const page = await open(t, guarded.url);
   await search(page, "postgres");
   await page.getByLabel("Token").fill("two wörds");

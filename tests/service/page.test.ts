@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { after, test } from "node:test";
 import { CATALOG, Home, type Row } from "./amux.ts";
-import { heading, launch, names, opener } from "./browser.ts";
+import { heading, isFirefox, launch, names, opener, settled } from "./browser.ts";
 
 const HOSTILE_ID = 'x\'; echo "$(echo run)" \\ `echo run` <b>?#%2F';
 const HOSTILE_README = `# Looks fine
@@ -99,13 +99,13 @@ test("the keyboard alone finds a plugin, copies its command and comes back", asy
   const page = await open(t, "?sort=", { permissions: ["clipboard-read", "clipboard-write"] });
   await page.keyboard.type("/postgres");
   await page.waitForURL(/q=postgres$/);
-  await page.locator("main[aria-busy=false]").waitFor();
+  await settled(page);
   for (const key of ["ArrowDown", "Enter"]) await page.keyboard.press(key);
   await heading(page, "Setting up");
   for (const key of ["Tab", "Tab", "ArrowRight", "Tab", "Enter"]) await page.keyboard.press(key);
   await page.getByRole("button", { name: "Copied" }).waitFor();
   const copied = await page.evaluate(() => navigator.clipboard.readText());
-  assert.equal(copied, "amux install codex ours:@acme/postgres");
+  assert.equal(copied, "amux install claude ours:@acme/postgres");
   await page.keyboard.press("Escape");
   await heading(page, "1 result");
   assert.equal(await page.locator(":focus").innerText(), "Postgres");
@@ -128,14 +128,20 @@ test("a hostile id is one word of the install command", async (t) => {
   const page = await open(t, hostileAddress);
   const command = await page.locator("#install code").innerText();
   const words = execFileSync("sh", ["-c", `amux() { printf '%s\\n' "$@"; }; ${command}`]);
-  assert.equal(String(words), `install\nclaude\nours:${HOSTILE_ID}\n`);
+  assert.equal(String(words), `install\nours:${HOSTILE_ID}\n`);
 });
 
 test("the security policy stops a script that gets into the page", async (t) => {
   const page = await browser.newPage();
   t.after(() => page.close());
   await page.goto(server.url);
-  await assert.rejects(page.addScriptTag({ content: "document.title = 'run'" }), /Security Policy/);
+  const ran = await page.evaluate(() => {
+    const script = document.createElement("script");
+    script.text = "document.body.id = 'run'";
+    document.head.append(script);
+    return document.body.id;
+  });
+  assert.equal(ran, "");
 });
 
 test("a look-alike is flagged, and leads to the plugin that it resembles", async (t) => {
@@ -176,12 +182,15 @@ test("every view fits a phone", async (t) => {
     assert.ok((await page.evaluate(() => document.documentElement.scrollWidth)) <= 360, address);
   }
   const page = await open(t, "/", phone);
-  await page.getByText("Filters", { exact: true }).tap();
-  await page.getByRole("checkbox", { name: "MCP server 1" }).tap();
+  // Firefox cannot be made to pass for a touch screen.
+  const press = isFirefox ? "click" : "tap";
+  await page.getByText("Filters", { exact: true })[press]();
+  await page.getByRole("checkbox", { name: "MCP server 1" })[press]();
   await heading(page, "1 plugin");
 });
 
-test("it follows the system into dark mode", async (t) => {
+const skip = isFirefox && "Firefox ESR cannot emulate a colour scheme";
+test("it follows the system into dark mode", { skip }, async (t) => {
   const page = await open(t, "/");
   const red = async () => {
     const colour = await page.evaluate(() => getComputedStyle(document.body).color);
@@ -194,8 +203,7 @@ test("it follows the system into dark mode", async (t) => {
 
 test("a private server asks for a token, once", async (t) => {
   const settings = `${CATALOG}[serve]\nread-tokens-env = 'READ'`;
-  const guarded = await new Home(settings, { READ: "sesame" }).stock(rows).serve();
-  t.after(guarded.stop);
+  await using guarded = await new Home(settings, { READ: "sesame" }).stock(rows).serve();
   const page = await open(t, `${guarded.url}/?q=database`);
   await page.keyboard.type("wrong\n");
   await page.getByText("That token was not accepted.").waitFor();

@@ -95,7 +95,8 @@ impl Catalogue {
         let stored = self.stored(found).unwrap_or_default();
         let block = stored.verdict.clone().filter(|verdict| verdict.blocked);
         let detail = self.read_kept::<PluginDetail>(found).map_or(stored, |kept| kept.detail);
-        let (listing, verdict) = (found.listing.clone(), block.or(detail.verdict));
+        let (mut listing, verdict) = (found.listing.clone(), block.or(detail.verdict));
+        listing.unavailable = listing.unavailable.or(self.marks.of(&listing));
         self.explained_offline(found, PluginDetail { listing, verdict, ..detail })
     }
 
@@ -108,13 +109,19 @@ impl Catalogue {
     }
 
     async fn ask_about(&self, found: &Found, checkouts: &Checkouts) -> (PluginDetail, Vec<Notice>) {
+        let is_gone = self.marks.of(&found.listing) == Some(Unavailable::Withdrawn);
         let kept = match self.read_kept(found) {
-            Some(kept) if self.is_fresh(found, &kept) && !self.server_owes_behaviour(found) => {
+            Some(kept)
+                if self.is_fresh(found, &kept)
+                    && !is_gone
+                    && !self.server_owes_behaviour(found) =>
+            {
                 return (placed(kept.detail, found), Vec::new());
             }
             kept => kept,
         };
         let mut listing = found.listing.clone();
+        listing.unavailable = listing.unavailable.or(self.marks.of(&listing));
         let mut notices = Vec::new();
         let stored = self.stored(found).unwrap_or_else(|error| {
             notices.push(Damaged.says(error));
@@ -171,8 +178,10 @@ impl Catalogue {
             Asking::ToInstall(_) => crawler.check(&origin, stored),
         };
         let Some(detail) = vetted(&origin, answer).await? else {
+            self.note(found, Some(Unavailable::Withdrawn));
             return Ok(None);
         };
+        self.note(found, detail.is_blocked().then_some(Unavailable::Blocked));
         let (mut detail, outage) = (placed(detail, found), origin.outage.take());
         self.keep_servers_reading(found, &mut detail);
         // A check before an install need not fetch the readme.

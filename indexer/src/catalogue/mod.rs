@@ -4,6 +4,7 @@ mod behaviour;
 mod contents;
 mod details;
 mod kept;
+mod marks;
 mod notices;
 mod remote;
 mod verdict;
@@ -16,6 +17,7 @@ use amux_fetch::{Client, Patience};
 use amux_model::{Error, Notice, Result, unknown_name};
 use amux_search::{Index, Page, Query};
 
+use self::marks::Marks;
 use crate::folder::Folder;
 use crate::manifest::Manifest;
 use crate::publish::publish;
@@ -34,6 +36,7 @@ pub struct Catalogue {
     /// What the data folder said, which differs where `index` had to be built in memory.
     published: Option<Manifest>,
     repair: Option<String>,
+    marks: Marks,
     client: OnceLock<Client>,
     /// Opening a store checks all of it, which a server should do only once.
     readers: Mutex<HashMap<String, Reader>>,
@@ -114,6 +117,7 @@ impl Catalogue {
             settings: settings.clone(),
             index,
             model: Model::new(settings),
+            marks: Marks::read(Folder(&settings.data_dir), &manifest),
             manifest,
             published,
             repair: None,
@@ -145,7 +149,7 @@ impl Catalogue {
     /// Searches the local index alone, and gives the notices that go with the results.
     pub fn search_here(&self, query: &Query) -> Result<(Page, Vec<Notice>)> {
         self.check_registry(query.registry.as_deref())?;
-        Ok((self.index.search_with(query, Some(&self.model))?, self.notices()))
+        Ok((self.marked(self.index.search_with(query, Some(&self.model))?)?, self.notices()))
     }
 
     /// Refuses a name that no configured registry and no row has, unless the server may know it.
@@ -172,9 +176,10 @@ impl Catalogue {
         self.repair.as_deref()
     }
 
-    /// False once another index, or another status, has been published.
+    /// False once another index, status or mark has been published.
     pub fn is_current(&self) -> bool {
-        Manifest::read(self.folder()).is_ok_and(|now| now == self.published)
+        self.marks.are_current(self.folder())
+            && Manifest::read(self.folder()).is_ok_and(|now| now == self.published)
     }
 
     fn folder(&self) -> Folder<'_> {

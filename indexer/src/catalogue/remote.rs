@@ -36,7 +36,7 @@ impl Catalogue {
         let Some(server) = server else { return self.search_here(query) };
         let answer = tokio::time::timeout(SERVER_TIMEOUT, self.search_with(server, query)).await;
         let cause = match answer {
-            Ok(Ok(page)) => return Ok((page, self.notices_beside_server())),
+            Ok(Ok(page)) => return Ok((self.marked(page)?, self.notices_beside_server())),
             Ok(Err(error)) if error.code == ErrorCode::ValidationError => return Err(error),
             Ok(Err(error)) => error.message,
             Err(_) => "it did not answer in time".to_owned(),
@@ -45,7 +45,7 @@ impl Catalogue {
             "The server cannot be asked ({cause}), so these results are local"
         ))];
         notices.extend(self.notices());
-        Ok((self.index.search_with(query, Some(&self.model))?, notices))
+        Ok((self.marked(self.index.search_with(query, Some(&self.model))?)?, notices))
     }
 
     fn server_to_ask(&self) -> Option<&Registry> {

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use amux_model::{PluginDetail, PluginListing, Result};
+use amux_model::{PluginDetail, PluginListing, Result, Unavailable};
 use redb::{ReadOnlyDatabase, ReadOnlyTable, ReadableDatabase, ReadableTable};
 
 use super::ledger::{Entry, read_chunk};
@@ -75,7 +75,15 @@ impl Snapshot {
         mut take: impl FnMut(PluginListing, usize) -> Result<()>,
     ) -> Result<()> {
         self.each_line(registry, |line| {
-            let listing = serde_json::from_str(line);
+            // Only a row with a verdict is worth reading whole.
+            let listing = if line.contains(r#""verdict":{"#) {
+                serde_json::from_str(line).map(|row: PluginDetail| PluginListing {
+                    unavailable: row.is_blocked().then_some(Unavailable::Blocked),
+                    ..row.listing
+                })
+            } else {
+                serde_json::from_str(line)
+            };
             take(listing.map_err(|cause| self.explain(Fault::damaged(cause)))?, line.len())
         })
     }

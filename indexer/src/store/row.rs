@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use amux_model::{Error, PluginDetail, Result, Source, Unavailable};
+use amux_model::{Error, PluginDetail, Result, Source};
 use sha2::{Digest, Sha256};
 
 use super::ledger::Key;
@@ -59,9 +59,9 @@ impl Row {
 
     /// Checks what `registry` says of a plugin, and gives it the form in which it is kept.
     pub fn vet(detail: &mut PluginDetail, registry: &str, is_remote: bool) -> Result<()> {
-        // What a plugin does is read from its source, whatever a registry says of it.
+        // amux works these out from the source and the verdict, whatever a registry says of them.
         detail.take_behaviour();
-        detail.listing.unavailable = detail.is_blocked().then_some(Unavailable::Blocked);
+        detail.listing.unavailable = None;
         let listing = &mut detail.listing;
         listing.normalise(registry)?;
         // Merging works this out, from the rows that are really here.

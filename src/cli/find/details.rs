@@ -6,10 +6,12 @@ use amux_model::{Deprecation, PluginDetail, Result, UNVERSIONED, Unavailable, pl
 
 use super::listings::downloads;
 use crate::cli::output::{self, count, joined};
+use crate::cli::table;
 
 /// On a terminal, a long readme would push the facts off the screen.
 const LINES_ON_TERMINAL: usize = 20;
 const VERSIONS_ON_TERMINAL: usize = 12;
+const SCRIPTS_WIDTH_ON_TERMINAL: usize = 240;
 
 pub fn print(detail: &PluginDetail, is_whole: bool) -> Result<()> {
     let listing = &detail.listing;
@@ -82,7 +84,10 @@ pub fn facts(detail: &PluginDetail, is_whole: bool) -> Vec<(&'static str, String
         ),
         ("Author", listing.author.clone()),
     ];
-    facts.extend(detail.facts());
+    facts.extend(detail.facts().into_iter().map(|(label, text)| match label {
+        "Scripts" if !is_whole => (label, table::cut(&text, SCRIPTS_WIDTH_ON_TERMINAL)),
+        _ => (label, text),
+    }));
     facts.extend([
         ("Install", text(&detail.install)),
         ("Format", joined(&listing.formats)),

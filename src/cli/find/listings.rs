@@ -80,7 +80,10 @@ pub fn show(context: &Context, mut query: Query, agents: &[String]) -> Result<()
             print_table(&listings, &query.agents)?;
         }
         output::note(summary(&listings));
-        best = listings.into_iter().next().filter(|_| query.text.is_some());
+        best = listings
+            .into_iter()
+            .next()
+            .filter(|it| query.text.is_some() && it.unavailable.is_none());
     }
     notices.iter().for_each(output::note);
     if let Some(best) = best {
@@ -127,7 +130,11 @@ fn print_table(listings: &[PluginListing], asked_for: &[Agent]) -> Result<()> {
             version.unwrap_or_default(),
             agents(listing, asked_for),
             // Apart from the description, where a publisher could write the same.
-            format!("{}{}", listing.registry, if listing.official { " (official)" } else { "" }),
+            match (listing.unavailable, listing.official) {
+                (Some(why), _) => format!("{} ({why})", listing.registry),
+                (None, true) => format!("{} (official)", listing.registry),
+                (None, false) => listing.registry.clone(),
+            },
             downloads(listing),
             format!("{}{about}", if listing.deprecated.is_some() { "[deprecated] " } else { "" }),
         ]

@@ -13,6 +13,7 @@ mod outages;
 mod sizes;
 mod skills_sh;
 mod slow;
+mod unavailable;
 mod yaml;
 
 use amux_testkit::{Protocol, Repository, Server};
