@@ -43,6 +43,15 @@ pub enum Outcome {
     AlreadyInstalled(InstalledPlugin),
     /// The agent no longer has the plugin of this id.
     Uninstalled(String),
+    /// Its switch is as asked. A warning tells of any other setting that overrules that.
+    Switched {
+        /// The plugin as the agent now has it.
+        plugin: InstalledPlugin,
+        /// Whether it was to be enabled or disabled.
+        enabled: bool,
+        /// Whether the switch was so already.
+        was_so: bool,
+    },
     /// There was nothing to update, for this reason.
     Unchanged(Freshness),
 }
@@ -73,7 +82,11 @@ impl Change {
             return Err(Error::validation(message).with_kind(ErrorKind::NeedsConsent));
         }
         let (id, is_met) = (plan.goal.id.clone(), plan.steps().is_empty());
+        let switches_to = plan.switches_to;
         Ok(match apply::apply(plan).await? {
+            Some(plugin) if let Some(enabled) = switches_to => {
+                Outcome::Switched { plugin, enabled, was_so: is_met }
+            }
             Some(plugin) if is_met => Outcome::AlreadyInstalled(plugin),
             Some(plugin) => Outcome::Installed(plugin),
             None => Outcome::Uninstalled(id),

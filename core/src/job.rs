@@ -82,6 +82,7 @@ impl Job<'_> {
             let plan = async {
                 let target = self.target(agent, options.scope).await?;
                 let mut options = InstallOptions { env: values.clone(), ..options.clone() };
+                self.imply_server(id, &mut options)?;
                 let (provenance, warnings) =
                     self.identify(&target, id, registry, &mut options).await?;
                 for variable in resolve::missing_variables(&target, &provenance.origin, &options) {
@@ -185,7 +186,7 @@ impl Job<'_> {
         self.catalogue.get_or_init(|| self.amux.catalogue()).as_deref().map_err(Error::clone)
     }
 
-    async fn target(&self, agent: Agent, scope: Option<Scope>) -> Result<Target> {
+    pub(crate) async fn target(&self, agent: Agent, scope: Option<Scope>) -> Result<Target> {
         Ok(state::for_change(&self.amux.target(agent).await?, scope).await)
     }
 

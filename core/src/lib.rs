@@ -19,6 +19,8 @@ mod job;
 mod library;
 mod project;
 mod relist;
+mod server;
+mod switch;
 mod validate;
 
 pub use change::{Change, Consent, Outcome, Proposal};

@@ -172,11 +172,16 @@ impl Amux {
     }
 }
 
-/// Makes an install or an update, and gives the plugin as it then is.
-async fn plugin_after(mut change: Change, consent: Consent) -> Result<InstalledPlugin> {
+/// Makes an install, an update or a switch, and gives the plugin as it then is.
+pub(crate) async fn plugin_after(mut change: Change, consent: Consent) -> Result<InstalledPlugin> {
     let before = change.before.take();
     match (change.apply(consent).await?, before) {
-        (Outcome::Installed(plugin) | Outcome::AlreadyInstalled(plugin), _) => Ok(plugin),
+        (
+            Outcome::Installed(plugin)
+            | Outcome::AlreadyInstalled(plugin)
+            | Outcome::Switched { plugin, .. },
+            _,
+        ) => Ok(plugin),
         (Outcome::Unchanged(Freshness::Unknown(why)), Some(old)) => {
             Err(Error::plugin(format!("Cannot update {}: {why}", old.plugin_id)))
         }

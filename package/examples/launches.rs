@@ -19,7 +19,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         let id = row["server"]["name"].as_str().unwrap_or_default();
         let server = McpServer::deserialize(&row["server"])?;
         let launch = |values: &BTreeMap<String, String>| {
-            choose(&server, &Choice { values, version: None, has: &|_| true, sse: true })
+            choose(&server, &Choice { values, ..Choice::default() })
         };
         let outcome = launch(&BTreeMap::new()).and_then(|first| {
             // An address will do for any missing value.

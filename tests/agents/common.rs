@@ -109,7 +109,11 @@ pub fn marketplace(world: &World, disable: impl Fn(), row: impl Fn() -> Value) {
     assert_eq!(world.done("update", &["tool@shop"])["version"], "1.1.0");
     let updated = row();
     assert_eq!((&updated["version"], &updated["enabled"]), (&json!("1.1.0"), &json!(false)));
-    assert_eq!(world.done("install", &["tool@shop"])["enabled"], true);
+    assert_eq!(world.done("install", &["tool@shop"])["enabled"], false);
+    world.done("enable", &["tool@shop"]);
+    assert_ne!(row()["enabled"], false);
+    world.done("disable", &["tool@shop"]);
+    assert_eq!(row()["enabled"], false);
 
     world.done("uninstall", &["tool@shop"]);
     assert_eq!(row(), Value::Null);

@@ -6,7 +6,7 @@ use crate::world::{Files, World, row};
 
 const CONFIG: &str = "home/.hermes/config.yaml";
 
-fn plugin(version: &str) -> Files {
+pub fn plugin(version: &str) -> Files {
     let manifest = format!("name: lens\nversion: {version}\n");
     fixtures::files([
         ("plugin.yaml", manifest),

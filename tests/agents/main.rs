@@ -17,6 +17,7 @@ mod opencode;
 mod own_word;
 mod pi;
 mod portable;
+mod readme;
 mod record;
 #[allow(dead_code, reason = "the end-to-end tests use the rest")]
 mod recording;
@@ -24,4 +25,5 @@ mod recording;
 #[path = "../e2e/sandbox.rs"]
 mod sandbox;
 mod services;
+mod switches;
 mod world;

@@ -148,10 +148,11 @@ fn session(world: &World, mark: &str) -> String {
             .arg("-p"),
         "claude" | "omp" => agent
             .envs([("ANTHROPIC_API_KEY", "none"), ("ANTHROPIC_BASE_URL", &address)])
+            .args((world.agent == "omp").then(|| own_servers(world)))
             .args(["--model", "claude-sonnet-4-5", "-p"]),
         "opencode" => agent
             .envs([("ANTHROPIC_API_KEY", "none"), ("ANTHROPIC_BASE_URL", &address)])
-            .args(["run", "--pure", "--model", "anthropic/claude-sonnet-4-5"]),
+            .args(["run", "--pure", "--model", "anthropic/claude-sonnet-5-5"]),
         _ => {
             // OpenClaw knows a model only from its settings, so the session gets a copy of them.
             let mut settings = json_in(&world.path("home/.openclaw/openclaw.json"));
@@ -171,22 +172,33 @@ fn session(world: &World, mark: &str) -> String {
     heard
 }
 
+/// The flag that has omp start servers for one session, and not keep them running for the next.
+fn own_servers(world: &World) -> String {
+    format!("--config={}", world.write("session/omp.yml", "mcp:\n  shared: false\n").display())
+}
+
 /// Agents start servers beside their first turn, so that is kept waiting until `is_ready`.
 fn refuse(
     mut stream: TcpStream,
     heard: &mpsc::Sender<String>,
     is_ready: &dyn Fn() -> bool,
 ) -> std::io::Result<()> {
-    let mut request = BufReader::new(stream.try_clone()?);
-    let head = request.by_ref().lines().map_while(Result::ok).take_while(|line| !line.is_empty());
-    let lengths =
-        head.filter_map(|line| line.to_lowercase().strip_prefix("content-length: ")?.parse().ok());
-    let length = lengths.last().unwrap_or(0);
-    let body = std::io::read_to_string(request.take(length))?;
+    let (_, body) = read_request(&stream)?;
     let deadline = Instant::now() + Duration::from_mins(2);
     while body.contains("\"tools\"") && !is_ready() && Instant::now() < deadline {
         std::thread::sleep(Duration::from_millis(20));
     }
     let _ = heard.send(body);
     write!(stream, "HTTP/1.1 400 Bad Request\r\nContent-Length: 2\r\nConnection: close\r\n\r\n{{}}")
+}
+
+/// The lines of an HTTP request's head, and its body.
+pub fn read_request(stream: &TcpStream) -> std::io::Result<(Vec<String>, String)> {
+    let mut request = BufReader::new(stream);
+    let lines = request.by_ref().lines().map_while(Result::ok);
+    let head: Vec<_> = lines.take_while(|line| !line.is_empty()).collect();
+    let length = head
+        .iter()
+        .find_map(|line| line.to_lowercase().strip_prefix("content-length: ")?.parse().ok());
+    Ok((head, std::io::read_to_string(request.take(length.unwrap_or(0)))?))
 }

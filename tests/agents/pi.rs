@@ -45,7 +45,7 @@ real!(
         world.publish(&fixtures::package(name, "1.1.0"));
         assert_eq!(world.done("update", &[name])["enabled"], false);
         assert_eq!(own_version(&world), "1.1.0");
-        assert_eq!(world.done("install", &[name, "--project"])["enabled"], true);
+        assert_eq!(world.done("install", &[name, "--project"])["enabled"], false);
         world.done("uninstall", &[name]);
         assert!(!world.has_run("import") && !world.has_run("postinstall"));
         assert_eq!(world.read("home/.pi/agent/trust.json"), "");

@@ -22,7 +22,7 @@ const GREETING: &str = "it's ${HOME}";
 const MY_SERVER: &str = "{\n  \"mcpServers\": {\n    \"mine\": {\"command\": \"true\"}\n  }\n}\n";
 
 /// A package in the published standard, with one skill and the server `sonar`.
-fn package(version: &str, skill: &str) -> Files {
+pub fn package(version: &str, skill: &str) -> Files {
     let manifest = json!({"$schema": PLUGIN_SCHEMA, "name": NAME, "version": version});
     let sonar = json!({"type": "stdio", "command": "node", "env": {"GREETING": GREETING},
         "args": ["${PLUGIN_ROOT}/server/server.js", "${PLUGIN_DATA}/store"]});

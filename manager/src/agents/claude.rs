@@ -3,10 +3,12 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use amux_model::Format::{McpServer, SkillDirectory};
 use amux_model::Scope::{Project, User};
 use amux_model::{Format, Result, Scope};
 use async_trait::async_trait;
 use serde::Deserialize;
+use serde_json::Value;
 
 use super::common::{
     MarketplaceRecord, Names, Switch, first_install, marketplace_plugin, switch_by,
@@ -15,8 +17,8 @@ use super::common::{
 use crate::host::Host;
 use crate::target::{
     About, Adapter, Bundling, Dialect, Disabled, Executable, Facts, InstallParams, Installed,
-    Installer, Kind, LockKind, Manifest, Marketplaces, Native, Packaging, Route, Run, ServerNames,
-    ServerTable, Skills, Step, Target,
+    Installer, Kind, LockKind, Manifest, Marketplaces, Native, OffSwitch, Packaging, Route, Run,
+    ServerNames, ServerTable, Setting, Skills, Step, Target,
 };
 use crate::{document, files};
 
@@ -24,7 +26,7 @@ const MANIFEST: &str = ".claude-plugin/plugin.json";
 
 pub(super) struct Claude;
 
-/// A `settings.json`, or a project's entry in `.claude.json`.
+/// A `settings.json`, a `.mcp.json`, or a project's entry in `.claude.json`.
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 struct Settings {
@@ -32,6 +34,7 @@ struct Settings {
     skill_overrides: BTreeMap<String, String>,
     disabled_mcp_servers: Names,
     disabled_mcpjson_servers: Names,
+    mcp_servers: Value,
 }
 
 /// `.claude.json`.
@@ -114,15 +117,17 @@ impl Adapter for Claude {
 
     async fn plugins(&self, target: &Target) -> Result<Vec<Installed>> {
         let settings = settings(target)?;
-        let switch =
-            |id: &str| settings.iter().rev().find_map(|it| it.enabled_plugins.get(id)?.get());
         let mut found = Vec::new();
         for (id, install) in installs(target)? {
             let scope = if install.project_path.is_some() { Project } else { User };
             let plugin = marketplace_plugin(target, &id, scope, &install.install_path)
                 .at_version(install.version.as_deref())
                 .since(install.installed_at.as_deref());
-            found.push(plugin.enabled(switch(&id) == Some(true)));
+            let own = ["user", "project", "local"]
+                .iter()
+                .position(|it| install.scope.as_deref() == Some(it));
+            let own = own.unwrap_or(usize::from(scope == Project));
+            found.push(switched(plugin, &settings, own, false));
         }
         for (scope, skills) in &target.facts.skills.folders {
             for folder in files::children(skills) {
@@ -131,7 +136,12 @@ impl Adapter for Claude {
                 let Some(name) = &about.name else { continue };
                 let id = format!("{name}@skills-dir");
                 let plugin = Installed::new(target, &id, Format::AgentPlugin, *scope, &folder);
-                let plugin = plugin.described_by(&about).enabled(switch(&id) != Some(false));
+                let plugin = switched(
+                    plugin.described_by(&about),
+                    &settings,
+                    usize::from(*scope == Project),
+                    true,
+                );
                 if found.iter().all(|other: &Installed| other.path() != folder) {
                     found.push(plugin.held_as(Kind::Files).called(name));
                 }
@@ -141,16 +151,47 @@ impl Adapter for Claude {
     }
 
     fn disabled(&self, target: &Target) -> Result<Disabled> {
-        let mut state: State = document::read(&state_file(&target.host))?;
-        let project = state.projects.remove(&project_key(&target.host));
+        let (state, here) = (state_file(&target.host), project_key(&target.host));
         let mut disabled = Disabled::default();
-        for place in settings(target)?.into_iter().chain(project) {
-            let skills = place.skill_overrides.into_iter().filter(|(_, state)| state == "off");
-            disabled.skills.extend(skills.map(|(name, _)| name));
-            disabled.servers.extend(place.disabled_mcp_servers.0);
-            disabled.servers.extend(place.disabled_mcpjson_servers.0);
+        let rejected = |file: &Path, keys: &[&str], settings: &Settings| {
+            let keys = [keys, &["disabledMcpjsonServers"]].concat();
+            let all = OffSwitch::list(McpServer, file, &keys, &settings.disabled_mcpjson_servers.0);
+            all.into_iter().map(|off| OffSwitch { scope: Some(Project), ..off })
+        };
+        for (file, settings) in settings(target)? {
+            let skills = settings.skill_overrides.iter().filter(|(_, state)| *state == "off");
+            let skills = skills
+                .map(|(name, _)| skill_switch(&file, name).switches_off(SkillDirectory, name));
+            disabled.switches.extend(skills.chain(rejected(&file, &[], &settings)));
+        }
+        for (project, settings) in document::read::<State>(&state)?.projects {
+            let servers = settings.disabled_mcp_servers.0.iter();
+            let servers = servers
+                .map(|name| server_switch(&state, &project, name).switches_off(McpServer, name));
+            if project == here {
+                disabled.switches.extend(servers.chain(rejected(
+                    &state,
+                    &["projects", &here],
+                    &settings,
+                )));
+            } else {
+                disabled
+                    .elsewhere
+                    .extend(servers.filter(|off| !has_own_server(&project, &settings, &off.name)));
+            }
         }
         Ok(disabled)
+    }
+
+    fn off_switch(&self, target: &Target, part: &Installed) -> Result<Option<Setting>> {
+        let (host, [user, _, local]) = (&target.host, settings_files(target));
+        Ok(Some(match (&part.kind, part.plugin.scope) {
+            (Kind::Server { .. }, _) => {
+                server_switch(&state_file(host), &project_key(host), &part.handle)
+            }
+            (_, User) => skill_switch(&user, &part.handle),
+            (_, Project) => skill_switch(&local, &part.handle),
+        }))
     }
 
     fn recognise(&self, _folder: &Path) -> Option<Manifest> {
@@ -186,6 +227,8 @@ impl Adapter for Claude {
     }
 
     fn switch(&self, target: &Target, plugin: &Installed, enabled: bool) -> Result<Vec<Step>> {
+        // One among its skills is called by its bare name, which another may have too.
+        let plugin = &plugin.clone().called(&plugin.plugin.plugin_id);
         Ok(switch_by(enabled, command(target, plugin)?))
     }
 }
@@ -215,11 +258,57 @@ fn project_key(host: &Host) -> String {
 }
 
 /// The settings files, of which each overrides those before it.
-fn settings(target: &Target) -> Result<Vec<Settings>> {
+fn settings_files(target: &Target) -> [PathBuf; 3] {
     let project = target.host.project.join(".claude");
     let user = target.facts.root.join("settings.json");
-    let files = [user, project.join("settings.json"), project.join("settings.local.json")];
-    files.iter().map(|file| document::read(file)).collect()
+    [user, project.join("settings.json"), project.join("settings.local.json")]
+}
+
+/// In the home folder, the project's settings are the user's again.
+fn settings(target: &Target) -> Result<Vec<(PathBuf, Settings)>> {
+    let mut files = Vec::from(settings_files(target));
+    files.dedup();
+    files.into_iter().map(|file| Ok((file.clone(), document::read(&file)?))).collect()
+}
+
+/// `plugin` as `settings` switch it. Its own scope has the file of the number `own`.
+fn switched(
+    mut plugin: Installed,
+    settings: &[(PathBuf, Settings)],
+    own: usize,
+    by_default: bool,
+) -> Installed {
+    let id = plugin.plugin.plugin_id.clone();
+    let last = |files: &[(PathBuf, Settings)]| {
+        files.iter().rev().find_map(|(file, settings)| {
+            let is_on = settings.enabled_plugins.get(&id)?.get()?;
+            Some((Setting::value(file, &["enabledPlugins", &id], is_on), is_on))
+        })
+    };
+    let (below, above) = settings.split_at(settings.len().min(own + 1));
+    let switch = last(below);
+    // No command uninstalls a plugin among its skills, and so none takes its switch out.
+    if let Some((setting, false)) = switch.clone().filter(|_| by_default) {
+        plugin.off.push(setting.switches_off(Format::AgentPlugin, &id));
+    }
+    plugin.enabled(switch.map_or(by_default, |(_, is_on)| is_on)).overruled(last(above))
+}
+
+/// It knows a skill by its folder's name.
+fn skill_switch(file: &Path, name: &str) -> Setting {
+    Setting::value(file, &["skillOverrides", name], "off")
+}
+
+/// What `/mcp` writes. It has no switch that holds in every project.
+fn server_switch(state: &Path, project: &str, name: &str) -> Setting {
+    Setting::item(state, &["projects", project, "disabledMcpServers"], name).per_project()
+}
+
+/// Whether `project`, which has `settings` in `.claude.json`, has a server `name` of its own.
+fn has_own_server(project: &str, settings: &Settings, name: &str) -> bool {
+    let shared = document::read::<Settings>(&Path::new(project).join(".mcp.json"));
+    settings.mcp_servers.get(name).is_some()
+        || shared.map_or(true, |it| it.mcp_servers.get(name).is_some())
 }
 
 /// The installs that count in this project.

@@ -8,7 +8,7 @@ use amux_model::{Format, Result, Scope};
 use amux_package::Layout;
 use async_trait::async_trait;
 use serde::Deserialize;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::common::{Toggle, first_install, location, marketplace_plugin, with_marketplace};
 use crate::document::{self, Edit};
@@ -16,8 +16,8 @@ use crate::files;
 use crate::host::Host;
 use crate::target::{
     Adapter, Bundling, Dialect, Disabled, Executable, Facts, InstallParams, Installed, Installer,
-    Manifest, Marketplaces, Native, Override, Packaging, Route, ServerNames, ServerTable, Skills,
-    Step, Target, Unbundling,
+    Manifest, Marketplaces, Native, Override, Packaging, Route, ServerNames, ServerTable, Setting,
+    Skills, Step, Target, Unbundling,
 };
 
 pub(super) struct Codex;
@@ -48,15 +48,8 @@ struct ProjectSettings {
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct SkillSettings {
-    config: Vec<SkillSwitch>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct SkillSwitch {
-    path: Option<String>,
-    name: Option<String>,
-    enabled: Option<bool>,
+    /// Each has a `path` or a `name`, and says whether that is `enabled`.
+    config: Vec<Value>,
 }
 
 #[async_trait]
@@ -135,16 +128,24 @@ impl Adapter for Codex {
 
     fn disabled(&self, target: &Target) -> Result<Disabled> {
         let Config { skills, projects, .. } = config(target)?;
-        let off = skills.config.into_iter().filter(|skill| skill.enabled == Some(false));
-        let folder_of = |skill: String| {
-            skill.trim_end_matches("SKILL.md").trim_end_matches(['/', '\\']).to_owned()
-        };
-        let skills = off.filter_map(|skill| skill.path.or(skill.name)).map(folder_of).collect();
+        let off =
+            skills.config.into_iter().filter(|rule| rule["enabled"] == false).filter_map(|rule| {
+                let skill = rule["path"].as_str().or(rule["name"].as_str())?;
+                let folder = skill.trim_end_matches("SKILL.md").trim_end_matches(['/', '\\']);
+                Some(
+                    skill_switch(target, rule.clone()).switches_off(Format::SkillDirectory, folder),
+                )
+            });
         let is_trusted = target.host.in_repository(&[""]).iter().any(|(_, folder)| {
             projects.get(folder).is_some_and(|project| project.trust_level == "trusted")
         });
         let untrusted: &[Format] = if is_trusted { &[] } else { &[Format::McpServer] };
-        Ok(Disabled { skills, untrusted, ..Disabled::default() })
+        Ok(Disabled { switches: off.collect(), untrusted, ..Disabled::default() })
+    }
+
+    fn off_switch(&self, target: &Target, part: &Installed) -> Result<Option<Setting>> {
+        let rule = || json!({"path": part.path().join("SKILL.md"), "enabled": false});
+        Ok(Setting::in_entry(part).or_else(|| Some(skill_switch(target, rule()))))
     }
 
     fn recognise(&self, _folder: &Path) -> Option<Manifest> {
@@ -189,6 +190,10 @@ impl Adapter for Codex {
 fn marketplace(target: &Target, name: &str) -> Result<Option<String>> {
     let known = config(target)?.marketplaces.remove(name).unwrap_or_default();
     Ok(known.source.map(|source| location(&source, known.r#ref.as_deref())))
+}
+
+fn skill_switch(target: &Target, rule: Value) -> Setting {
+    Setting::item(&config_file(target), &["skills", "config"], rule)
 }
 
 fn config(target: &Target) -> Result<Config> {

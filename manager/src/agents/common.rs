@@ -14,7 +14,8 @@ use crate::files;
 use crate::host::Host;
 use crate::source::{Origin, Receipt};
 use crate::target::{
-    About, InstallParams, Installed, Manifest, Native, Run, Step, Target, Upstream,
+    About, InstallParams, Installed, Manifest, Native, OffSwitch, Run, Setting, Step, Target,
+    Upstream,
 };
 
 /// A `package.json`, with the fields by which agents know their own.
@@ -119,9 +120,20 @@ impl Names {
     }
 }
 
-/// The names in `table` that are switched off.
-pub(super) fn switched_off(table: BTreeMap<String, Toggle>) -> Vec<String> {
-    table.into_iter().filter(|(_, it)| !it.is_on()).map(|(name, _)| name).collect()
+/// A switch for each entry of `table` that is off. The table is at `keys` of `file`.
+pub(super) fn switched_off(
+    format: Format,
+    file: &Path,
+    keys: &[String],
+    table: &BTreeMap<String, Toggle>,
+) -> Vec<OffSwitch> {
+    let off = table.iter().filter(|(_, it)| !it.is_on());
+    off.map(|(name, _)| toggle(file, keys, name).switches_off(format, name)).collect()
+}
+
+/// The `enabled = false` of the entry `name`, in the table at `keys` of `file`.
+pub(super) fn toggle(file: &Path, keys: &[String], name: &str) -> Setting {
+    Setting::value(file, &[keys, &[name.to_owned(), "enabled".to_owned()]].concat(), false)
 }
 
 /// A plugin that is code which runs inside the agent.

@@ -19,11 +19,13 @@ use crate::host::Host;
 use crate::source::versioned;
 use crate::target::{
     About, Adapter, Bundling, Dialect, Disabled, Executable, Facts, InstallParams, Installed,
-    Installer, Manifest, Marketplaces, Native, Override, Packaging, Route, ServerTable, Skills,
-    Step, Target, Unbundling, Upstream,
+    Installer, Kind, Manifest, Marketplaces, Native, OffSwitch, Override, Packaging, Route,
+    ServerTable, Setting, Skills, Step, Target, Unbundling, Upstream,
 };
 
 const OWN_MANIFEST: &str = ".github/plugin/marketplace.json";
+const SKILLS_OFF: &str = "disabledSkills";
+const SERVERS_OFF: &str = "disabledMcpServers";
 /// It knows this marketplace without being told, and refuses to be told.
 const BUILT_IN: (&str, &str) =
     ("awesome-copilot", "https://github.com/github/awesome-copilot.git#marketplace");
@@ -148,12 +150,12 @@ impl Adapter for Copilot {
                 plugin.with_upstream(Upstream::Hidden)
             });
         }
-        // To uninstall a plugin that is loaded in place is to disable it.
-        for (id, _) in switches.iter().filter(|(_, switch)| switch.get() == Some(true)) {
+        // A plugin that is loaded in place is installed as long as it has a switch.
+        for (id, is_on) in switches.iter().filter_map(|(id, switch)| Some((id, switch.get()?))) {
             if found.iter().all(|plugin| plugin.handle != *id)
                 && let Some((folder, version)) = folder_in_place(target, id)?
             {
-                let plugin = marketplace_plugin(target, id, User, &folder);
+                let plugin = marketplace_plugin(target, id, User, &folder).enabled(is_on);
                 let version = version.filter(|_| plugin.plugin.version == amux_model::UNVERSIONED);
                 found.push(plugin.at_version(version.as_deref()).with_upstream(Upstream::Local));
             }
@@ -166,12 +168,27 @@ impl Adapter for Copilot {
         let is_trusted = target.host.variable("COPILOT_ALLOW_ALL").is_some_and(|all| all == "true")
             || trusted.iter().any(|folder| target.host.project.starts_with(folder));
         let untrusted: &[Format] = if is_trusted { &[] } else { &[Format::McpServer] };
-        Ok(Disabled {
-            extensions: Vec::new(),
-            skills: settings.disabled_skills.0,
-            servers: settings.disabled_mcp_servers.0,
-            untrusted,
-        })
+        let file = settings_file(target);
+        let switches = [
+            OffSwitch::list(
+                Format::SkillDirectory,
+                &file,
+                &[SKILLS_OFF],
+                &settings.disabled_skills.0,
+            ),
+            OffSwitch::list(
+                Format::McpServer,
+                &file,
+                &[SERVERS_OFF],
+                &settings.disabled_mcp_servers.0,
+            ),
+        ];
+        Ok(Disabled { untrusted, ..switches.concat().into() })
+    }
+
+    fn off_switch(&self, target: &Target, part: &Installed) -> Result<Option<Setting>> {
+        let list = if matches!(part.kind, Kind::Skill) { SKILLS_OFF } else { SERVERS_OFF };
+        Ok(Some(Setting::item(&settings_file(target), &[list], &*part.plugin.name)))
     }
 
     fn recognise(&self, _folder: &Path) -> Option<Manifest> {
@@ -210,6 +227,11 @@ impl Adapter for Copilot {
     }
 
     fn switch(&self, target: &Target, plugin: &Installed, enabled: bool) -> Result<Vec<Step>> {
+        // Its command would drop the file's comments, but only a marketplace's plugin has this entry.
+        if plugin.upstream != Upstream::Hidden {
+            let keys = ["enabledPlugins", &plugin.handle];
+            return Ok(vec![Edit::set(&settings_file(target), &keys, enabled.into()).into()]);
+        }
         Ok(switch_by(enabled, |verb| target.run(["plugin", verb, &plugin.handle])))
     }
 }

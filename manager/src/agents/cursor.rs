@@ -15,14 +15,15 @@ use crate::host::Host;
 use crate::source::{Origin, versioned};
 use crate::target::{
     Adapter, Bundling, Dialect, Disabled, Executable, Facts, InstallParams, Installed, Installer,
-    Kind, Manifest, Native, Packaging, Route, ServerTable, Skills, Step, Target, Unbundling,
-    Upstream,
+    Kind, Manifest, Native, OffSwitch, Packaging, Route, ServerTable, Setting, Skills, Step,
+    Target, Unbundling, Upstream,
 };
 use crate::{document, files};
 
 const LOCAL_PLUGINS: &str = "plugins/local";
 /// The editor's database, which is the only record of the extensions that are disabled.
 const STATE: &str = "Cursor/User/globalStorage/state.vscdb";
+const DISABLED: &str = "extensionsIdentifiers/disabled";
 
 pub(super) struct Cursor;
 
@@ -98,12 +99,6 @@ impl Adapter for Cursor {
 
     async fn plugins(&self, target: &Target) -> Result<Vec<Installed>> {
         let mut found = extensions(target).await?;
-        if !found.is_empty() {
-            let disabled = self.disabled(target)?;
-            for Installed { plugin, .. } in &mut found {
-                plugin.enabled = !disabled.covers(plugin.format, User, &plugin.plugin_id);
-            }
-        }
         for folder in files::children(&target.facts.root.join(LOCAL_PLUGINS)) {
             let about = bundle_manifest(&folder).unwrap_or_default();
             if let Some(name) = &about.name {
@@ -121,7 +116,13 @@ impl Adapter for Cursor {
             tracing::debug!("{}: {cause}", file.display());
             Vec::new()
         });
-        Ok(Disabled { extensions, ..Disabled::default() })
+        let switches = OffSwitch::list(Format::ExtensionTs, &file, &[DISABLED], &extensions);
+        let switches = switches.into_iter().map(OffSwitch::into_rule).collect();
+        Ok(Disabled { switches, ignores_case: true, ..Disabled::default() })
+    }
+
+    fn off_switch(&self, _target: &Target, _part: &Installed) -> Result<Option<Setting>> {
+        Ok(None)
     }
 
     fn recognise(&self, folder: &Path) -> Option<Manifest> {
@@ -194,10 +195,9 @@ async fn extensions(target: &Target) -> Result<Vec<Installed>> {
 }
 
 fn disabled_extensions(file: &Path) -> rusqlite::Result<Vec<String>> {
-    let query =
-        "SELECT CAST(value AS TEXT) FROM ItemTable WHERE key = 'extensionsIdentifiers/disabled'";
+    let query = "SELECT CAST(value AS TEXT) FROM ItemTable WHERE key = ?1";
     let database = Connection::open_with_flags(file, OpenFlags::SQLITE_OPEN_READ_ONLY)?;
-    let json: String = database.query_row(query, [], |row| row.get(0))?;
+    let json: String = database.query_row(query, [DISABLED], |row| row.get(0))?;
     let disabled: Vec<Identifier> = serde_json::from_str(&json).unwrap_or_default();
     Ok(disabled.into_iter().map(|it| it.id).collect())
 }

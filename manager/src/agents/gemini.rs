@@ -10,21 +10,27 @@ use async_trait::async_trait;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::common::{Names, Toggle, first_install, switch_by, switched_off};
+use super::common::{Names, Toggle, first_install, switched_off, toggle};
+use crate::document::{self, Edit};
+use crate::files;
 use crate::host::Host;
 use crate::source::{Origin, Receipt};
 use crate::target::{
     About, Adapter, Bundling, Dialect, Disabled, Executable, Facts, FolderRule, InstallParams,
-    Installed, Installer, Manifest, Native, Packaging, Route, Run, ServerNames, ServerTable,
-    SkillNames, Skills, Step, Target, Unbundling, Upstream,
+    Installed, Installer, Kind, Manifest, Native, OffSwitch, Packaging, Route, Run, ServerNames,
+    ServerTable, Setting, SkillNames, Skills, Step, Target, Unbundling, Upstream,
 };
-use crate::{document, files};
 
 const MANIFEST: &str = "gemini-extension.json";
 const RECORD: &str = ".gemini-extension-install.json";
 /// Where it keeps the values that the user has given an extension.
 const EXTENSION_SETTINGS: &str = ".env";
 const TRUST: &str = "GEMINI_CLI_TRUST_WORKSPACE";
+const SERVER_SWITCHES: &str = "mcp-server-enablement.json";
+const EXTENSION_SWITCHES: &str = "extensions/extension-enablement.json";
+/// The rule that disables an extension in every folder.
+const NOWHERE: &str = "!/*";
+const SKILLS_OFF: [&str; 2] = ["skills", "disabled"];
 
 pub(super) struct Gemini;
 
@@ -64,7 +70,7 @@ struct Install {
     r#ref: Option<String>,
 }
 
-/// An extension's entry in `extension-enablement.json`.
+/// An extension's entry in [`EXTENSION_SWITCHES`].
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Enablement {
@@ -127,8 +133,7 @@ impl Adapter for Gemini {
 
     async fn plugins(&self, target: &Target) -> Result<Vec<Installed>> {
         let extensions = target.facts.root.join("extensions");
-        let rules: BTreeMap<String, Enablement> =
-            document::read(&extensions.join("extension-enablement.json"))?;
+        let rules = extension_rules(target)?;
         let found = files::children(&extensions).into_iter().filter_map(|folder| {
             let Install { r#type, source, r#ref } = install_of(&folder);
             let content = if r#type == "link" { Path::new(&source) } else { &folder };
@@ -145,8 +150,9 @@ impl Adapter for Gemini {
                 }
                 _ => Upstream::Local,
             };
-            let is_on =
-                rules.get(name).is_none_or(|it| is_enabled(&it.overrides.0, &target.host.project));
+            let rule =
+                rules.get(name).and_then(|it| deciding_rule(&it.overrides.0, &target.host.project));
+            let is_on = rule.is_none_or(|rule| !rule.starts_with('!'));
             let extension = Installed::new(target, name, Format::AgentPlugin, User, &folder);
             Some(extension.described_by(&about).enabled(is_on).with_upstream(upstream))
         });
@@ -154,17 +160,35 @@ impl Adapter for Gemini {
     }
 
     fn disabled(&self, target: &Target) -> Result<Disabled> {
-        let switches = document::read(&target.facts.root.join("mcp-server-enablement.json"))?;
-        let mut disabled = Disabled { servers: switched_off(switches), ..Disabled::default() };
-        for table in &target.facts.servers {
-            let settings: Settings = document::read(&table.file)?;
-            disabled.skills.extend(settings.skills.disabled.0);
-            disabled.servers.extend(settings.mcp.excluded.0);
+        let file = target.facts.root.join(SERVER_SWITCHES);
+        let mut switches = switched_off(Format::McpServer, &file, &[], &document::read(&file)?);
+        for ServerTable { file, .. } in &target.facts.servers {
+            let Settings { skills, mcp, .. } = document::read(file)?;
+            switches.extend(OffSwitch::list(
+                Format::SkillDirectory,
+                file,
+                &SKILLS_OFF,
+                &skills.disabled.0,
+            ));
+            let bans =
+                OffSwitch::list(Format::McpServer, file, &["mcp", "excluded"], &mcp.excluded.0);
+            switches.extend(bans.into_iter().map(OffSwitch::into_rule));
         }
-        if !is_trusted(target)? {
-            disabled.untrusted = &[Format::SkillDirectory, Format::McpServer];
-        }
-        Ok(disabled)
+        let untrusted: &[Format] =
+            if is_trusted(target)? { &[] } else { &[Format::SkillDirectory, Format::McpServer] };
+        Ok(Disabled { untrusted, ignores_case: true, ..switches.into() })
+    }
+
+    fn off_switch(&self, target: &Target, part: &Installed) -> Result<Option<Setting>> {
+        Ok(Some(if matches!(part.kind, Kind::Skill) {
+            Setting::item(
+                &target.server_table(part.plugin.scope)?.file,
+                &SKILLS_OFF,
+                &*part.plugin.name,
+            )
+        } else {
+            toggle(&target.facts.root.join(SERVER_SWITCHES), &[], &part.handle.to_lowercase())
+        }))
     }
 
     fn recognise(&self, folder: &Path) -> Option<Manifest> {
@@ -193,7 +217,7 @@ impl Adapter for Gemini {
             _ => return Err(native.refused(target)),
         };
         Ok(match params.replaces {
-            Some(old) => replace(old, install),
+            Some(old) => replace(target, old, install)?,
             None => vec![
                 first_install(install, extensions(target, "uninstall", params.name), params).into(),
             ],
@@ -207,11 +231,24 @@ impl Adapter for Gemini {
     /// Its own `update` stops to ask whenever a skill or a server has changed, and then exits with 0.
     fn update(&self, target: &Target, plugin: &Installed) -> Result<Vec<Step>> {
         let install = install_of(plugin.path());
-        Ok(replace(plugin, installer(target, &install.source, install.r#ref)))
+        replace(target, plugin, installer(target, &install.source, install.r#ref))
     }
 
+    /// Its own commands cover only the home folder, and drop the user's rules for folders in that.
     fn switch(&self, target: &Target, plugin: &Installed, enabled: bool) -> Result<Vec<Step>> {
-        Ok(switch_by(enabled, |verb| extensions(target, verb, &plugin.handle)))
+        if !enabled {
+            return Ok(last_rule(target, plugin, NOWHERE));
+        }
+        let mut rules =
+            extension_rules(target)?.remove(&plugin.handle).unwrap_or_default().overrides.0;
+        let mut steps = Vec::new();
+        while let Some(rule) =
+            deciding_rule(&rules, &target.host.project).filter(|it| it.starts_with('!')).cloned()
+        {
+            steps.extend(extension_rule(target, plugin, &rule).unset(target)?);
+            rules.retain(|other| *other != rule);
+        }
+        Ok(steps)
     }
 }
 
@@ -232,23 +269,49 @@ fn installer(target: &Target, source: &str, reference: Option<String>) -> Run {
 
 /// Gemini installs nothing over an extension, and its uninstall forgets the extension's settings.
 /// Taking the folder away keeps those, and putting it back undoes the install.
-fn replace(old: &Installed, install: Run) -> Vec<Step> {
+fn replace(target: &Target, old: &Installed, install: Run) -> Result<Vec<Step>> {
     let folder = old.path().to_owned();
     let mut steps = vec![Step::Remove(folder.clone()), install.needing_no_undo().into()];
     if folder.join(EXTENSION_SETTINGS).exists() {
         steps.push(Step::CarryOver { folder, files: vec![EXTENSION_SETTINGS.to_owned()] });
     }
-    steps
+    // The install enables it in the home folder.
+    let rules = extension_rules(target)?.remove(&old.handle).unwrap_or_default().overrides;
+    if rules.0.last().is_some_and(|rule| rule == NOWHERE) {
+        steps.extend(last_rule(target, old, NOWHERE));
+    }
+    Ok(steps)
+}
+
+fn extension_rules(target: &Target) -> Result<BTreeMap<String, Enablement>> {
+    document::read(&target.facts.root.join(EXTENSION_SWITCHES))
+}
+
+fn extension_rule(target: &Target, extension: &Installed, rule: &str) -> Setting {
+    Setting::item(
+        &target.facts.root.join(EXTENSION_SWITCHES),
+        &[&extension.handle, "overrides"],
+        rule,
+    )
+}
+
+/// The steps that put `rule` at the end of an extension's rules, wherever it was.
+fn last_rule(target: &Target, extension: &Installed, rule: &str) -> Vec<Step> {
+    let Setting { file, keys, .. } = extension_rule(target, extension, rule);
+    vec![
+        Edit::remove_item(&file, &keys, rule.into()).into(),
+        Edit::append(&file, &keys, rule.into()).into(),
+    ]
 }
 
 /// The last rule that covers the folder decides. `!` disables, and `*` takes in the folders below.
-fn is_enabled(rules: &[String], folder: &Path) -> bool {
+fn deciding_rule<'a>(rules: &'a [String], folder: &Path) -> Option<&'a String> {
     let folder = format!("/{}/", folder.to_string_lossy().replace('\\', "/").trim_matches('/'));
     let covers = |rule: &&String| match rule.trim_start_matches('!').strip_suffix('*') {
         Some(above) => folder.starts_with(above),
         None => folder == rule.trim_start_matches('!'),
     };
-    rules.iter().rfind(covers).is_none_or(|rule| !rule.starts_with('!'))
+    rules.iter().rfind(covers)
 }
 
 fn is_trusted(target: &Target) -> Result<bool> {

@@ -17,11 +17,14 @@ use crate::files;
 use crate::host::Host;
 use crate::target::{
     About, Adapter, Bundling, Dialect, Disabled, Executable, Facts, InstallParams, Installed,
-    Installer, Manifest, Native, Override, Packaging, Route, ServerTable, Skills, Step, Target,
-    Unbundling, Upstream,
+    Installer, Kind, Manifest, Native, OffSwitch, Override, Packaging, Route, ServerTable, Setting,
+    Skills, Step, Target, Unbundling, Upstream,
 };
 
 const ENABLED: [&str; 2] = ["plugins", "enabled"];
+const PLUGINS_OFF: &[&str] = &["plugins", "disabled"];
+const SKILLS_OFF: &[&str] = &["skills", "disabled"];
+const SERVERS_OFF: &[&str] = &["disabled_mcp_servers"];
 
 pub(super) struct Grok;
 
@@ -29,12 +32,14 @@ pub(super) struct Grok;
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Config {
-    plugins: PluginLists,
+    plugins: Lists,
+    skills: Lists,
+    disabled_mcp_servers: Names,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct PluginLists {
+struct Lists {
     enabled: Names,
     disabled: Names,
 }
@@ -112,19 +117,33 @@ impl Adapter for Grok {
         });
         let placed = files::children(&target.facts.root.join("plugins")).into_iter();
         let placed = placed.filter_map(|folder| plugin_in(target, &folder));
-        let Config { plugins: lists } = document::read(&config_file(target))?;
-        let is_in =
-            |list: &Names, name: &str| list.0.iter().any(|id| id.rsplit('/').next() == Some(name));
+        let file = config_file(target);
+        let Config { plugins: lists, .. } = document::read(&file)?;
         let all = installed.chain(placed).map(|plugin| {
-            let is_on =
-                is_in(&lists.enabled, &plugin.handle) && !is_in(&lists.disabled, &plugin.handle);
-            plugin.enabled(is_on)
+            // An item is a name, or `SCOPE/HASH/NAME`.
+            let is_it = |id: &String| id.rsplit('/').next() == Some(&plugin.handle);
+            let mut off =
+                OffSwitch::list(Format::AgentPlugin, &file, PLUGINS_OFF, &lists.disabled.0);
+            off.retain(|off| is_it(&off.name));
+            let is_on = lists.enabled.0.iter().any(is_it) && off.is_empty();
+            Installed { off, ..plugin.enabled(is_on) }
         });
         Ok(all.collect())
     }
 
-    fn disabled(&self, _target: &Target) -> Result<Disabled> {
-        Ok(Disabled::default())
+    fn disabled(&self, target: &Target) -> Result<Disabled> {
+        let file = config_file(target);
+        let Config { skills, disabled_mcp_servers, .. } = document::read(&file)?;
+        let switches = [
+            OffSwitch::list(Format::SkillDirectory, &file, SKILLS_OFF, &skills.disabled.0),
+            OffSwitch::list(Format::McpServer, &file, SERVERS_OFF, &disabled_mcp_servers.0),
+        ];
+        Ok(switches.concat().into())
+    }
+
+    fn off_switch(&self, target: &Target, part: &Installed) -> Result<Option<Setting>> {
+        let list = if matches!(part.kind, Kind::Skill) { SKILLS_OFF } else { SERVERS_OFF };
+        Ok(Some(Setting::item(&config_file(target), list, &*part.plugin.name)))
     }
 
     fn recognise(&self, _folder: &Path) -> Option<Manifest> {
@@ -161,13 +180,18 @@ impl Adapter for Grok {
     }
 
     fn switch(&self, target: &Target, plugin: &Installed, enabled: bool) -> Result<Vec<Step>> {
-        Ok(if enabled { enable(target, &plugin.handle) } else { Vec::new() })
+        if !enabled {
+            return Setting::item(&config_file(target), PLUGINS_OFF, &*plugin.handle).set(target);
+        }
+        let lifted = plugin.off.iter().map(|off| off.setting.unset(target));
+        let list = Edit::append(&config_file(target), &ENABLED, json!(plugin.handle));
+        Ok([lifted.collect::<Result<Vec<_>>>()?.concat(), vec![list.into()]].concat())
     }
 }
 
 fn enable(target: &Target, name: &str) -> Vec<Step> {
     vec![
-        Edit::remove_item(&config_file(target), &["plugins", "disabled"], json!(name)).into(),
+        Edit::remove_item(&config_file(target), PLUGINS_OFF, json!(name)).into(),
         Edit::append(&config_file(target), &ENABLED, json!(name)).into(),
     ]
 }

@@ -12,15 +12,18 @@ use async_trait::async_trait;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::common::{Names, code};
+use super::common::{Names, code, toggle};
 use crate::document::{self, Edit, items, members};
 use crate::files;
 use crate::host::Host;
 use crate::source::Origin;
 use crate::target::{
     About, Adapter, Dialect, Disabled, Executable, Facts, InstallParams, Installed, Installer,
-    Kind, Manifest, Native, Packaging, ServerTable, Skills, Step, Target, Unbundling, Upstream,
+    Kind, Manifest, Native, OffSwitch, Packaging, ServerTable, Setting, Skills, Step, Target,
+    Unbundling, Upstream,
 };
+
+const SKILLS_OFF: [&str; 2] = ["skills", "disabled"];
 
 pub(super) struct Hermes;
 
@@ -148,14 +151,23 @@ impl Adapter for Hermes {
     }
 
     fn disabled(&self, target: &Target) -> Result<Disabled> {
-        let Config { skills, mcp_servers, .. } = config(target)?;
+        let (Config { skills, mcp_servers, .. }, file) = (config(target)?, config_file(target));
         // It reads a word in quotes as a switch too.
         let is_off =
             |word: &str| ["false", "no", "off", "0"].contains(&&*word.trim().to_lowercase());
         let off =
             members(&mcp_servers).filter(|(_, it)| it["enabled"].as_str().is_some_and(is_off));
-        let servers = off.map(|(name, _)| name.clone()).collect();
-        Ok(Disabled { skills: skills.disabled.0, servers, ..Disabled::default() })
+        let servers = off.map(|(name, _)| {
+            toggle(&file, &["mcp_servers".to_owned()], name).switches_off(Format::McpServer, name)
+        });
+        let skills =
+            OffSwitch::list(Format::SkillDirectory, &file, &SKILLS_OFF, &skills.disabled.0);
+        Ok(servers.chain(skills).collect::<Vec<_>>().into())
+    }
+
+    fn off_switch(&self, target: &Target, part: &Installed) -> Result<Option<Setting>> {
+        let skill = || Setting::item(&config_file(target), &SKILLS_OFF, &*part.plugin.name);
+        Ok(Setting::in_entry(part).or_else(|| Some(skill())))
     }
 
     fn recognise(&self, folder: &Path) -> Option<Manifest> {
@@ -209,7 +221,10 @@ impl Adapter for Hermes {
     }
 
     fn switch(&self, target: &Target, plugin: &Installed, enabled: bool) -> Result<Vec<Step>> {
-        if enabled && plugin.is_whole() { enable(target, &plugin.handle) } else { Ok(Vec::new()) }
+        if enabled {
+            return enable(target, &plugin.handle);
+        }
+        Setting::item(&config_file(target), &["plugins", "disabled"], &*plugin.handle).set(target)
     }
 }
 
@@ -298,8 +313,8 @@ fn enable(target: &Target, name: &str) -> Result<Vec<Step>> {
 }
 
 fn unlist(target: &Target, key: &str, list: &Names, name: &str) -> Option<Step> {
-    list.has(name)
-        .then(|| Edit::remove_item(&config_file(target), &["plugins", key], name.into()).into())
+    let edit = Edit::remove_item(&config_file(target), &["plugins", key], name.into());
+    list.has(name).then(|| if key == "disabled" { edit.pruning() } else { edit }.into())
 }
 
 /// After `hermes profile use NAME`, it reads only that profile's folder.

@@ -13,8 +13,8 @@ use crate::document::{self, Edit, items};
 use crate::host::Host;
 use crate::target::{
     Adapter, Bundling, Dialect, Disabled, Executable, Facts, InstallParams, Installed, Installer,
-    Manifest, Native, Packaging, Route, ServerNames, ServerTable, SkillNames, Skills, Step, Target,
-    Unbundling,
+    Manifest, Native, Packaging, Route, ServerNames, ServerTable, Setting, SkillNames, Skills,
+    Step, Target, Unbundling,
 };
 
 const MANAGED: &str = "plugins/managed";
@@ -98,6 +98,10 @@ impl Adapter for Kimi {
 
     fn disabled(&self, _target: &Target) -> Result<Disabled> {
         Ok(Disabled::default())
+    }
+
+    fn off_switch(&self, _target: &Target, part: &Installed) -> Result<Option<Setting>> {
+        Ok(Setting::in_entry(part))
     }
 
     fn recognise(&self, _folder: &Path) -> Option<Manifest> {

@@ -18,9 +18,15 @@ use crate::host::Host;
 use crate::source::{Origin, versioned};
 use crate::target::{
     Adapter, Bundling, Dialect, Disabled, Executable, Facts, InstallParams, Installed, Installer,
-    Manifest, Marketplaces, Native, Packaging, Route, Run, ServerNames, ServerTable, SkillNames,
-    Skills, Step, Target, Unbundling, Upstream,
+    Kind, Manifest, Marketplaces, Native, OffSwitch, Packaging, Route, Run, ServerNames,
+    ServerTable, Setting, SkillNames, Skills, Step, Target, Unbundling, Upstream,
 };
+
+const SERVERS_OFF: &str = "disabledServers";
+const SKILLS_OFF: [&str; 2] = ["skills", "ignoredSkills"];
+/// A list of `KIND:NAME`.
+const EXTENSIONS_OFF: &str = "disabledExtensions";
+const SCRIPT: &str = "extension-module";
 
 pub(super) struct Omp;
 
@@ -189,16 +195,56 @@ impl Adapter for Omp {
     }
 
     fn disabled(&self, target: &Target) -> Result<Disabled> {
-        let mut disabled = Disabled::default();
-        for table in &target.facts.servers {
-            disabled.servers.extend(document::read::<Settings>(&table.file)?.disabled_servers.0);
-            let settings: Settings = document::read(&table.file.with_file_name("config.yml"))?;
-            disabled.skills.extend(settings.skills.ignored_skills.0);
-            let skills =
-                settings.disabled_extensions.0.iter().filter_map(|id| id.strip_prefix("skill:"));
-            disabled.skills.extend(skills.map(str::to_owned));
+        let file = &target.server_table(User)?.file;
+        let servers = document::read::<Settings>(file)?.disabled_servers;
+        let mut switches = OffSwitch::list(Format::McpServer, file, &[SERVERS_OFF], &servers.0);
+        for scope in [User, Project] {
+            let file = &config_file(target, scope)?;
+            let Settings { skills, disabled_extensions, .. } = document::read(file)?;
+            switches.extend(OffSwitch::list(
+                Format::SkillDirectory,
+                file,
+                &SKILLS_OFF,
+                &skills.ignored_skills.0,
+            ));
+            for id in &disabled_extensions.0 {
+                let setting = Setting::item(file, &[EXTENSIONS_OFF], &**id);
+                match id.split_once(':') {
+                    Some(("skill", name)) => {
+                        switches.push(setting.switches_off(Format::SkillDirectory, name));
+                    }
+                    Some((SCRIPT, name)) => switches.extend(["", ".ts", ".js"].map(|ending| {
+                        setting
+                            .clone()
+                            .switches_off(Format::ExtensionTs, &format!("{name}{ending}"))
+                    })),
+                    _ => {}
+                }
+            }
         }
-        Ok(disabled)
+        Ok(switches.into())
+    }
+
+    fn off_switch(&self, target: &Target, part: &Installed) -> Result<Option<Setting>> {
+        let (keys, name) = match part.kind {
+            Kind::Server { .. } => {
+                let file = &target.server_table(User)?.file;
+                return Ok(Some(Setting::item(file, &[SERVERS_OFF], &*part.handle)));
+            }
+            Kind::Skill => (&SKILLS_OFF[..], part.plugin.name.clone()),
+            _ => {
+                let name = part.handle.trim_end_matches(".ts").trim_end_matches(".js");
+                (&[EXTENSIONS_OFF][..], format!("{SCRIPT}:{name}"))
+            }
+        };
+        // A project's list takes the place of the user's, so amux starts none there.
+        let own = Setting::item(&config_file(target, part.plugin.scope)?, keys, &*name);
+        let has_list = !document::at(&document::read_value(&own.file)?, &own.keys).is_null();
+        Ok(Some(if has_list {
+            own
+        } else {
+            Setting::item(&config_file(target, User)?, keys, name)
+        }))
     }
 
     fn recognise(&self, folder: &Path) -> Option<Manifest> {
@@ -263,6 +309,13 @@ fn marketplace(target: &Target, name: &str) -> Result<Option<String>> {
     let known: KnownMarketplaces = document::read(&target.facts.root.join("marketplaces.json"))?;
     let known = known.marketplaces.into_iter().find(|known| known.name == name);
     Ok(known.and_then(|known| known.source_uri).map(|uri| amux_fetch::git::expand(&uri)))
+}
+
+/// It reads `config.yaml` where there is no `config.yml`.
+fn config_file(target: &Target, scope: Scope) -> Result<PathBuf> {
+    let servers = &target.server_table(scope)?.file;
+    let [usual, other] = ["config.yml", "config.yaml"].map(|name| servers.with_file_name(name));
+    Ok(if scope == User && !usual.exists() && other.exists() { other } else { usual })
 }
 
 /// Only a marketplace's plugins have a scope.

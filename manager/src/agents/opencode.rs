@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use amux_model::Scope::{Project, User};
 use amux_model::secret::redact_address;
-use amux_model::{Format, NpmSpec, Result, Scope};
+use amux_model::{Error, Format, NpmSpec, Result, Scope};
 use async_trait::async_trait;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -16,9 +16,9 @@ use crate::document::{self, Edit, members};
 use crate::host::Host;
 use crate::source::versioned;
 use crate::target::{
-    Adapter, Dialect, Disabled, Executable, Facts, InstallParams, Installed, Installer, Manifest,
-    Native, Override, Packaging, ProjectDefault, ServerTable, SkillNames, Skills, Step, Target,
-    Unbundling, Upstream,
+    Adapter, Dialect, Disabled, Executable, Facts, InstallParams, Installed, Installer, Kind,
+    Manifest, Native, Override, Packaging, ProjectDefault, ServerTable, Setting, SkillNames,
+    Skills, Step, Target, Unbundling, Upstream,
 };
 
 /// Ends the name of a project's skill. Of two skills with one name, OpenCode may load either.
@@ -122,13 +122,31 @@ impl Adapter for OpenCode {
     }
 
     fn disabled(&self, target: &Target) -> Result<Disabled> {
-        let mut disabled = Disabled::default();
+        let mut switches = Vec::new();
         for table in &target.facts.servers {
             let Config { permission, .. } = document::read(&table.file)?;
-            let denied = members(&permission["skill"]).filter(|(_, rule)| *rule == "deny");
-            disabled.skills.extend(denied.map(|(name, _)| name.clone()));
+            for rules in ["skill", SKILL_RULES] {
+                let denied = members(&permission[rules])
+                    .filter(|(name, rule)| *rule == "deny" && !name.contains('*'));
+                switches.extend(denied.map(|(name, _)| {
+                    denial(&table.file, rules, name).switches_off(Format::SkillDirectory, name)
+                }));
+            }
         }
-        Ok(disabled)
+        Ok(switches.into())
+    }
+
+    fn off_switch(&self, target: &Target, part: &Installed) -> Result<Option<Setting>> {
+        if !matches!(part.kind, Kind::Skill) {
+            return Ok(Setting::in_entry(part));
+        }
+        let scope = part.plugin.scope;
+        let file = rules_file(target, scope)?.ok_or_else(|| {
+    Error::plugin(format!("opencode's `permission` for the {scope} is one word, which leaves no room for a skill; write it as {{\"*\": WORD}}"))
+})?;
+        let Config { permission, .. } = document::read(file)?;
+        let is_plain = scope == User && !permission["skill"].is_string();
+        Ok(Some(denial(file, if is_plain { "skill" } else { SKILL_RULES }, &part.plugin.name)))
     }
 
     /// It loads any package with an entry point, which a skill or a bundle may also have.
@@ -191,24 +209,26 @@ impl Item {
     }
 }
 
-/// Rules that keep the user's skills from the model, in the project's file that has such rules
-/// already, or else in one that can take them.
-fn deny_users_skills(target: &Target, _package: &str, links: &[String]) -> Result<Vec<Override>> {
+fn denial(file: &Path, rules: &str, skill: &str) -> Setting {
+    Setting::value(file, &["permission", rules, skill], "deny")
+}
+
+/// The file of `scope` that has rules for skills already, or else one that can take them.
+fn rules_file(target: &Target, scope: Scope) -> Result<Option<&PathBuf>> {
+    let is_near = |file: &Path| scope == User || file.starts_with(&target.host.project);
     let mut open = Vec::new();
-    for table in target
-        .facts
-        .servers
-        .iter()
-        .filter(|it| it.scope == Project && it.file.starts_with(&target.host.project))
-    {
+    for table in target.facts.servers.iter().filter(|it| it.scope == scope && is_near(&it.file)) {
         let Config { permission, .. } = document::read(&table.file)?;
         if !permission.is_string() {
             open.push((permission[SKILL_RULES].is_null(), &table.file));
         }
     }
-    let Some((_, file)) = open.into_iter().min_by_key(|(lacks_rules, _)| *lacks_rules) else {
-        return Ok(Vec::new());
-    };
+    Ok(open.into_iter().min_by_key(|(lacks_rules, _)| *lacks_rules).map(|(_, file)| file))
+}
+
+/// Rules that keep the user's skills from the model in this project.
+fn deny_users_skills(target: &Target, _package: &str, links: &[String]) -> Result<Vec<Override>> {
+    let Some(file) = rules_file(target, Project)? else { return Ok(Vec::new()) };
     let users = links.iter().filter_map(|link| link.strip_suffix(PROJECT_SUFFIX));
     let deny =
         |skill| Override::new(file.clone(), &["permission", SKILL_RULES, skill], "deny".into());

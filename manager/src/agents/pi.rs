@@ -9,18 +9,19 @@ use amux_model::secret::redact_address;
 use amux_model::{Format, NpmSpec, RepoUrl, Result, Scope};
 use async_trait::async_trait;
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use super::common::{
     Names, PackageJson, first_install, git_spec, parse_git_spec, with_npm_settings,
 };
-use crate::document::{self, Edit};
+use crate::document::{self, Edit, members};
 use crate::files;
 use crate::host::Host;
 use crate::source::versioned;
 use crate::target::{
-    Adapter, Dialect, Disabled, Executable, Facts, InstallParams, Installed, Installer, LockKind,
-    Manifest, Native, Packaging, Run, ServerTable, Skills, Step, Target, Unbundling, Upstream,
+    Adapter, Dialect, Disabled, Executable, Facts, InstallParams, Installed, Installer, Kind,
+    LockKind, Manifest, Native, OffSwitch, Packaging, Run, ServerTable, Setting, Skills, Step,
+    Target, Unbundling, Upstream,
 };
 
 /// A package is disabled by choosing nothing of each of these.
@@ -36,6 +37,8 @@ struct Settings {
     packages: Vec<Value>,
     /// Paths, of which those with `-` or `!` in front are left out.
     skills: Names,
+    /// The same for scripts.
+    extensions: Names,
 }
 
 #[async_trait]
@@ -89,11 +92,47 @@ impl Adapter for Pi {
     }
 
     fn disabled(&self, target: &Target) -> Result<Disabled> {
-        let rules =
-            [settings(target, User)?.skills.0, settings(target, Project)?.skills.0].concat();
-        let paths = rules.iter().filter_map(|rule| rule.strip_prefix(['-', '!']));
-        let skills = paths.map(|path| files::name_of(path.trim_end_matches("SKILL.md").as_ref()));
-        Ok(Disabled { skills: skills.collect(), ..Disabled::default() })
+        let mut switches = Vec::new();
+        for scope in [User, Project] {
+            let (Settings { skills, extensions, .. }, file) =
+                (settings(target, scope)?, settings_file(target, scope));
+            for (format, key, rules) in [
+                (Format::SkillDirectory, "skills", skills),
+                (Format::ExtensionTs, "extensions", extensions),
+            ] {
+                let is_forced = |name: &str| {
+                    rules
+                        .0
+                        .iter()
+                        .any(|it| it.strip_prefix('+').is_some_and(|it| subject_of(it) == name))
+                };
+                switches.extend(rules.0.iter().filter_map(|rule| {
+                    let name = subject_of(rule.strip_prefix(['-', '!'])?);
+                    let off = Setting::item(&file, &[key], &**rule).switches_off(format, &name);
+                    (rule.starts_with('-') || !is_forced(&name))
+                        .then_some(OffSwitch { scope: Some(scope), ..off })
+                }));
+            }
+        }
+        Ok(switches.into())
+    }
+
+    fn off_switch(&self, target: &Target, part: &Installed) -> Result<Option<Setting>> {
+        let path = part.path();
+        let (key, top) = match part.kind {
+            Kind::Server { .. } => return Ok(Setting::in_entry(part)),
+            Kind::Skill => {
+                let mut folders = target.facts.skills.all_folders().map(|(_, folder)| folder);
+                ("skills", folders.find(|folder| path.starts_with(folder)))
+            }
+            _ => ("extensions", path.parent()),
+        };
+        // A rule starts above the folder that the thing was found in.
+        let inside = top.and_then(Path::parent).and_then(|base| path.strip_prefix(base).ok());
+        let inside = inside.unwrap_or(path).to_string_lossy().replace('\\', "/");
+        let is_script_folder = key == "extensions" && path.is_dir();
+        let rule = if is_script_folder { format!("!{inside}/**") } else { format!("-{inside}") };
+        Ok(Some(Setting::item(&settings_file(target, part.plugin.scope), &[key], rule)))
     }
 
     fn recognise(&self, folder: &Path) -> Option<Manifest> {
@@ -147,15 +186,43 @@ impl Adapter for Pi {
         let is_it = |item: &Value| {
             package(target, item, scope).is_some_and(|it| it.handle == plugin.handle)
         };
-        let switch = |item: Value| {
-            let source = item.get("source").unwrap_or(&item).clone();
-            let nothing = RESOURCES.map(|resource| (resource, json!([])));
-            let off = [("source", source.clone())].into_iter().chain(nothing).collect();
-            let new = if enabled { source } else { off };
-            Edit::replace_item(&settings_file(target, scope), &["packages"], item, new).into()
+        let Some(item) = settings(target, scope)?.packages.into_iter().find(is_it) else {
+            return Ok(Vec::new());
         };
-        Ok(settings(target, scope)?.packages.into_iter().filter(is_it).map(switch).collect())
+        let file = settings_file(target, scope);
+        // Switching off takes the place of the user's filters.
+        let subject = format!("the filters of {} in {}", plugin.plugin.plugin_id, file.display());
+        let (filters, to_keep) = if enabled {
+            (target.remembered(&subject)?, Value::Null)
+        } else {
+            let own = members(&item).filter(|(key, _)| RESOURCES.contains(&key.as_str()));
+            let own: Map<_, _> = own.map(|(key, filter)| (key.clone(), filter.clone())).collect();
+            let nothing = RESOURCES.map(|resource| (resource, json!([])));
+            (nothing.into_iter().collect(), if own.is_empty() { Value::Null } else { own.into() })
+        };
+        let switch =
+            Edit::replace_item(&file, &["packages"], item.clone(), with_filters(item, &filters));
+        Ok(target.remember(&subject, to_keep)?.into_iter().chain([switch.into()]).collect())
     }
+}
+
+/// An item of the list of packages, with `filters` in the place of its own.
+fn with_filters(item: Value, filters: &Value) -> Value {
+    let mut fields = match item {
+        Value::Object(fields) => fields,
+        source => Map::from_iter([("source".to_owned(), source)]),
+    };
+    fields.retain(|key, _| !RESOURCES.contains(&key.as_str()) || filters.get(key).is_some());
+    fields.extend(members(filters).map(|(key, filter)| (key.clone(), filter.clone())));
+    if fields.len() == 1 { fields["source"].clone() } else { fields.into() }
+}
+
+/// The name of the skill or the script that a rule's path leads to.
+fn subject_of(path: &str) -> String {
+    let insides = ["/SKILL.md", "/index.ts", "/index.js"];
+    let folder = insides.iter().find_map(|inside| path.strip_suffix(inside));
+    let whole = || path.strip_suffix("/**").filter(|folder| folder.contains('/'));
+    files::name_of(folder.or_else(whole).unwrap_or(path).as_ref())
 }
 
 fn settings(target: &Target, scope: Scope) -> Result<Settings> {

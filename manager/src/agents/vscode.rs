@@ -13,7 +13,8 @@ use crate::document::{self, Edit};
 use crate::host::Host;
 use crate::target::{
     Adapter, Bundling, Dialect, Disabled, Executable, Facts, InstallParams, Installed, Installer,
-    Manifest, Native, Packaging, Route, ServerTable, SkillNames, Skills, Step, Target, Unbundling,
+    Manifest, Native, Packaging, Route, ServerTable, Setting, SkillNames, Skills, Step, Target,
+    Unbundling,
 };
 
 const LOCATIONS: &str = "chat.pluginLocations";
@@ -71,13 +72,19 @@ impl Adapter for VsCode {
         let plugins = locations.iter().filter_map(|(location, switch)| {
             let folder = target.host.resolve(location.as_ref(), &target.host.project);
             let plugin = plugin_in(target, &folder)?.called(location);
-            Some(plugin.enabled(switch.get() == Some(true) && loads_plugins != Some(false)))
+            let ban = Setting::value(&settings_file(target), &["chat.plugins.enabled"], false);
+            let ban = (loads_plugins == Some(false)).then_some((ban, false));
+            Some(plugin.enabled(switch.get() == Some(true)).overruled(ban))
         });
         Ok(plugins.collect())
     }
 
     fn disabled(&self, _target: &Target) -> Result<Disabled> {
         Ok(Disabled::default())
+    }
+
+    fn off_switch(&self, _target: &Target, _part: &Installed) -> Result<Option<Setting>> {
+        Ok(None)
     }
 
     fn recognise(&self, _folder: &Path) -> Option<Manifest> {

@@ -138,6 +138,7 @@ async fn is_still_needed(plan: &Plan) -> Result<bool> {
     let is_done =
         match (&goal.state, now.as_ref().and_then(|now| now.copy.as_ref()), &plan.resolved) {
             (State::Absent, ..) => true,
+            _ if plan.switches_to.is_some() => true,
             (_, Some(copy), Some(resolved)) => resolved.digest.as_ref() == Some(&copy.digest),
             // An agent may update all of a marketplace's plugins when it is asked for one.
             (State::Present { version, .. }, ..) => {

@@ -21,6 +21,9 @@ pub struct Edit {
     change: Change,
     /// The new value with the secrets that the user gave masked, if it has any.
     masked: Option<Value>,
+    /// Whether the lists and tables that it leaves empty go too.
+    #[serde(default)]
+    prunes: bool,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -70,6 +73,12 @@ impl Edit {
         Self { masked: (self.new_value() != Some(masked)).then(|| masked.clone()), ..self }
     }
 
+    /// Has the lists and tables that it leaves empty removed too, unless they have comments.
+    #[must_use]
+    pub(crate) fn pruning(self) -> Self {
+        Self { prunes: true, ..self }
+    }
+
     /// Whether it changes the entry at `keys` of `file`, or something in that.
     pub(crate) fn is_within(&self, file: &Path, keys: &[String]) -> bool {
         self.file == file && self.keys.starts_with(keys)
@@ -97,7 +106,7 @@ impl Edit {
 
     fn new(file: &Path, keys: &[impl AsRef<str>], change: Change) -> Self {
         let keys = keys.iter().map(|key| key.as_ref().to_owned()).collect();
-        Self { file: file.to_owned(), keys, change, masked: None }
+        Self { file: file.to_owned(), keys, change, masked: None, prunes: false }
     }
 
     /// The text of the file once it is edited.
@@ -114,7 +123,17 @@ impl Edit {
             .map(|new| with_line_ends_of(body, &new))
             .filter(is_as_foreseen)
             .ok_or_else(|| self.refusal("cannot be changed without touching other settings"))?;
-        Ok(format!("{bom}{body}"))
+        let edited = format!("{bom}{body}");
+        Ok(self.prunes.then(|| self.pruned(text, &content, &edited)).flatten().unwrap_or(edited))
+    }
+
+    /// `text` without the outermost entry on the way to this one that is empty in `content`.
+    fn pruned(&self, text: &str, content: &Value, edited: &str) -> Option<String> {
+        let comments = |text: &str| ["#", "//", "/*"].map(|mark| text.matches(mark).count());
+        let above = (1..=self.keys.len()).map(|depth| &self.keys[..depth]);
+        let empty = above.filter(|keys| is_same(at(content, keys), &Value::Null));
+        let mut texts = empty.filter_map(|keys| Self::remove(&self.file, keys).edited(text).ok());
+        texts.find(|pruned| comments(pruned) == comments(edited))
     }
 
     /// How many of the keys lead through existing tables, and what to do to the next one.
@@ -138,6 +157,11 @@ impl Edit {
             Change::Add(value) | Change::Set(value) => (found != value).then(|| nested(value)),
             Change::Remove => (!found.is_null()).then_some(Splice::Remove),
             Change::Append(item) if found.is_null() => Some(nested(&json!([item]))),
+            // Agents take one name alone for a list of one.
+            Change::Append(item) if found.is_string() && item.is_string() => {
+                (found != item).then(|| nested(&json!([found, item])))
+            }
+            Change::RemoveItem(item) if found.is_string() && found == item => Some(Splice::Remove),
             Change::Append(_) if !found.is_array() => return Err(self.refusal("is not a list")),
             Change::Append(item) => place(item).is_none().then(|| Splice::Push(item.clone())),
             Change::RemoveItem(item) => place(item).map(Splice::Pull),

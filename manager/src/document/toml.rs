@@ -1,7 +1,7 @@
 //! TOML.
 
 use serde_json::Value;
-use toml_edit::{DocumentMut, Item, Table, TableLike};
+use toml_edit::{ArrayOfTables, DocumentMut, Item, Table, TableLike};
 
 use super::{Splice, Syntax};
 
@@ -42,11 +42,20 @@ impl Syntax for Toml {
                 }
             }
             Splice::Remove => comments = comments_above(&table.remove(key)?),
-            Splice::Push(value) => table.get_mut(key)?.as_array_mut()?.push(inline(value)?),
+            Splice::Push(value) => match table.get_mut(key)? {
+                Item::ArrayOfTables(tables) => tables.push(item(value)?.into_table().ok()?),
+                list => list.as_array_mut()?.push(inline(value)?),
+            },
             Splice::Swap(place, new) => {
                 table.get_mut(key)?.as_array_mut()?.replace(*place, inline(new)?);
             }
-            Splice::Pull(place) => drop(table.get_mut(key)?.as_array_mut()?.remove(*place)),
+            Splice::Pull(place) => match table.get_mut(key)? {
+                Item::ArrayOfTables(tables) => {
+                    comments = comments_above(&Item::Table(tables.get(*place)?.clone()));
+                    tables.remove(*place);
+                }
+                list => drop(list.as_array_mut()?.remove(*place)),
+            },
         }
         let mut new = format!("{document}{comments}");
         if !(text.is_empty() || text.ends_with('\n')) && new.ends_with('\n') {
@@ -74,6 +83,12 @@ fn keep_decor(old: &Item, new: &mut Item) {
 }
 
 fn item(value: &Value) -> Option<Item> {
+    if let Some(list) =
+        value.as_array().filter(|it| !it.is_empty() && it.iter().all(Value::is_object))
+    {
+        let tables = list.iter().map(|table| item(table)?.into_table().ok());
+        return tables.collect::<Option<ArrayOfTables>>().map(Item::ArrayOfTables);
+    }
     let Value::Object(members) = value else { return Some(Item::Value(inline(value)?)) };
     let mut table = Table::new();
     table.set_implicit(!members.is_empty());

@@ -26,6 +26,9 @@ pub(super) const TRANSPORT_FIELDS: &[&str] = &[
     "headers",
     "http_headers",
 ];
+/// The fields that are a table of headers, or name the variable with a token for `Authorization`.
+const HEADER_FIELDS: &[&str] =
+    &["headers", "http_headers", "env_http_headers", "bearer_token_env_var", "bearerTokenEnvVar"];
 /// Options that may come many times, so that one is not another's new value.
 const REPEATABLE: &[&str] = &["-e", "--env", "-v", "--volume", "--mount", "-H", "--header"];
 
@@ -36,6 +39,8 @@ pub(super) struct NewEntry {
     pub masked: Value,
     /// The same with a stand-in for each value that the user gives now.
     pub published: Value,
+    /// Whether its arguments take the place of all that the server had.
+    pub replaces_arguments: bool,
 }
 
 /// One place in the four entries.
@@ -50,7 +55,7 @@ struct Versions<'a> {
 impl NewEntry {
     /// One that its publisher decides all of.
     pub(super) fn published(value: Value) -> Self {
-        Self { masked: value.clone(), published: value.clone(), value }
+        Self { masked: value.clone(), published: value.clone(), value, replaces_arguments: false }
     }
 
     pub(super) fn as_written(&self) -> WrittenServer {
@@ -69,10 +74,44 @@ impl NewEntry {
         file: &Path,
         keys: &[String],
     ) -> Vec<Edit> {
-        let [merged, masked] = [&self.value, &self.masked]
-            .map(|new| merge_entry(Versions { old, base, new, published: &self.published }));
+        let [merged, masked] = [&self.value, &self.masked].map(|new| {
+            let mut merged = merge_entry(Versions { old, base, new, published: &self.published });
+            if self.replaces_arguments {
+                take_arguments(&mut merged, new);
+            }
+            drop_rival_headers(&mut merged, new);
+            merged
+        });
         differences(file, keys, old, &merged, &masked)
     }
+}
+
+/// Gives `merged` the words that follow the package in `new`. Those for the runner stay.
+fn take_arguments(merged: &mut Value, new: &Value) {
+    let Some(ServerPackage { word, list, .. }) = ServerPackage::of(new) else { return };
+    let [runners, package, _] = sides(&merged[list], Some(word));
+    merged[list] = [runners, package, sides(&new[list], Some(word))[2]].concat().into();
+}
+
+/// Takes out of `merged` each header that `new` has in another letter case or field. Agents would
+/// send both, or the old one.
+fn drop_rival_headers(merged: &mut Value, new: &Value) {
+    let lowercase = |entry: &Value, field: &str| match &entry[field] {
+        Value::String(_) => vec!["authorization".to_owned()],
+        table => members(table).map(|(name, _)| name.to_lowercase()).collect(),
+    };
+    let given: Vec<_> = HEADER_FIELDS.iter().flat_map(|field| lowercase(new, field)).collect();
+    let Some(fields) = merged.as_object_mut() else { return };
+    fields.retain(|field, value| match value {
+        _ if !HEADER_FIELDS.contains(&field.as_str()) => true,
+        Value::Object(headers) => {
+            headers.retain(|name, _| {
+                new[field].get(name).is_some() || !given.contains(&name.to_lowercase())
+            });
+            !headers.is_empty()
+        }
+        _ => !new[field].is_null() || !given.iter().any(|name| name == "authorization"),
+    });
 }
 
 fn merge_entry(versions: Versions) -> Value {

@@ -13,6 +13,7 @@ mod package;
 mod placeholders;
 mod server;
 mod skill;
+mod switch;
 mod uninstall;
 
 use std::collections::BTreeMap;
@@ -23,21 +24,24 @@ use tempfile::TempDir;
 
 pub(crate) use self::backup::backup_folder;
 pub use self::consent::ConsentReason;
+pub use self::switch::switch;
 pub use self::uninstall::uninstall;
 use crate::resolve::{Action, Artefact, Method, Resolved};
 use crate::source::{Receipt, WrittenServer};
 use crate::state::{Goal, Observed, State};
-use crate::target::{Installed, Step, Target, Undo};
+use crate::target::{Installed, Kind, Step, Target, Undo};
 
-/// The steps of an install, update or uninstall, and the state that they must reach.
+/// The steps of a change, and the state that they must reach.
 #[derive(Debug)]
 pub struct Plan {
     /// The agent that it changes.
     pub agent: Agent,
     /// What the agent must say afterwards.
     pub goal: Goal,
-    /// What it installs, unless it is an uninstall.
+    /// What it installs, if it is an install or an update.
     pub resolved: Option<Resolved>,
+    /// Whether it enables or disables, if that is all that it does.
+    pub switches_to: Option<bool>,
     /// The folder or the settings file that it goes to or comes out of.
     pub location: PathBuf,
     /// What the user should know before agreeing.
@@ -82,7 +86,7 @@ struct Draft {
     present: Option<Installed>,
     /// The other plugins that its steps have the agent reinstall.
     siblings: Vec<Installed>,
-    /// Whether the steps replace or remove that, and do not only switch it on or move its pin.
+    /// Whether the steps replace or remove that, and do not only switch it or move its pin.
     replaces: bool,
     /// The servers' entries that it writes.
     servers: BTreeMap<String, WrittenServer>,
@@ -117,6 +121,7 @@ pub async fn install(target: &Target, artefact: Artefact) -> Result<Plan> {
         Method::Server(launch) => (planner.server(&launch).await?, None),
         Method::Repin => (planner.repin()?, None),
     };
+    planner.keep_disabled(&mut draft);
     draft.siblings = planner.siblings(&draft).await?;
     draft.warnings.splice(0..0, warnings);
     draft.remarks.extend(missed.iter().map(|missed| format!("will not get {missed}")));
@@ -213,6 +218,7 @@ impl Draft {
             agent: target.agent,
             goal,
             resolved: None,
+            switches_to: None,
             location,
             warnings,
             remarks,
@@ -246,16 +252,15 @@ impl Draft {
 }
 
 impl Planner<'_> {
-    /// The goal for the plugin at `path`. An update leaves it enabled or disabled as it is.
+    /// The goal for the plugin at `path`. See [`Self::keep_disabled`].
     fn goal(&self, path: Option<PathBuf>) -> Goal {
         let Resolved { name, format, version, .. } = self.resolved.clone();
-        let enabled = self.updates.is_none_or(|old| old.plugin.enabled);
         Goal {
             id: name,
             format,
             scope: self.scope,
             path,
-            state: State::Present { version, enabled },
+            state: State::Present { version, enabled: true },
         }
     }
 
@@ -290,23 +295,45 @@ impl Planner<'_> {
         self.updates.is_some() || earlier.provenance().is_same(&self.resolved.provenance)
     }
 
-    /// amux neither trusts a folder for the user, nor lifts a ban that the user has set. So where
-    /// the agent's settings switch a skill or a server off, that is the goal, and the user is told.
-    fn expect_agents_settings(&self, draft: &mut Draft) -> Result<()> {
-        let (disabled, agent) = (self.target.adapter.disabled(self.target)?, self.target.agent);
-        let Goal { id, format, scope, state, .. } = &mut draft.goal;
-        if let (State::Present { enabled, .. }, true) =
-            (state, disabled.covers(*format, *scope, id))
-        {
-            *enabled = false;
-            draft.warnings.push(WarningKind::NotLoaded.says(
-                if disabled.distrusts(*format, *scope) {
-                    format!("{agent} will load it once you have trusted this folder in {agent}")
-                } else {
-                    format!("{agent}'s settings switch off anything called {id}")
-                },
-            ));
+    /// An update or another install leaves a disabled plugin so. The parts of an unbundled package
+    /// each have a switch, and have been seen to.
+    fn keep_disabled(&self, draft: &mut Draft) {
+        let is_unbundled =
+            |old: &Installed| matches!(&old.kind, Kind::Package(parts) if !parts[0].is_whole());
+        let Some(old) =
+            draft.present.as_ref().filter(|old| !old.plugin.enabled && !is_unbundled(old))
+        else {
+            return;
+        };
+        if self.updates.is_none() && draft.goal.is_enabled() {
+            draft.warnings.push(stays_disabled(self.target, &old.plugin.plugin_id));
         }
+        draft.goal.set_enabled(false);
+    }
+
+    /// An install neither trusts a folder for the user, nor lifts a ban that the user has set. So
+    /// where the agent's settings switch it off, that is the goal, and the user is told.
+    fn expect_agents_settings(&self, draft: &mut Draft) -> Result<()> {
+        let Goal { id, format, scope, path, .. } = &draft.goal;
+        let path = path.clone().unwrap_or_default();
+        let new = Installed::new(self.target, id, *format, *scope, &path);
+        let (disabled, agent) = (self.target.adapter.disabled(self.target)?, self.target.agent);
+        let warning = match disabled.covering(&new).first() {
+            _ if disabled.distrusts(*format, *scope) => WarningKind::NotLoaded
+                .says(format!("{agent} will load it once you have trusted this folder in {agent}")),
+            Some(off)
+                if draft.present.is_none() || !switch::is_liftable(self.target, &new, off) =>
+            {
+                let setting = &off.setting;
+                WarningKind::NotLoaded.says(format!(
+                    "{agent}'s settings switch off anything called {id}, by {setting}"
+                ))
+            }
+            // It is disabled already, which `keep_disabled` tells.
+            _ => return Ok(()),
+        };
+        draft.warnings.push(warning);
+        draft.goal.set_enabled(false);
         Ok(())
     }
 
@@ -326,9 +353,15 @@ impl Planner<'_> {
     }
 }
 
-/// The goal that `plugin` is gone.
-fn absence(plugin: &Installed) -> Goal {
+fn stays_disabled(target: &Target, id: &str) -> Warning {
+    let agent = target.agent;
+    WarningKind::NotLoaded
+        .says(format!("It stays disabled; `amux enable {agent} {id}` switches it on"))
+}
+
+/// The goal that `plugin` comes to be in `state`.
+fn goal_for(plugin: &Installed, state: State) -> Goal {
     let amux_model::InstalledPlugin { plugin_id: id, format, scope, path, .. } =
         plugin.plugin.clone();
-    Goal { id, format, scope, path, state: State::Absent }
+    Goal { id, format, scope, path, state }
 }

@@ -94,24 +94,15 @@ impl Planner<'_> {
         Ok(Draft::new(goal, location.clone(), present))
     }
 
-    /// Adds the installer's steps. A plugin that `is_there` already is only switched on.
+    /// Adds the installer's steps, unless the plugin `is_there` already.
     fn hand_over(&self, draft: &mut Draft, native: &Native, is_there: bool) -> Result<()> {
-        let (target, replaces) = (self.target, draft.present.as_ref());
-        let steps = match replaces.filter(|_| is_there) {
-            Some(present) if present.plugin.enabled => Vec::new(),
-            Some(present) => target.adapter.switch(target, present, true)?,
-            None => {
-                draft.replaces = true;
-                let (name, scope, runs_scripts) =
-                    (&self.resolved.name, self.scope, self.runs_scripts);
-                target.adapter.install(
-                    target,
-                    native,
-                    &InstallParams { name, scope, replaces, runs_scripts },
-                )?
-            }
-        };
-        draft.steps.extend(steps);
+        let replaces = draft.present.as_ref();
+        if replaces.is_none() || !is_there {
+            let (name, scope, runs_scripts) = (&self.resolved.name, self.scope, self.runs_scripts);
+            let params = InstallParams { name, scope, replaces, runs_scripts };
+            draft.steps.extend(self.target.adapter.install(self.target, native, &params)?);
+            draft.replaces = true;
+        }
         Ok(())
     }
 

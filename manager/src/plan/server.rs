@@ -19,7 +19,10 @@ const GIVEN: &str = "\u{fffc}";
 impl Planner<'_> {
     pub(super) async fn server(&self, launch: &Launch) -> Result<Draft> {
         let (name, table) = (&self.resolved.name, self.target.server_table(self.scope)?);
-        let new = self.entry(&launch.server)?;
+        let new = NewEntry {
+            replaces_arguments: launch.has_typed_arguments,
+            ..self.entry(&launch.server)?
+        };
         let version = ServerPackage::of(&new.value).and_then(|it| it.version).map(str::to_owned);
         let mut goal = self.goal(Some(table.file.clone()));
         goal.state = State::Present { version, enabled: true };
@@ -31,12 +34,8 @@ impl Planner<'_> {
                 if server_key(old) == server_key(&new.value) =>
             {
                 let written = present.record.as_ref().and_then(|record| record.servers.get(name));
-                let switches = [("enabled", false), ("disabled", true)].into_iter();
-                let on = switches.filter(|(key, off)| old[key] == *off).map(|(key, off)| {
-                    Edit::set(&table.file, &[&keys[..], &[key.into()]].concat(), (!off).into())
-                });
                 let published = written.map_or(&Value::Null, |it| &it.published);
-                new.edits_over(old, published, &table.file, &keys).into_iter().chain(on).collect()
+                new.edits_over(old, published, &table.file, &keys)
             }
             Some(_) => return Err(self.taken(format!("{name} in {}", table.file.display()))),
             None => vec![new.edit_adding(&table.file, &keys)],
@@ -123,12 +122,19 @@ impl Planner<'_> {
             }
             Ok(value)
         };
-        Ok(NewEntry { value: spelled(Text::expose)?, masked: spelled(Text::to_string)?, published })
+        let (value, masked) = (spelled(Text::expose)?, spelled(Text::to_string)?);
+        Ok(NewEntry { value, masked, published, replaces_arguments: false })
     }
 }
 
-/// The variables that the user has given in the place of values, as `${NAME}`.
+/// The variables that the user has given in the place of values, as `${NAME}`. In a secret, only a
+/// whole value is one, since a password may have any characters.
 fn references_in(server: &Server<Text>) -> impl Iterator<Item = String> {
     let texts = server.command_line().iter().chain(server.values().values());
-    texts.filter_map(|text| variables::referred_to(&text.expose()).map(str::to_owned))
+    texts.flat_map(|text| match variables::referred_to(&text.expose()) {
+        Some(name) => vec![name.to_owned()],
+        None => {
+            variables::references(&text.to_string()).map(|(_, name, _)| name.to_owned()).collect()
+        }
+    })
 }

@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 use amux_model::{Agent, Error, ErrorKind, Result, WarningKind};
 use amux_package::SkillFile;
 
-use super::{ConsentReason, Draft, Plan, Record, absence, package};
+use super::{ConsentReason, Draft, Plan, Record, goal_for, package, switch};
 use crate::document::Edit;
 use crate::files;
 use crate::source::Receipt;
-use crate::state;
+use crate::state::{self, State};
 use crate::target::{Installed, Kind, ServerTable, Step, Target, Upstream};
 
 /// Works out how to remove `plugin`. With `purge`, the data that it has saved goes too. `named` is
@@ -20,7 +20,8 @@ pub fn uninstall(
     purge: bool,
     named: &[Agent],
 ) -> Result<Plan> {
-    let mut draft = Draft::new(absence(plugin), plugin.path().to_owned(), Some(plugin.clone()));
+    let mut draft =
+        Draft::new(goal_for(plugin, State::Absent), plugin.path().to_owned(), Some(plugin.clone()));
     draft.replaces = true;
     if matches!(plugin.kind, Kind::Package(_)) {
         package::add_removal(target, plugin, purge, &mut draft)?;
@@ -40,8 +41,13 @@ pub fn uninstall(
     )
 }
 
-/// The steps that take one skill, server or plugin of the agent's own kind from the agent.
+/// The steps that take one skill, server or plugin of the agent's own kind from the agent,
+/// and the switches that it leaves behind.
 pub(super) fn removal(target: &Target, plugin: &Installed, purge: bool) -> Result<Vec<Step>> {
+    Ok([deletion(target, plugin, purge)?, switch::clearing(target, plugin)?].concat())
+}
+
+fn deletion(target: &Target, plugin: &Installed, purge: bool) -> Result<Vec<Step>> {
     match &plugin.kind {
         Kind::Server { table, .. } => {
             let others = target.facts.servers.iter().filter(|it| it.is_merged && *it != table);
@@ -99,10 +105,8 @@ fn spare_other_agents(
     draft: &mut Draft,
 ) -> Result<()> {
     let (mut losers, mut readers) = (Vec::new(), Vec::new());
-    for other in Target::detect(&target.host)
-        .iter()
-        .filter(|it| it.agent != target.agent && !named.contains(&it.agent))
-    {
+    for other in unnamed_agents(target, named) {
+        let other = &other;
         // An agent whose files cannot be read loads nothing from them.
         let theirs = [state::skills(other), state::servers(other)].into_iter().flatten().flatten();
         let pairs = theirs.filter_map(|theirs| {
@@ -117,11 +121,7 @@ fn spare_other_agents(
     }
     let (place, agent) = (plugin.path().display(), target.agent);
     if !losers.is_empty() {
-        let (others, all) = (losers.join(", "), losers.join(","));
-        let message = format!(
-            "{place} is also {others}'s, so it was left alone; to remove it from all of them, name `{agent},{all}`"
-        );
-        return Err(Error::plugin(message).with_kind(ErrorKind::Unsafe));
+        return Err(shared_with(target, plugin, &losers, "remove it from"));
     }
     if !readers.is_empty() {
         let warning = format!(
@@ -133,8 +133,29 @@ fn spare_other_agents(
     Ok(())
 }
 
+/// The other agents on this machine that are not among `named`.
+pub(super) fn unnamed_agents(target: &Target, named: &[Agent]) -> impl Iterator<Item = Target> {
+    let all = Target::detect(&target.host).into_iter();
+    all.filter(|other| other.agent != target.agent && !named.contains(&other.agent))
+}
+
+/// The error for a change to `plugin` that would also be one for `others`.
+pub(super) fn shared_with(
+    target: &Target,
+    plugin: &Installed,
+    others: &[&str],
+    how: &str,
+) -> Error {
+    let (place, agent) = (plugin.path().display(), target.agent);
+    let (others, all) = (others.join(", "), others.join(","));
+    let message = format!(
+        "{place} is also {others}'s, so it was left alone; to {how} all of them, name `{agent},{all}`"
+    );
+    Error::plugin(message).with_kind(ErrorKind::Unsafe)
+}
+
 /// Whether removing `ours` removes `theirs`, or what it links to.
-fn goes_with(theirs: &Installed, ours: &Installed) -> bool {
+pub(super) fn goes_with(theirs: &Installed, ours: &Installed) -> bool {
     match (&theirs.kind, &ours.kind) {
         (Kind::Server { table: their_table, .. }, Kind::Server { table, .. }) => {
             their_table.keys_of(&theirs.handle) == table.keys_of(&ours.handle)

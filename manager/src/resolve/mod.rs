@@ -4,6 +4,7 @@
 pub(crate) mod actions;
 mod folder;
 mod id;
+mod installed;
 mod marketplace;
 mod moved;
 mod options;
@@ -19,8 +20,9 @@ use amux_package::launch::Launch;
 use nodejs_semver::{Range, Version};
 
 pub use self::id::read_id;
+pub use self::installed::installed;
 pub use self::options::InstallOptions;
-pub use self::server::missing_variables;
+pub use self::server::{missing_variables, not_a_server};
 pub use self::update::{Freshness, Update, update};
 use crate::source::{Downloader, Fetcher, Origin, Provenance, Receipt, Staged};
 use crate::target::{Installed, Native, Target};
@@ -223,6 +225,9 @@ impl Resolver<'_> {
     fn check_options(&self, artefact: &Artefact) -> Result<()> {
         let (origin, format) = (&self.provenance.origin, artefact.resolved.format);
         let InstallOptions { format: asked, name, env, .. } = self.options;
+        if self.options.are_for_server() && format != Format::McpServer {
+            return Err(not_a_server(format_args!("{origin} ({format})")));
+        }
         if !self.target.agent.takes(format) || asked.is_some_and(|it| !it.is_akin_to(format)) {
             let wanted = asked.map_or_default(|format| format!(" as {format}"));
             return Err(self.target.wrong_format(format!("{origin} ({format}){wanted}")));

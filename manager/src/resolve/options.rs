@@ -1,8 +1,8 @@
 //! What the user asks of an install.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use amux_model::{Error, Format, Result, Scope};
+use amux_model::{Error, Format, Result, Scope, is_unprintable};
 use nodejs_semver::Range;
 
 use crate::files;
@@ -21,13 +21,25 @@ pub struct InstallOptions {
     pub name: Option<String>,
     /// A server's variables.
     pub env: BTreeMap<String, String>,
+    /// Arguments for a server that runs on this machine. They take the place of earlier ones.
+    pub args: Vec<String>,
+    /// Headers for a remote server. Their values are secrets, unless they are `${NAME}`.
+    pub headers: BTreeMap<String, String>,
     /// Whether to skip digests, and let npm's lifecycle scripts run.
     pub skip_verify: bool,
 }
 
 impl InstallOptions {
-    /// Refuses a malformed version or name.
+    /// Whether they have something that only an MCP server takes, and that says it is one.
+    pub fn are_for_server(&self) -> bool {
+        !(self.args.is_empty() && self.headers.is_empty())
+    }
+
+    /// Refuses a malformed version, name, header or argument.
     pub fn validate(&self) -> Result<()> {
+        if let Some(fault) = self.fault_for_server() {
+            return Err(Error::validation(fault));
+        }
         let is_plain = |name: &String| files::plain_name(name).is_ok_and(|plain| plain == *name);
         let fault = match (&self.version, &self.name) {
             (Some(version), _) if version != "latest" && !is_range(version) => {
@@ -39,6 +51,35 @@ impl InstallOptions {
             _ => return Ok(()),
         };
         Err(Error::validation(fault))
+    }
+
+    /// What is wrong with the headers or the arguments. A malformed one may be a secret in any
+    /// part, so none is repeated.
+    fn fault_for_server(&self) -> Option<&'static str> {
+        let is_name = |name: &String| {
+            !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
+        };
+        let names: BTreeSet<_> = self.headers.keys().map(|name| name.to_lowercase()).collect();
+        let values = || self.headers.values();
+        Some(if self.are_for_server() && self.format.is_some_and(|it| it != Format::McpServer) {
+            "`--header` and arguments after `--` are for MCP servers, and `--format` names something else"
+        } else if !self.args.is_empty() && !self.headers.is_empty() {
+            "`--header` is for a remote server, and arguments after `--` for one that runs here; give only one of them"
+        } else if !self.headers.keys().all(is_name) {
+            "A header's name has only letters, digits and hyphens: `--header 'NAME: VALUE'`"
+        } else if names.len() < self.headers.len() {
+            "A header is given twice"
+        } else if values().any(|value| value.trim().is_empty()) {
+            "A header has no value. Put all of it in quotes: `--header 'NAME: VALUE'`"
+        } else if values()
+            .any(|value| value.contains(|c: char| c.is_control() || is_unprintable(c)))
+        {
+            "A header's value has a line break, or another character that does not print"
+        } else if self.args.iter().any(|word| word.contains('\0')) {
+            "An argument has a null character"
+        } else {
+            return None;
+        })
     }
 }
 

@@ -17,9 +17,18 @@ pub fn missing_variables(
     launch(target, server, options).map_or_default(|launch| launch.missing)
 }
 
+/// The error for headers or arguments that are given to `what`.
+pub fn not_a_server(what: impl std::fmt::Display) -> Error {
+    Error::validation(format!(
+        "`--header` and arguments after `--` are for MCP servers, and {what} is none"
+    ))
+}
+
 fn launch(target: &Target, server: &McpServer, options: &InstallOptions) -> Result<Launch> {
     let choice = Choice {
         values: &options.env,
+        args: &options.args,
+        headers: &options.headers,
         version: options.version.as_deref(),
         has: &|program| target.host.find(program).is_some(),
         sse: target.agent.speaks_sse(),

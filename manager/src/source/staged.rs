@@ -40,7 +40,7 @@ pub(crate) struct Staged {
 
 impl Staged {
     /// An empty folder. A plugin without a manifest is named after its folder.
-    fn named(name: &str) -> Result<Self> {
+    pub(crate) fn named(name: &str) -> Result<Self> {
         let temporary = tempfile::Builder::new().prefix("amux-").tempdir()?;
         let name = files::plain_name(name).unwrap_or_else(|_| "plugin".to_owned());
         let folder = temporary.path().join(name);

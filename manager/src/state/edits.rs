@@ -5,6 +5,8 @@ use std::path::{Path, PathBuf};
 use amux_model::{Format, Result, Scope};
 use serde_json::Value;
 
+use super::servers::SWITCH_FIELDS;
+use crate::document::members;
 use crate::files::{self, Changes, Snapshot};
 use crate::source::{Receipt, WrittenServer};
 use crate::target::{Installed, Kind, Target, Upstream};
@@ -59,8 +61,12 @@ pub(crate) fn changes_in(
 }
 
 /// Whether the entry of `plugin`'s server `name` is as amux wrote it, unless amux cannot tell.
+/// To switch it off is not to edit it.
 pub(crate) fn is_entry_as_written(plugin: &Installed, name: &str, entry: &Value) -> Option<bool> {
-    Some(plugin.record.as_ref()?.servers.get(name)?.digest == WrittenServer::digest_of(entry))
+    let written = &plugin.record.as_ref()?.servers.get(name)?.digest;
+    let is_switch = |key: &str| SWITCH_FIELDS.iter().any(|(field, _)| *field == key);
+    let rest = members(entry).filter(|(key, _)| !is_switch(key)).map(|(key, it)| (key, it.clone()));
+    Some([entry, &rest.collect()].map(WrittenServer::digest_of).contains(written))
 }
 
 /// Whether `plugin` is known to differ from what amux installed.

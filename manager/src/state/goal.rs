@@ -47,6 +47,17 @@ pub(crate) struct Observed {
 }
 
 impl Goal {
+    /// Whether the agent is to load it.
+    pub(crate) fn is_enabled(&self) -> bool {
+        matches!(self.state, State::Present { enabled: true, .. })
+    }
+
+    pub(crate) fn set_enabled(&mut self, is_enabled: bool) {
+        if let State::Present { enabled, .. } = &mut self.state {
+            *enabled = is_enabled;
+        }
+    }
+
     /// The plugin that this is about, as the agent has it now.
     pub(crate) async fn read(&self, target: &Target) -> Result<Option<Installed>> {
         let is_it = |found: &Installed| {

@@ -152,12 +152,15 @@ async fn plugins(target: &Target) -> Result<Vec<Installed>> {
             let is_script = script.extension().is_some_and(|end| end == "ts" || end == "js");
             if is_script || script.is_dir() {
                 let name = files::name_of(&script);
-                found.push(
-                    Installed::new(target, &name, Format::ExtensionTs, *scope, &script)
-                        .held_as(Kind::Files),
-                );
+                let script = Installed::new(target, &name, Format::ExtensionTs, *scope, &script);
+                found.push(script.held_as(Kind::Files));
             }
         }
+    }
+    let mut extensions =
+        found.iter_mut().filter(|it| it.plugin.format == Format::ExtensionTs).peekable();
+    if extensions.peek().is_some() {
+        target.adapter.disabled(target)?.apply_to(extensions);
     }
     Ok(found.into_iter().map(Installed::with_copys_receipt).collect())
 }

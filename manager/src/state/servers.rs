@@ -2,12 +2,17 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use amux_model::{Format, Result, Source};
+use amux_model::{Format, Result, Scope, Source};
 use serde_json::Value;
 
 use crate::document::{self, members};
 use crate::source::{Origin, servers::remote};
-use crate::target::{About, Installed, Kind, ServerPackage, ServerTable, Target, Upstream};
+use crate::target::{
+    About, Installed, Kind, OffSwitch, ServerPackage, ServerTable, Setting, Target, Upstream,
+};
+
+/// The fields of an entry that switch it, each with the value for off.
+pub(super) const SWITCH_FIELDS: [(&str, bool); 2] = [("enabled", false), ("disabled", true)];
 
 pub(crate) fn servers(target: &Target) -> Result<Vec<Installed>> {
     let mut found = Vec::<Installed>::new();
@@ -29,10 +34,14 @@ pub(crate) fn servers(target: &Target) -> Result<Vec<Installed>> {
     // A file has one date for all its entries, of which the last is the newest.
     found.reverse();
     if !found.is_empty() {
-        let disabled = target.adapter.disabled(target)?;
-        for Installed { plugin, .. } in &mut found {
-            plugin.enabled &= !disabled.covers(plugin.format, plugin.scope, &plugin.plugin_id);
-        }
+        let mut disabled = target.adapter.disabled(target)?;
+        let bare =
+            found.iter().filter(|it| it.plugin.scope == Scope::Project && it.is_bare_switch());
+        let projects: Vec<_> = bare.flat_map(|it| it.off.clone()).collect();
+        disabled
+            .switches
+            .extend(projects.into_iter().map(|off| OffSwitch { scope: Some(Scope::User), ..off }));
+        disabled.apply_to(&mut found);
     }
     Ok(found)
 }
@@ -54,9 +63,14 @@ fn server(target: &Target, name: &str, entry: &Value, table: &ServerTable) -> In
     };
     let source = package.map(|it| it.as_listed()).or_else(|| entry["url"].as_str().map(remote));
     let origin = source.map(|server| Origin::Source(Source::Mcp(server)));
-    Installed::new(target, name, Format::McpServer, table.scope, &table.file)
+    let off =
+        SWITCH_FIELDS.into_iter().filter(|(key, off)| entry[key] == *off).map(|(key, off)| {
+            let keys = [table.keys_of(name), vec![key.to_owned()]].concat();
+            Setting::value(&table.file, &keys, off).switches_off(Format::McpServer, name)
+        });
+    let server = Installed::new(target, name, Format::McpServer, table.scope, &table.file);
+    Installed { off: off.collect(), ..server }
         .described_by(&about)
-        .enabled(entry["enabled"] != false && entry["disabled"] != true)
         .held_as(Kind::Server { table: table.clone(), entry: entry.clone() })
         .with_upstream(origin.map_or(Upstream::Local, Upstream::Known))
 }

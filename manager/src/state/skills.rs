@@ -30,13 +30,7 @@ pub(crate) fn skills(target: &Target) -> Result<Vec<Installed>> {
     if found.is_empty() {
         return Ok(found);
     }
-    let disabled = target.adapter.disabled(target)?;
-    for skill in &mut found {
-        let plugin = &skill.plugin;
-        let names = [plugin.plugin_id.as_str(), &plugin.name, &*skill.path().to_string_lossy()];
-        let is_off = names.iter().any(|name| disabled.covers(plugin.format, plugin.scope, name));
-        skill.plugin.enabled = !is_off;
-    }
+    target.adapter.disabled(target)?.apply_to(&mut found);
     facts.refine.map(|refine| refine(target, &mut found)).transpose()?;
     Ok(found)
 }

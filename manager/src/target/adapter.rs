@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use amux_model::{Error, ErrorKind, Format, GitSource, Result, Scope};
 use async_trait::async_trait;
 
-use super::{Executable, Facts, Installed, Packaging, Step, Target};
+use super::{Disabled, Executable, Facts, Installed, Packaging, Setting, Step, Target};
 use crate::host::Host;
 
 /// One agent. No method has a default, so a new adapter has to decide each of them.
@@ -26,8 +26,12 @@ pub(crate) trait Adapter: Sync {
     /// The plugins of its own kind. This runs no plugin's code and starts no server.
     async fn plugins(&self, target: &Target) -> Result<Vec<Installed>>;
 
-    /// The skills and servers that its settings switch off.
+    /// The skills, servers and scripts that its settings switch off.
     fn disabled(&self, target: &Target) -> Result<Disabled>;
+
+    /// The setting that switches a skill, a server or a script off, if it has one. Once that is
+    /// written, it is among [`Adapter::disabled`] or in the server's entry.
+    fn off_switch(&self, target: &Target, part: &Installed) -> Result<Option<Setting>>;
 
     /// What `folder` is, if it is a plugin of the agent's own kind.
     fn recognise(&self, folder: &Path) -> Option<Manifest>;
@@ -46,21 +50,8 @@ pub(crate) trait Adapter: Sync {
     /// Has the agent update a plugin from wherever it got it.
     fn update(&self, target: &Target, plugin: &Installed) -> Result<Vec<Step>>;
 
-    /// Enables or disables a plugin. There are no steps where the agent has no such switch.
+    /// Enables or disables one of [`Adapter::plugins`]. There are no steps where the agent has no such switch.
     fn switch(&self, target: &Target, plugin: &Installed, enabled: bool) -> Result<Vec<Step>>;
-}
-
-/// What an agent's settings switch off, apart from the entries themselves.
-#[derive(Debug, Default)]
-pub(crate) struct Disabled {
-    /// Skills, by name or by the path of their folder.
-    pub skills: Vec<String>,
-    /// Servers, by name.
-    pub servers: Vec<String>,
-    /// An editor's extensions, by id in any letter case.
-    pub extensions: Vec<String>,
-    /// The formats that it ignores in this project, until the user trusts the folder.
-    pub untrusted: &'static [Format],
 }
 
 /// A folder that is a plugin of the agent's own kind.
@@ -111,21 +102,6 @@ pub(crate) struct InstallParams<'a> {
     pub replaces: Option<&'a Installed>,
     /// Whether npm's lifecycle scripts may run.
     pub runs_scripts: bool,
-}
-
-impl Disabled {
-    /// Whether a skill, server or extension of that name would not load.
-    pub(crate) fn covers(&self, format: Format, scope: Scope, name: &str) -> bool {
-        if format == Format::ExtensionTs {
-            return self.extensions.iter().any(|off| off.eq_ignore_ascii_case(name));
-        }
-        let names = if format == Format::McpServer { &self.servers } else { &self.skills };
-        self.distrusts(format, scope) || names.iter().any(|off| off == name)
-    }
-
-    pub(crate) fn distrusts(&self, format: Format, scope: Scope) -> bool {
-        scope == Scope::Project && self.untrusted.iter().any(|it| it.is_akin_to(format))
-    }
 }
 
 impl Native {

@@ -8,7 +8,7 @@ use amux_model::{
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
-use super::{ServerTable, Target};
+use super::{OffSwitch, Overruling, ServerTable, Setting, Target};
 use crate::files;
 use crate::source::{Origin, Provenance, Receipt};
 
@@ -29,6 +29,9 @@ pub struct Installed {
     pub(crate) upstream: Upstream,
     /// The file and the keys of the list in which the user has written options for it.
     pub(crate) options: Option<(PathBuf, Vec<String>)>,
+    /// The settings that switch it off by its name, and would outlast it.
+    pub(crate) off: Vec<OffSwitch>,
+    pub(crate) overruling: Option<Box<Overruling>>,
 }
 
 /// How a plugin is held, and so how it is removed.
@@ -104,6 +107,8 @@ impl Installed {
             alias: None,
             upstream: Upstream::Local,
             options: None,
+            off: Vec::new(),
+            overruling: None,
         }
     }
 
@@ -130,6 +135,13 @@ impl Installed {
     pub(crate) fn enabled(mut self, enabled: bool) -> Self {
         self.plugin.enabled = enabled;
         self
+    }
+
+    /// Notes a setting, if there is one, that has it `enabled` or not whatever its own switch says.
+    pub(crate) fn overruled(self, by: Option<(Setting, bool)>) -> Self {
+        let Some((setting, enabled)) = by else { return self };
+        let overruling = Some(Overruling { setting, is_switched_on: self.plugin.enabled }.into());
+        Self { overruling, ..self.enabled(enabled) }
     }
 
     pub(crate) fn held_as(self, kind: Kind) -> Self {
@@ -185,6 +197,20 @@ impl Installed {
     /// Whether it is a plugin of the agent's own kind, and not a loose skill or server.
     pub(crate) fn is_whole(&self) -> bool {
         matches!(self.kind, Kind::Native | Kind::Files)
+    }
+
+    /// Whether it is one of the adapter's plugins, which the adapter switches. A script is not.
+    pub(crate) fn has_plugin_switch(&self) -> bool {
+        let is_script =
+            matches!(self.kind, Kind::Files) && self.plugin.format == Format::ExtensionTs;
+        self.is_whole() && !is_script
+    }
+
+    /// Whether it is a server's entry that says only whether its namesake is enabled.
+    pub(crate) fn is_bare_switch(&self) -> bool {
+        let is_bare =
+            |entry: &Value| ["command", "url", "httpUrl"].iter().all(|it| entry[it].is_null());
+        matches!(&self.kind, Kind::Server { entry, .. } if is_bare(entry) && entry["enabled"].is_boolean())
     }
 
     /// Where it came from, by its receipt or else by the agent's records.

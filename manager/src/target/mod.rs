@@ -8,6 +8,7 @@ mod packaging;
 mod run;
 mod servers;
 mod step;
+mod switch;
 
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
@@ -17,7 +18,7 @@ use amux_fetch::process::Output;
 use amux_model::{Agent, Error, ErrorKind, Format, Result, Scope};
 use nodejs_semver::{Range, Version};
 
-pub(crate) use self::adapter::{Adapter, Disabled, InstallParams, Manifest, Native};
+pub(crate) use self::adapter::{Adapter, InstallParams, Manifest, Native};
 pub(crate) use self::facts::{
     Executable, Facts, FolderRule, Installer, LockKind, Marketplaces, ProjectDefault, Skills,
 };
@@ -30,6 +31,7 @@ pub use self::run::Run;
 pub(crate) use self::run::Undo;
 pub(crate) use self::servers::{Dialect, Runner, ServerPackage, ServerTable, server_key};
 pub use self::step::Step;
+pub(crate) use self::switch::{Disabled, OffSwitch, Overruling, Setting};
 use crate::files;
 use crate::host::Host;
 

@@ -42,9 +42,8 @@ pub fn of_listing(listing: &PluginListing) -> Behaviour {
 /// The usual way is first, and only its values are required.
 fn of_ways(name: &str, server: &McpServer) -> Behaviour {
     let values = &BTreeMap::new();
-    let choose = |server: &McpServer| {
-        launch::choose(server, &Choice { values, version: None, has: &|_| true, sse: true })
-    };
+    let choose =
+        |server: &McpServer| launch::choose(server, &Choice { values, ..Choice::default() });
     let usual = match choose(server) {
         Ok(usual) => usual,
         Err(error) => return Behaviour::unknown(error.message),

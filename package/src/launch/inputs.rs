@@ -84,10 +84,35 @@ impl<'a> Inputs<'a> {
         })
     }
 
+    /// [`Self::words`], or none if the user has `typed` that argument too.
+    pub fn words_beside(
+        &mut self,
+        argument: &McpArgument,
+        typed: &[String],
+    ) -> Result<Vec<Text>, Refusal> {
+        let is_typed = |text: &str| typed.iter().any(|word| word.split('=').next() == Some(text));
+        let option = option_name(argument)?;
+        if option.as_deref().or(argument.input.value.as_deref()).is_some_and(is_typed) {
+            return Ok(Vec::new());
+        }
+        let missing = self.missing.len();
+        let words = self.words(argument)?;
+        // A word with no option and no value is for the user to fill in, as they have.
+        if option.is_none()
+            && self.missing.len() > missing
+            && typed.iter().any(|it| !it.starts_with('-'))
+        {
+            self.missing.truncate(missing);
+            return Ok(Vec::new());
+        }
+        Ok(words)
+    }
+
     pub fn finish(&mut self, server: Server<Text>, version: Option<String>) -> Launch {
         Launch {
             server,
             version,
+            has_typed_arguments: false,
             missing: std::mem::take(&mut self.missing),
             notices: self.notices.iter().map(|notice| plain_line(notice)).collect(),
         }

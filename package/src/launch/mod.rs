@@ -10,6 +10,7 @@ mod name;
 mod package;
 mod remote;
 mod template;
+mod typed;
 
 use std::collections::BTreeMap;
 
@@ -28,12 +29,24 @@ type Refusal = String;
 pub struct Choice<'a> {
     /// The values of `--env`. Names match in any letter case, with `-` for `_`.
     pub values: &'a BTreeMap<String, String>,
+    /// Arguments for a package, which come after those of its listing.
+    pub args: &'a [String],
+    /// Headers for a remote, which take the place of their namesakes in its listing.
+    pub headers: &'a BTreeMap<String, String>,
     /// The version that the user asks for, instead of the listed one.
     pub version: Option<&'a str>,
     /// Whether the machine has a program: `npx`, `uvx` or `docker`.
     pub has: &'a dyn Fn(&str) -> bool,
     /// Whether the agent speaks the older SSE transport.
     pub sse: bool,
+}
+
+impl Default for Choice<'_> {
+    /// No values, on a machine with every runner, for an agent with every transport.
+    fn default() -> Self {
+        static NONE: BTreeMap<String, String> = BTreeMap::new();
+        Self { values: &NONE, args: &[], headers: &NONE, version: None, has: &|_| true, sse: true }
+    }
 }
 
 /// One way to run a server, with its values filled in.
@@ -45,6 +58,8 @@ pub struct Launch {
     pub version: Option<String>,
     /// Required values that the user has not given.
     pub missing: Vec<Variable>,
+    /// Whether the user has typed its arguments, and so means these and no earlier ones.
+    pub has_typed_arguments: bool,
     /// What the user should know about this way.
     pub notices: Vec<String>,
 }
@@ -150,8 +165,18 @@ impl Launch {
 /// The best way to run `server`, or the reason why each way is closed.
 ///
 /// The best takes most of the values given, and then needs no more. Among equals the order is npm,
-/// PyPI, OCI, streamable HTTP, SSE.
+/// PyPI, OCI, streamable HTTP, SSE. Arguments rule the remotes out, and headers the packages.
 pub fn choose(server: &McpServer, choice: &Choice<'_>) -> Result<Launch> {
+    if !choice.args.is_empty() && server.packages.is_empty() {
+        let why = "Arguments after `--` are for a server that runs here, and this one is remote";
+        return Err(Error::validation(format!("{why}; it takes `--header`")));
+    }
+    if !choice.headers.is_empty() && server.remotes.is_empty() {
+        let why = "`--header` is for a remote server, and this one runs here";
+        return Err(Error::validation(format!(
+            "{why}; it takes `--env`, and arguments after `--`"
+        )));
+    }
     best(server, choice).map_err(|why| Error::plugin(format!("The server cannot be run: {why}")))
 }
 
@@ -162,8 +187,7 @@ pub fn check_version(version: &str) -> Result<()> {
 
 /// The agents that can run `server` on a machine with every runner, or the reason why none can.
 pub fn agents(server: &McpServer) -> Result<Vec<Agent>, String> {
-    let values = &BTreeMap::new();
-    let runs = |sse| best(server, &Choice { values, version: None, has: &|_| true, sse });
+    let runs = |sse| best(server, &Choice { sse, ..Choice::default() });
     let mut agents = Agent::taking(Format::McpServer);
     if runs(false).is_err() {
         runs(true)?;
@@ -173,11 +197,11 @@ pub fn agents(server: &McpServer) -> Result<Vec<Agent>, String> {
 }
 
 fn best(server: &McpServer, choice: &Choice<'_>) -> Result<Launch, Refusal> {
-    let packages = server.packages.iter().map(|package| {
+    let packages = server.packages.iter().filter(|_| choice.headers.is_empty()).map(|package| {
         let mut inputs = Inputs::new(choice.values);
         (package::launch(package, choice, &mut inputs), inputs.taken())
     });
-    let remotes = server.remotes.iter().map(|remote| {
+    let remotes = server.remotes.iter().filter(|_| choice.args.is_empty()).map(|remote| {
         let mut inputs = Inputs::new(choice.values);
         (remote::launch(remote, choice, &mut inputs), inputs.taken())
     });

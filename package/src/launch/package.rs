@@ -9,7 +9,7 @@ use url::Url;
 
 use super::inputs::{Inputs, USERS, published};
 use super::template::{agents_expand, is_variable_name};
-use super::{Choice, Launch, Refusal, Server, docker};
+use super::{Choice, Launch, Refusal, Server, docker, typed};
 
 /// Beginnings of variables that change what a runner fetches or loads.
 const RUNNER_PREFIXES: &[&str] =
@@ -53,17 +53,24 @@ pub(super) fn launch(
     }
     let mut arguments = Vec::new();
     for argument in &package.package_arguments {
-        arguments.extend(inputs.words(argument)?);
+        arguments.extend(inputs.words_beside(argument, choice.args)?);
     }
+    let typed = typed::arguments(choice.args);
+    if typed.iter().any(|word| word.secrets().next().is_some()) {
+        let notice = "An argument seems to be a secret, which other programs can read while the server runs; use `--env` if the server allows";
+        inputs.notices.push(notice.to_owned());
+    }
+    arguments.extend(typed);
     let Start { mut args, env, version } = match command {
         "docker" => docker::start(package, choice.version, variables, inputs)?,
-        runner => start(runner, package, choice.version, variables, inputs)?,
+        runner => start(runner, package, choice, variables, inputs)?,
     };
     args.extend(arguments);
     if version.is_none() {
         inputs.notices.push(format!("The listing pins no version of `{}`", package.identifier));
     }
-    Ok(inputs.finish(Server::Stdio { command: command.to_owned(), args, env }, version))
+    let launch = inputs.finish(Server::Stdio { command: command.to_owned(), args, env }, version);
+    Ok(Launch { has_typed_arguments: !choice.args.is_empty(), ..launch })
 }
 
 /// A runner's command line up to the package's own arguments.
@@ -76,7 +83,7 @@ pub(super) struct Start {
 fn start(
     runner: &str,
     package: &McpPackage,
-    wanted: Option<&str>,
+    choice: &Choice<'_>,
     variables: Variables,
     inputs: &mut Inputs<'_>,
 ) -> Result<Start, Refusal> {
@@ -86,13 +93,13 @@ fn start(
     if !is_name || is_file(name) || !is_npm && name.starts_with('@') {
         return Err(format!("`{name}` is not the name of a package"));
     }
-    let version = pinned(wanted.or(package.version.as_deref()))?;
+    let version = pinned(choice.version.or(package.version.as_deref()))?;
     let mut args: Vec<_> = is_npm.then(|| "-y".into()).into_iter().collect();
     args.push(format!("{name}@{}", version.as_deref().unwrap_or("latest")).into());
 
     // These come after the package, where the runner no longer reads options.
     for argument in &package.runtime_arguments {
-        let words = inputs.words(argument)?;
+        let words = inputs.words_beside(argument, choice.args)?;
         let is_implied = |word: &Text| {
             let word = &word.expose();
             matches!(word.as_str(), "-y" | "--yes")

@@ -1,13 +1,11 @@
 //! Connects to a server that someone else hosts.
 
-use std::collections::BTreeMap;
-
 use amux_model::{McpInput, McpRemote};
 use url::Url;
 
 use super::inputs::{Inputs, USERS, published, variable_name};
 use super::template::is_variable_name;
-use super::{Choice, Launch, Refusal, Server, Transport};
+use super::{Choice, Launch, Refusal, Server, Transport, typed};
 use crate::server::is_loopback;
 
 pub(super) fn launch(
@@ -42,9 +40,13 @@ pub(super) fn launch(
         }
     }
 
-    let mut headers = BTreeMap::new();
+    let host = Url::parse(&url.expose()).ok().and_then(|url| url.host_str().map(str::to_owned));
+    let mut headers = typed::headers(choice.headers, &host.unwrap_or_default());
     for header in &remote.headers {
         let name = header.name.as_str();
+        if choice.headers.keys().any(|typed| typed.eq_ignore_ascii_case(name)) {
+            continue;
+        }
         let Some(value) = inputs.fill(&variable_name(name), header)? else { continue };
         if name.is_empty() || !name.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
         {
@@ -58,8 +60,19 @@ pub(super) fn launch(
         }
         headers.insert(name.to_owned(), value.all_secret());
     }
+    if headers.iter().any(|(name, value)| typed::lacks_scheme(name, value)) {
+        let hint = "The `Authorization` header is a token alone, and most servers want `Bearer ` before it";
+        inputs.notices.push(format!("{hint}: `--header 'Authorization: Bearer TOKEN'`"));
+    }
     for (name, _) in inputs.others() {
-        inputs.notices.push(format!("`{name}` is not used: the remote server does not ask for it"));
+        let how = if variable_name(name) == "AUTHORIZATION" {
+            "Authorization: Bearer TOKEN"
+        } else {
+            "NAME: VALUE"
+        };
+        inputs.notices.push(format!(
+            "`{name}` is not used: the remote server does not ask for it. To send a header, pass `--header '{how}'`"
+        ));
     }
     Ok(inputs.finish(Server::Remote { transport, url, headers }, None))
 }

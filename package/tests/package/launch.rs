@@ -13,7 +13,7 @@ const ALL: &[&str] = &["npx", "uvx", "docker"];
 fn on(machine: &[&str], server: &Value, values: &[(&str, &str)]) -> Result<Launch> {
     let values = values.iter().map(|(name, value)| (name.to_string(), value.to_string())).collect();
     let has = |program: &str| machine.contains(&program);
-    let choice = Choice { values: &values, version: None, has: &has, sse: true };
+    let choice = Choice { values: &values, has: &has, ..Choice::default() };
     choose(&serde_json::from_value(server.clone()).unwrap(), &choice)
 }
 
@@ -73,7 +73,7 @@ fn the_users_version_and_the_agents_transports_narrow_the_choice() {
     let mut server = package("npm", &json!({}));
     server["remotes"] = json!([{"type": "sse", "url": "https://a.test/sse"}]);
     let (server, values) = (serde_json::from_value(server).unwrap(), BTreeMap::new());
-    let choice = Choice { values: &values, version: Some("0.9.0"), has: &|_| true, sse: true };
+    let choice = Choice { values: &values, version: Some("0.9.0"), ..Choice::default() };
     assert_eq!(line(&choose(&server, &choice).unwrap()), "npx -y demo@0.9.0");
     let choice = Choice { has: &|_| false, ..choice };
     assert!(choose(&server, &choice).unwrap_err().message.contains("no version to choose"));
@@ -230,5 +230,19 @@ proptest! {
                 prop_assert!(!line.contains(open), "{line}");
             }
         }
+    }
+
+    #[test]
+    fn typed_arguments_arrive_whole_and_their_secret_is_never_shown(
+        mut args in prop::collection::vec("(-{1,2}[a-c]=?)?(\\PC{0,6}|\\$\\{A\\})", 0..5),
+        secret in prop::sample::select(&["--token hunter2", "--db-pass=hunter2", "ghp_hunter2"][..]),
+    ) {
+        args.extend(secret.split(' ').map(str::to_owned));
+        let server = serde_json::from_value(package("npm", &json!({}))).unwrap();
+        let server = choose(&server, &Choice { args: &args, ..Choice::default() }).unwrap().server;
+        let exposed = server.map(Text::expose);
+        prop_assert_eq!(&exposed.command_line()[2..], &args[..]);
+        let shown = format!("{server:?}");
+        prop_assert!(!shown.contains("hunter2"));
     }
 }

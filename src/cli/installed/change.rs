@@ -100,7 +100,7 @@ fn show(plans: &[&Plan], is_alone: bool) {
     let mut seen = BTreeSet::new();
     let summaries = plans.iter().filter_map(|plan| summary(plan));
     summaries.filter(|summary| seen.insert(summary.clone())).for_each(output::note);
-    for plan in plans.iter().filter(|plan| !plan.steps().is_empty()) {
+    for plan in plans.iter().filter(|it| !it.steps().is_empty() && it.switches_to.is_none()) {
         let others = plan.consent().iter().filter(|it| matches!(it, ConsentReason::Sibling(..)));
         others.for_each(output::warn);
         let label = if plan.resolved.is_some() { "Into:" } else { "From:" };
@@ -164,6 +164,11 @@ fn question(subject: &str, plans: &[&Plan]) -> String {
     let agents = joined(plans.iter().map(|plan| plan.agent).collect::<BTreeSet<_>>());
     let goal = &plans[0].goal;
     match &goal.state {
+        _ if let Some(enabled) = plans[0].switches_to => {
+            let (verb, why) =
+                (if enabled { "Enable" } else { "Disable" }, joined(plans[0].consent()));
+            format!("{verb} {} for {agents}, though {why}?", goal.id)
+        }
         State::Absent => format!("Uninstall {} from {agents}?", goal.id),
         State::Present { .. } if plans.iter().any(|plan| plan.goal.id != goal.id) => {
             format!("Install {subject} for {agents}?")
@@ -206,6 +211,20 @@ fn report(agent: Agent, outcome: Outcome) -> (String, Value) {
         }
         Outcome::Installed(plugin) => {
             (format!("Installed {} for {agent}", titled(&plugin)), json!(plugin))
+        }
+        Outcome::Switched { plugin, enabled, was_so } => {
+            let (id, [state, done]) = (
+                plain_line(&plugin.plugin_id),
+                if enabled { ["enabled", "Enabled"] } else { ["disabled", "Disabled"] },
+            );
+            let text = match (was_so, plugin.enabled == enabled) {
+                (true, _) => format!("{id} is already {state} for {agent}"),
+                (false, true) => format!("{done} {id} for {agent}"),
+                (false, false) => {
+                    format!("{done} {id} for {agent}, but another setting overrules that here")
+                }
+            };
+            (text, json!(plugin))
         }
         Outcome::Uninstalled(id) => (
             format!("Uninstalled {id} from {agent}"),

@@ -18,10 +18,11 @@ Examples:
   amux install pi @acme/pi-tool --version ^1.2            An npm package
   amux install claude linter@acme                         A marketplace's plugin
   amux install gemini @acme/notes -f mcp-server -e TOKEN  An MCP server from npm
+  amux install @acme/files -- ~/docs                      One with arguments
   amux install cursor https://example.com/mcp --project   A remote MCP server";
 
 #[derive(clap::Args)]
-#[command(after_help = EXAMPLES, override_usage = "amux install [OPTIONS] [AGENTS] <ID>")]
+#[command(after_help = EXAMPLES, override_usage = "amux install [OPTIONS] [AGENTS] <ID> [-- <ARGS>...]")]
 pub struct Args {
     /// The agents (`claude,codex` or `all`; by default yours that can take it), and the plugin: a
     /// name, an id from `search`, REGISTRY:ID, a path, a URL, or an id of the agent's own

@@ -5,6 +5,7 @@ mod install;
 mod list;
 mod outdated;
 mod server_flags;
+mod switch;
 mod targets;
 mod uninstall;
 mod update;
@@ -33,6 +34,10 @@ pub enum Command {
     Uninstall(uninstall::Args),
     /// Update one plugin of an agent, or all of them
     Update(update::Args),
+    /// Have agents load a disabled plugin, skill or MCP server again
+    Enable(switch::Args),
+    /// Keep agents from loading a plugin, skill or MCP server, which stays installed
+    Disable(switch::Args),
     /// Show the plugins that have a newer version, and those that could not be checked
     Outdated(outdated::Args),
     /// Show which agents are on this machine, their versions, and the formats that each takes
@@ -48,6 +53,8 @@ impl Command {
                 Self::Install(args) => args.run(amux, json).await,
                 Self::Uninstall(args) => args.run(amux, json).await,
                 Self::Update(args) => args.run(amux, json).await,
+                Self::Enable(args) => args.run(amux, true, json).await,
+                Self::Disable(args) => args.run(amux, false, json).await,
                 Self::Outdated(args) => args.run(amux, json).await,
                 Self::Targets(_) => targets::run(amux, json).await,
             }

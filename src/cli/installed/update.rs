@@ -125,7 +125,9 @@ impl Args {
             if lacks_yes { error.reworded(|why| format!("{why}. Pass `--yes`")) } else { error }
         });
         let new = match outcome? {
-            Outcome::Installed(new) | Outcome::AlreadyInstalled(new) => new,
+            Outcome::Installed(new)
+            | Outcome::AlreadyInstalled(new)
+            | Outcome::Switched { plugin: new, .. } => new,
             Outcome::Unchanged(freshness) => return self.unchanged(old, freshness, tally),
             Outcome::Uninstalled(id) => return Err(Error::internal(format!("{id} is gone"))),
         };

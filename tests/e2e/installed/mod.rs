@@ -13,7 +13,9 @@ mod output;
 mod provenance;
 mod released;
 mod rules;
+mod server_flags;
 mod setups;
+mod switches;
 mod updates;
 
 use amux_testkit::{Fault, Protocol, Reply, Server};

@@ -199,7 +199,7 @@ fn a_failed_install_leaves_the_agent_as_it_was() {
 }
 
 #[test]
-fn a_package_that_is_off_stays_off_in_an_update_and_comes_on_when_added() {
+fn a_package_that_is_off_stays_off_until_it_is_enabled() {
     for (agent, file, on, off) in [
         ("kimi", "home/.kimi-code/plugins/installed.json", "true", "false"),
         ("vscode", "home/.config/Code/User/settings.json", "true", "false"),
@@ -211,7 +211,8 @@ fn a_package_that_is_off_stays_off_in_an_update_and_comes_on_when_added() {
         sandbox.write(file, fs_err::read_to_string(sandbox.path(file)).unwrap().replace(on, off));
         package(&sandbox, "the source", "demo", "1.1.0");
         assert_eq!(sandbox.json(&["update", agent, "demo"])["enabled"], false);
-        assert_eq!(sandbox.json(&["add", "-y", "../the source", "-t", agent])["enabled"], true);
+        assert_eq!(sandbox.json(&["add", "-y", "../the source", "-t", agent])["enabled"], false);
+        assert_eq!(sandbox.json(&["enable", agent, "demo"])["enabled"], true);
     }
 
     let sandbox = with_demo(&["code"]);

@@ -4,7 +4,7 @@
 
 mod include;
 
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use amux_model::Scope::User;
@@ -14,8 +14,8 @@ use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use super::common::{
-    Names, PackageJson, Toggle, code, first_install, git_spec, parse_git_spec, switch_by,
-    switched_off, with_npm_settings,
+    Names, PackageJson, code, first_install, git_spec, parse_git_spec, switch_by, switched_off,
+    toggle, with_npm_settings,
 };
 use crate::document::{self, Edit};
 use crate::files;
@@ -23,12 +23,14 @@ use crate::host::Host;
 use crate::source::{Receipt, versioned};
 use crate::target::{
     About, Adapter, Bundling, Dialect, Disabled, Executable, Facts, FolderRule, InstallParams,
-    Installed, Installer, LockKind, Manifest, Native, Packaging, Route, ServerTable, Skills, Step,
-    Target, Upstream,
+    Installed, Installer, Kind, LockKind, Manifest, Native, Packaging, Route, ServerTable, Setting,
+    Skills, Step, Target, Upstream,
 };
 
 const MANIFEST: &str = "openclaw.plugin.json";
 const SERVERS: &[&str] = &["mcp", "servers"];
+const SKILLS: &[&str] = &["skills", "entries"];
+const PLUGINS: &[&str] = &["plugins", "entries"];
 
 pub(super) struct OpenClaw;
 
@@ -124,8 +126,7 @@ impl Adapter for OpenClaw {
             rival_manifests: &["plugin.json", MANIFEST],
             // Its uninstall leaves a note that the plugin is off.
             after_uninstall: Some(|target, name| {
-                let places =
-                    include::places(&target.host, &config_file(target), &["plugins", "entries"]);
+                let places = include::places(&target.host, &config_file(target), PLUGINS);
                 let remove = |(file, keys): include::Place| {
                     Edit::remove(&file, &[keys, vec![name.to_owned()]].concat()).into()
                 };
@@ -152,16 +153,31 @@ impl Adapter for OpenClaw {
         let Listing { plugins } =
             listing.map_err(|error| error.context("openclaw printed no list of plugins"))?;
         let own = plugins.iter().filter(|row| row.origin != "bundled" && !row.id.is_empty());
-        Ok(own.map(|row| plugin(target, row)).collect())
+        own.map(|row| with_bans(target, plugin(target, row))).collect()
     }
 
     fn disabled(&self, target: &Target) -> Result<Disabled> {
         check_includes(target)?;
-        let entries: BTreeMap<String, Toggle> =
-            document::typed(table(target, &["skills", "entries"])?.into()).map_err(|error| {
-                error.context(format!("{}: skills.entries", config_file(target).display()))
-            })?;
-        Ok(Disabled { skills: switched_off(entries), ..Disabled::default() })
+        let mut switches = Vec::new();
+        let mut seen = BTreeSet::new();
+        for (file, keys) in include::places(&target.host, &config_file(target), SKILLS)? {
+            let mut table = document::at(&document::read_value(&file)?, &keys)
+                .as_object()
+                .cloned()
+                .unwrap_or_default();
+            table.retain(|name, _| name != "$include" && seen.insert(name.clone()));
+            let entries = document::typed(table.into())
+                .map_err(|error| error.context(format!("{}: skills.entries", file.display())))?;
+            switches.extend(switched_off(Format::SkillDirectory, &file, &keys, &entries));
+        }
+        Ok(switches.into())
+    }
+
+    fn off_switch(&self, target: &Target, part: &Installed) -> Result<Option<Setting>> {
+        if !matches!(part.kind, Kind::Skill) {
+            return Ok(Setting::in_entry(part));
+        }
+        entry_switch(target, SKILLS, &part.plugin.name).map(Some)
     }
 
     fn recognise(&self, folder: &Path) -> Option<Manifest> {
@@ -204,6 +220,11 @@ impl Adapter for OpenClaw {
     }
 
     fn switch(&self, target: &Target, plugin: &Installed, enabled: bool) -> Result<Vec<Step>> {
+        // Its command would drop the file's comments. But one that was never on may need more.
+        let switch = entry_switch(target, PLUGINS, &plugin.handle)?;
+        if !enabled || *document::at(&document::read_value(&switch.file)?, &switch.keys) == false {
+            return Ok(vec![Edit::set(&switch.file, &switch.keys, enabled.into()).into()]);
+        }
         Ok(switch_by(enabled, |verb| target.run(["plugins", verb, &plugin.handle])))
     }
 }
@@ -232,6 +253,34 @@ fn table(target: &Target, keys: &[&str]) -> Result<Map<String, Value>> {
     }
     entries.remove("$include");
     Ok(entries)
+}
+
+/// The switch of the entry `name` in the table at `keys`, in the file that has that entry.
+fn entry_switch(target: &Target, keys: &[&str], name: &str) -> Result<Setting> {
+    let places = include::places(&target.host, &config_file(target), keys)?;
+    let has_it = |(file, keys): &&include::Place| {
+        document::read_value(file).is_ok_and(|it| !document::at(&it, keys)[name].is_null())
+    };
+    let (file, keys) = places.iter().find(has_it).unwrap_or(&places[0]);
+    Ok(toggle(file, keys, name))
+}
+
+/// `plugin`, with the setting that keeps it off whatever its own entry says, if there is one.
+fn with_bans(target: &Target, plugin: Installed) -> Result<Installed> {
+    if plugin.plugin.enabled {
+        return Ok(plugin);
+    }
+    let (rules, id) = (Value::from(table(target, &["plugins"])?), &plugin.handle);
+    let [allow, deny] = ["allow", "deny"].map(|key| Names::from(rules[key].clone()));
+    let bans = [
+        ("enabled", rules["enabled"] == false),
+        ("deny", deny.has(id)),
+        ("allow", !allow.0.is_empty() && !allow.has(id)),
+    ];
+    let Some((key, _)) = bans.into_iter().find(|(_, holds)| *holds) else { return Ok(plugin) };
+    let ban = Setting::value(&config_file(target), &["plugins", key], rules[key].clone());
+    let is_switched_on = table(target, PLUGINS)?.get(id).is_none_or(|it| it["enabled"] != false);
+    Ok(plugin.enabled(is_switched_on).overruled(Some((ban, false))))
 }
 
 fn format(channels: &Names) -> Format {

@@ -20,7 +20,7 @@ use crate::document::Edit;
 use crate::files;
 use crate::resolve::{Action, actions};
 use crate::source::{Origin, Staged};
-use crate::state::{self, Goal, Places, State};
+use crate::state::{self, Goal, Places};
 use crate::target::{
     Dialect, InstallParams, Installed, Kind, Native, Override, Packaging, Route, Step, Target,
 };
@@ -149,9 +149,6 @@ impl Planner<'_> {
             target.adapter.install(target, &native, &params)
         };
         steps.extend(match (route, member.filter(|_| in_place.is_some())) {
-            (Some(_), Some(member)) if !member.plugin.enabled => {
-                target.adapter.switch(target, member, true)?
-            }
             (None | Some(Route::AmongSkills | Route::Found(_)), _) | (_, Some(_)) => Vec::new(),
             (Some(Route::Registered(_) | Route::Installer), None) => {
                 install(Native::Folder(places.root.clone()))?
@@ -302,11 +299,4 @@ fn in_marketplace(
     bundle::write(&home.join(".claude-plugin/marketplace.json"), &manifest)?;
     fs_err::rename(&package.root, home.join(name))?;
     Ok(home)
-}
-
-/// Sets whether the agent will load the package.
-fn set_enabled(goal: &mut Goal, is_enabled: bool) {
-    if let State::Present { enabled, .. } = &mut goal.state {
-        *enabled = is_enabled;
-    }
 }

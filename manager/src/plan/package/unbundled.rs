@@ -3,13 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::Path;
 
-use amux_model::{Format, Result, WarningKind};
+use amux_model::{Format, Result, Scope, WarningKind};
 use serde_json::Value;
 
-use super::{Translation, link_names, servers, set_enabled, skills, undo_override};
+use super::{Translation, link_names, servers, skills, undo_override};
 use crate::document::{self, Edit, members};
 use crate::plan::merge::NewEntry;
-use crate::plan::{Draft, uninstall};
+use crate::plan::{Draft, stays_disabled, switch, uninstall};
 use crate::target::{Installed, Kind, SkillNames, Step, Unbundling};
 use crate::{files, state};
 
@@ -17,7 +17,7 @@ impl Translation<'_> {
     /// Rewrites the copy, and adds the steps that follow once it is in place.
     pub(super) fn unbundle(&mut self, unbundling: Unbundling, draft: &mut Draft) -> Result<()> {
         self.package.keep_skills_and_servers();
-        let (target, scope, present) = (self.target, draft.goal.scope, draft.present.clone());
+        let (target, present) = (self.target, draft.present.clone());
         let earlier = present.as_ref().map_or(&[][..], Installed::parts);
         let links = self.link_skills(unbundling.skill_names, earlier, draft)?;
         let servers = self.add_servers(unbundling, present.as_ref(), draft)?;
@@ -37,15 +37,41 @@ impl Translation<'_> {
             }
         }
 
-        let disabled = target.adapter.disabled(target)?;
-        let was_off =
-            |name: &String| earlier.iter().any(|it| it.handle == *name && !it.plugin.enabled);
-        let mut is_enabled = false;
+        self.carry_switches(&links, &servers, draft)
+    }
+
+    /// The parts that are off stay so, and the new parts of a disabled package are switched off too.
+    fn carry_switches(
+        &self,
+        links: &[String],
+        servers: &[String],
+        draft: &mut Draft,
+    ) -> Result<()> {
+        let (target, scope) = (self.target, draft.goal.scope);
+        let earlier = draft.present.as_ref().map_or(&[][..], Installed::parts);
+        let is_disabled =
+            !earlier.is_empty() && earlier.iter().all(|it| switch::is_switched_off(target, it));
+        let (disabled, mut is_enabled) = (target.adapter.disabled(target)?, false);
         for (format, kind, names) in
             [(Format::SkillDirectory, "skills", links), (Format::McpServer, "servers", servers)]
         {
-            is_enabled |=
-                names.iter().any(|name| !disabled.covers(format, scope, name) && !was_off(name));
+            for name in names {
+                let old = earlier
+                    .iter()
+                    .find(|it| it.handle == *name && it.plugin.format.is_akin_to(format));
+                let mut part = old.cloned().map_or_else(|| self.part(name, format, scope), Ok)?;
+                disabled.apply_to([&mut part]);
+                // A server that the user has taken out gets no entry.
+                let is_added = format != Format::McpServer || is_written(&draft.steps, &part);
+                if is_disabled
+                    && old.is_none()
+                    && is_added
+                    && !switch::is_switched_off(target, &part)
+                {
+                    draft.steps.extend(switch::own_switch(target, &part)?.set(target)?);
+                }
+                is_enabled |= part.plugin.enabled && !is_disabled;
+            }
             if !names.is_empty() && disabled.distrusts(format, scope) {
                 let warning = format!(
                     "{} will load its {kind} once you have trusted this folder there",
@@ -54,8 +80,23 @@ impl Translation<'_> {
                 draft.warnings.push(WarningKind::NotLoaded.says(warning));
             }
         }
-        set_enabled(&mut draft.goal, is_enabled);
+        if is_disabled && !self.is_update {
+            draft.warnings.push(stays_disabled(target, &self.name));
+        }
+        draft.goal.set_enabled(is_enabled);
         Ok(())
+    }
+
+    /// The link or the server `name`, as the agent will have it.
+    fn part(&self, name: &str, format: Format, scope: Scope) -> Result<Installed> {
+        let target = self.target;
+        let (path, kind) = if format == Format::McpServer {
+            let table = target.server_table(scope)?.clone();
+            (table.file.clone(), Kind::Server { table, entry: Value::Null })
+        } else {
+            (target.skill_folder(scope)?.join(name), Kind::Skill)
+        };
+        Ok(Installed::new(target, name, format, scope, &path).held_as(kind))
     }
 
     /// Links keep a skill where its neighbours and scripts are, and show whose it is.
@@ -68,7 +109,7 @@ impl Translation<'_> {
         let (agent, folder) = (self.target.agent, self.target.skill_folder(draft.goal.scope)?);
         let others = if style == SkillNames::Bare { self.other_skills()? } else { HashSet::new() };
         let earlier = earlier.iter().filter(|member| matches!(member.kind, Kind::Skill));
-        let mut stale: BTreeSet<&Path> = earlier.map(Installed::path).collect();
+        let mut stale: BTreeMap<_, _> = earlier.map(|link| (link.path(), link)).collect();
         let mut names = BTreeSet::new();
         let mut linked =
             files::children(folder).into_iter().filter_map(|it| fs_err::read_link(it).ok());
@@ -121,7 +162,10 @@ impl Translation<'_> {
             }
             names.insert(name);
         }
-        draft.steps.extend(stale.into_iter().map(|link| Step::Remove(link.to_owned())));
+        for link in stale.into_values() {
+            draft.steps.push(Step::Remove(link.path().to_owned()));
+            draft.steps.extend(switch::clearing(self.target, link)?);
+        }
         Ok(Vec::from_iter(names))
     }
 
@@ -192,6 +236,13 @@ impl Translation<'_> {
         }
         Ok(names)
     }
+}
+
+/// Whether `steps` write the entry of `server`.
+fn is_written(steps: &[Step], server: &Installed) -> bool {
+    let Kind::Server { table, .. } = &server.kind else { return false };
+    let keys = table.keys_of(&server.handle);
+    steps.iter().any(|step| matches!(step, Step::Edit(edit) if edit.is_within(&table.file, &keys)))
 }
 
 /// Without a record, what runs is taken to be the package's, and all else the user's. The entry is

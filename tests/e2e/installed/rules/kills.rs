@@ -33,13 +33,13 @@ pub fn at_each_step(way: Way) {
         return obey(&order);
     }
     let (case, mut random) = (Case::new(way), fastrand::Rng::with_seed(11));
-    for verb in ["install", "update", "uninstall"] {
+    for verb in ["install", "update", "disable", "uninstall"] {
         let old = (case.state(), case.listed()["version"].clone());
         shell(&case, "rm -rf saved && cp -a home saved");
         let restore = || shell(&case, "rm -rf home && cp -a saved home");
         assert!(!is_killed(&case, verb, usize::MAX));
         let new = (case.state(), case.listed()["version"].clone());
-        assert_ne!(old.1, new.1);
+        assert_ne!(old, new);
 
         let mut moment = 0;
         while {
@@ -92,6 +92,7 @@ async fn obey(order: &str) {
     match verb {
         "install" => amux.install(agent, "ours:tool", &InstallOptions::default()).await.map(drop),
         "update" => amux.update(agent, "tool").await.map(drop),
+        "disable" => amux.disable(agent, "tool").await.map(drop),
         "uninstall" => amux.uninstall(agent, "tool").await,
         _ => amux.list(agent).await.map(drop),
     }

@@ -12,7 +12,7 @@ use self::ways::{Case, NEW, OLD, Verb, Way};
 use super::program;
 use crate::shell::snapshot;
 
-const RULES: [fn(Way); 7] = [
+const RULES: [fn(Way); 8] = [
     an_update_is_from_the_same_place,
     blocked_is_blocked,
     nothing_of_the_users_is_lost,
@@ -20,6 +20,7 @@ const RULES: [fn(Way); 7] = [
     a_secret_stays_out,
     nothing_changes_without_consent,
     installed_means_that_the_agent_has_it,
+    off_stays_off_until_it_is_enabled_or_gone,
 ];
 
 /// A test for each way, so that they run side by side.
@@ -92,6 +93,9 @@ fn blocked_is_blocked(way: Way) {
         case.verb(verb, &["-y"]).failed(10, "ours has blocked tool: steals keys");
         assert_eq!(case.state(), before, "{verb:?}");
     }
+    case.verb(Verb::Disable, &[]).succeeded();
+    case.verb(Verb::Enable, &["-y"]).failed(10, "ours has blocked tool: steals keys");
+    assert_eq!(case.listed()["enabled"], false);
     case.verb(Verb::Uninstall, &["-y"]).succeeded();
     for verb in way.installs() {
         case.verb(verb, &["-y"]).failed(10, "has blocked");
@@ -138,7 +142,7 @@ fn a_projects_links_lead_nowhere(way: Way) {
 fn a_secret_stays_out(way: Way) {
     let case = Case::outdated(way);
     case.customise("hunter2");
-    let verbs = [way.replaces(), vec![Verb::Uninstall]].concat();
+    let verbs = [way.replaces(), vec![Verb::Disable, Verb::Enable, Verb::Uninstall]].concat();
     let rehearsals = verbs.iter().flat_map(|verb| [(*verb, "--dry-run"), (*verb, "--json")]);
     // Without `--yes`, the first update is the first change.
     for (verb, flag) in rehearsals.chain([(Verb::Uninstall, "-y")]) {
@@ -203,6 +207,24 @@ fn installed_means_that_the_agent_has_it(way: Way) {
         assert_eq!(installed["path"], case.listed()["path"], "{verb:?}");
         assert!(installed["enabled"] == true && installed["origin"].is_string(), "{installed}");
     }
+}
+
+fn off_stays_off_until_it_is_enabled_or_gone(way: Way) {
+    let case = Case::outdated(way);
+    let disabled = case.verb(Verb::Disable, &["--json"]).succeeded().json();
+    assert_eq!([&disabled["enabled"], &disabled["modified"]], [false, false]);
+    let before = case.state();
+    assert!(case.verb(Verb::Disable, &[]).succeeded().stdout.contains("is already disabled"));
+    assert_eq!(case.state(), before);
+    for verb in [Verb::Update, Verb::Install] {
+        let ran = case.verb(verb, &["-y", "--json"]).succeeded();
+        assert_eq!((&ran.json()["enabled"], &ran.json()["version"]), (&json!(false), &json!(NEW)));
+        assert_eq!(ran.stderr.contains("It stays disabled"), verb == Verb::Install, "{ran:#?}");
+    }
+    assert_eq!(case.verb(Verb::Enable, &["--json"]).succeeded().json()["enabled"], true);
+    case.verb(Verb::Disable, &[]).succeeded();
+    case.verb(Verb::Uninstall, &["-y"]).succeeded();
+    assert_eq!(case.verb(Verb::Install, &["-y", "--json"]).succeeded().json()["enabled"], true);
 }
 
 #[test]

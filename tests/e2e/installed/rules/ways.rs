@@ -21,6 +21,9 @@ case "$2 $3" in
 "marketplace add") echo "{\"shop\": {\"source\": {\"path\": \"$4\"}}}" >known_marketplaces.json ;;
 "marketplace remove") rm known_marketplaces.json ;;
 uninstall*) rm -r cache installed_plugins.json ../settings.json ;;
+enable* | disable*)
+  [ "$2" = enable ] && on=true || on=false
+  echo "{\"enabledPlugins\": {\"$3\": $on}}" >../settings.json ;;
 install* | update*)
   version=$(grep -o '1\.[0-9]*\.0' "$shop/tool/.claude-plugin/plugin.json")
   rm -rf cache && mkdir cache && cp -r "$shop/tool" "cache/$version"
@@ -34,7 +37,7 @@ esac
 const GEMINI: &str = r#"
 [ "$1" = --help ] && echo extensions && exit
 folder=$HOME/.gemini/extensions/tool
-[ "$2" = uninstall ] && exec rm -r "$folder"
+[ "$2" = uninstall ] && exec rm -rf "$folder" "${folder%/*}/extension-enablement.json"
 [ "$2" = install ] && mkdir -p "${folder%/*}" && mkdir "$folder" && cp -r "$3/." "$folder" &&
   echo "{\"type\": \"local\", \"source\": \"$3\"}" >"$folder/.gemini-extension-install.json"
 "#;
@@ -69,6 +72,8 @@ pub enum Verb {
     Update,
     UpdateAll,
     Uninstall,
+    Enable,
+    Disable,
 }
 
 /// The plugin, its source, its listing and its agent.
@@ -222,6 +227,8 @@ impl Case {
             Verb::Update => vec!["update", self.agent, "tool"],
             Verb::UpdateAll => vec!["update", self.agent, "--all"],
             Verb::Uninstall => vec!["uninstall", self.agent, "tool"],
+            Verb::Enable => vec!["enable", self.agent, "tool"],
+            Verb::Disable => vec!["disable", self.agent, "tool"],
         };
         self.run(&[&args, flags].concat())
     }

@@ -1,0 +1,31 @@
+//! `amux enable` and `amux disable`.
+
+use std::process::ExitCode;
+
+use amux::Amux;
+use amux_model::Result;
+
+use super::Which;
+use super::change::Flags;
+use super::whom::Whom;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The agents (`claude,codex` or `all`; by default yours that have it), and the id that `list`
+    /// shows or that it was installed by
+    #[arg(value_name = "[AGENTS] ID", required = true, num_args = 1..=2)]
+    words: Vec<String>,
+    #[command(flatten)]
+    which: Which,
+    #[command(flatten)]
+    flags: Flags,
+}
+
+impl Args {
+    pub async fn run(self, amux: &Amux, enabled: bool, json: bool) -> Result<ExitCode> {
+        let ((whom, id), selector) = (Whom::with_id(amux, &self.words)?, self.which.selector()?);
+        let changes =
+            amux.job(&self.flags.user()).switch(&whom.agents, id, selector, enabled).await?;
+        self.flags.carry_out(id, whom.having(id, changes)?, whom.is_one(), json).await
+    }
+}
