@@ -28,10 +28,15 @@ impl Catalogue {
     ) -> PluginDetail {
         self.mark_unavailable(&mut detail);
         let kept = self.reading(found);
+        // Details that came later may be those of another version, or name another source.
+        let is_current = |kept: &Kept<Behaviour>| {
+            let details = self.read_kept::<PluginDetail>(found);
+            self.is_fresh(found, kept) && details.is_none_or(|it| it.fetched_at <= kept.fetched_at)
+        };
         let is_wanted = depends_on_files(&detail.listing)
             && detail.listing.unavailable.is_none()
             && !self.is_servers(found)
-            && !kept.as_ref().is_some_and(|kept| self.is_fresh(found, kept));
+            && !kept.as_ref().is_some_and(is_current);
         if !is_wanted {
             return explain(detail, kept.map(|kept| kept.detail));
         }

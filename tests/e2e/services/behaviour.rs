@@ -4,7 +4,7 @@ use amux_model::{Action, Behaviour};
 use amux_testkit::{Fault, Protocol, Reply, Repository, Server, tarball};
 use serde_json::{Value, json};
 
-use super::{repository_at, settings, skill_text};
+use super::{repository_at, settings, skill_text, with_agents};
 use crate::crawl::rig::with_git;
 use crate::sandbox::Sandbox;
 use crate::service::serving::{OURS, Serving};
@@ -26,7 +26,7 @@ fn web_search() -> Value {
 
 /// A marketplace whose `guard` has one of everything, and whose `notes` is only text.
 fn market() -> (Sandbox, Repository) {
-    let sandbox = with_git(MARKET);
+    let sandbox = with_agents(&["pi"], MARKET);
     let repository = repository_at(&sandbox, "https://git.example.com/acme/market");
     let lsp = json!({"go": {"command": "gopls"}});
     let plugins = json!([
@@ -95,6 +95,15 @@ fn a_plugins_files_are_read_on_first_use_and_kept() {
     fs_err::remove_dir_all(repository.folder()).unwrap();
     assert_eq!(sandbox.run(&["info", "guard@acme"]).succeeded().stdout, shown);
     assert_eq!(kept(&sandbox, "guard@acme").runs.len(), 5);
+}
+
+#[test]
+fn newer_details_never_come_with_an_older_reading() {
+    let (sandbox, repository) = market();
+    assert_eq!(sandbox.json(&["info", "notes@acme"])["runs"], json!([]));
+    repository.commit(&[("notes/skills/notes/new.sh", "")]);
+    sandbox.run(&["install", "pi", "notes@acme", "--dry-run"]).succeeded();
+    assert_eq!(sandbox.json(&["info", "notes@acme"])["runs"], json!([{"script": "notes/new.sh"}]));
 }
 
 #[test]
