@@ -7,6 +7,8 @@ mod engines;
 mod load;
 mod measure;
 mod peers;
+#[cfg(unix)]
+mod picker;
 mod queries;
 mod ranking;
 mod wide;
@@ -36,6 +38,9 @@ enum Command {
     },
     /// Compare ranking, throughput, indexing and start-up with Meilisearch, OpenSearch, SQLite FTS5 and Node
     Peers(peers::Args),
+    /// Time each key in the picker, from the press to the end of its frame
+    #[cfg(unix)]
+    Picker(picker::Args),
     /// Time each kind of request through the library, HTTP, MCP and the command line
     Wide(wide::Args),
 }
@@ -47,6 +52,8 @@ fn main() -> Result<()> {
         }
         Command::Ranking { data, misses } => ranking::alone(&data, misses),
         Command::Peers(args) => args.run(),
+        #[cfg(unix)]
+        Command::Picker(args) => args.run(),
         Command::Wide(args) => args.run(),
     }
 }

@@ -10,7 +10,7 @@ use amux_model::{Agent, Error, ErrorKind, InstalledPlugin, Result};
 pub struct Change {
     /// The agent.
     pub agent: Agent,
-    /// For an update, the plugin as it is now.
+    /// The plugin as it is now, unless this is an install.
     pub before: Option<InstalledPlugin>,
     /// What would be done, or why nothing can be.
     pub proposal: Result<Proposal>,

@@ -46,6 +46,11 @@ impl Job<'_> {
         if let Origin::Source(source) = &provenance.origin {
             self.catalogue()?.ensure_not_withdrawn(source)?;
         }
+        self.check_rows(&self.other_rows(provenance)?).await
+    }
+
+    /// The rows that list the same thing, apart from the one that it is taken from.
+    pub(crate) fn other_rows(&self, provenance: &Provenance) -> Result<Vec<Found>> {
         let mut rows = match &provenance.origin {
             Origin::Source(source) => self.rows_of(source)?,
             Origin::Id(id) => self.rows_called(id, |_| true)?,
@@ -53,7 +58,7 @@ impl Job<'_> {
         };
         let own = provenance.listed.as_ref().map(|listed| &listed.reference);
         rows.retain(|row| own != Some(&row.listing.reference()));
-        self.check_rows(&rows).await
+        Ok(rows)
     }
 
     /// Checks what a plugin has turned out to hold or to run.
@@ -158,7 +163,7 @@ impl Job<'_> {
 }
 
 /// The registry's and the publisher's warnings, or the error for a plugin that is blocked.
-fn objections(detail: &PluginDetail) -> Result<Vec<Warning>> {
+pub(crate) fn objections(detail: &PluginDetail) -> Result<Vec<Warning>> {
     let PluginListing { plugin_id: id, registry, deprecated, .. } = &detail.listing;
     let suspicion = match &detail.verdict {
         Some(verdict) if verdict.blocked => {

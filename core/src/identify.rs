@@ -5,11 +5,12 @@ use amux_config::{SERVER, STARTER};
 use amux_manager::resolve::{InstallOptions, read_id};
 use amux_manager::{Address, Listed, Origin, Provenance, Target};
 use amux_model::{
-    Agent, Error, ErrorKind, Format, NpmSpec, PluginListing, Result, Source, Warning, WarningKind,
+    Agent, Error, Format, NpmSpec, PluginListing, Result, Source, Warning, WarningKind,
 };
 use amux_search::Found;
 
 use crate::Job;
+use crate::names::npm_package;
 
 impl Job<'_> {
     /// What `id` means to `target`, within `registry` if one is named, and what speaks against it.
@@ -31,7 +32,7 @@ impl Job<'_> {
         catalogue.check_registry(registry)?;
         let (name, rows) = self.indexed_rows(id, registry, options)?;
         let is_npm_name = registry.is_none() && reads_as_npm(name, target.agent, options.format);
-        if let Some(found) = pick(target, name, rows, options.format, is_npm_name)? {
+        if let Some(found) = self.pick(target, name, rows, options.format, is_npm_name).await? {
             return self.of_row(target, &found, options).await;
         }
 
@@ -46,7 +47,8 @@ impl Job<'_> {
             let only = if is_servers { Some(SERVER) } else { registry };
             match self.look_up(target, name, only).await {
                 Ok(row) => {
-                    if let Some(found) = pick(target, name, vec![row], options.format, is_npm_name)?
+                    if let Some(found) =
+                        self.pick(target, name, vec![row], options.format, is_npm_name).await?
                     {
                         return self.of_row(target, &found, options).await;
                     }
@@ -72,6 +74,27 @@ impl Job<'_> {
         let scope = options.scope.unwrap_or_else(|| target.default_scope(format));
         self.follow_npmrc(&mut provenance, scope)?;
         Ok((provenance, warnings))
+    }
+
+    /// The one artefact among the rows of an id, or nothing if the id is the agent's own.
+    async fn pick(
+        &self,
+        target: &Target,
+        id: &str,
+        rows: Vec<Found>,
+        format: Option<Format>,
+        is_npm_name: bool,
+    ) -> Result<Option<Found>> {
+        let rows = artefacts(target, id, rows, format, is_npm_name)?;
+        let mut candidates: Vec<_> = rows.iter().map(|row| row.listing.clone().into()).collect();
+        if is_npm_name
+            && !rows.is_empty()
+            && !rows.iter().any(|row| is_npm_package(&row.listing, id))
+        {
+            candidates.push(npm_package(id));
+        }
+        let place = if candidates.len() > 1 { self.choose(id, &candidates).await? } else { 0 };
+        Ok(rows.into_iter().nth(place))
     }
 
     /// What `id` names if it is a path, an address, or one plugin at either.
@@ -167,14 +190,14 @@ pub(crate) fn listed_as(feed: &str, listing: &PluginListing) -> Listed {
     }
 }
 
-/// The one artefact among the rows of an id, or nothing if the id is the agent's own.
-fn pick(
+/// A row for each different thing that the rows of an id offer this agent.
+fn artefacts(
     target: &Target,
     id: &str,
     mut rows: Vec<Found>,
     format: Option<Format>,
     is_npm_name: bool,
-) -> Result<Option<Found>> {
+) -> Result<Vec<Found>> {
     let agent = target.agent;
     let fits = |row: &Found| {
         let is_wanted =
@@ -206,25 +229,7 @@ fn pick(
             row.listing.artefact().unwrap_or_else(by_id)
         })
     });
-    let mut meanings: Vec<_> = rows.iter().map(|row| meaning(&row.listing)).collect();
-    if is_npm_name && !rows.is_empty() && !rows.iter().any(|row| is_npm_package(&row.listing, id)) {
-        meanings.push(format!("npm:{id}  (the npm package of that name, if there is one)"));
-    }
-    if meanings.len() > 1 {
-        let meanings = meanings.join("\n  ");
-        let message =
-            format!("'{id}' could mean different things for {agent}. Name one of:\n  {meanings}");
-        return Err(Error::plugin(message).with_kind(ErrorKind::Ambiguous));
-    }
-    Ok(rows.pop())
-}
-
-fn meaning(listing: &PluginListing) -> String {
-    let by =
-        if listing.author.is_empty() { String::new() } else { format!(", by {}", listing.author) };
-    let id = || Origin::Id(listing.plugin_id.clone());
-    let origin = listing.source.clone().map_or_else(id, Origin::Source);
-    format!("{}  ({origin}{by})", listing.reference())
+    Ok(rows)
 }
 
 fn reads_as_npm(id: &str, agent: Agent, format: Option<Format>) -> bool {
@@ -246,7 +251,7 @@ pub(crate) fn names_registry(listing: &PluginListing) -> bool {
 }
 
 /// `id@1.2.0` is a version of `id`, but `id@tools` is an entry of a marketplace.
-fn split_version(id: &str) -> Option<(&str, &str)> {
+pub(crate) fn split_version(id: &str) -> Option<(&str, &str)> {
     let (name, version) = id.rsplit_once('@')?;
     let options = InstallOptions { version: Some(version.to_owned()), ..InstallOptions::default() };
     (!name.is_empty() && options.validate().is_ok()).then_some((name, version))

@@ -9,7 +9,8 @@ use amux_manager::resolve::{self, Artefact, Freshness, InstallOptions, Preferenc
 use amux_manager::state::{self, Selector};
 use amux_manager::{Address, Fetcher, Installed, Offers, Origin, Provenance, Target};
 use amux_model::{
-    Agent, Error, ErrorCode, ErrorKind, PluginDetail, Result, Scope, Warning, WarningKind, check_id,
+    Agent, Candidate, Error, ErrorCode, ErrorKind, Format, PluginDetail, Result, Scope, Warning,
+    WarningKind, check_id,
 };
 use amux_package::Offer;
 use amux_package::launch::Variable;
@@ -25,9 +26,12 @@ pub trait Prompter: Sync {
     /// Whether amux may fetch from `origin`, which only the project's files name, and which is
     /// outside the project or at a private address.
     fn trusts(&self, origin: &Origin) -> Result<bool>;
+
+    /// Which of `candidates`, the best first, the user means by `name`.
+    fn choose(&self, name: &str, candidates: &[Candidate]) -> Result<Option<usize>>;
 }
 
-/// A [`Prompter`] with nobody behind it: it has no values, and trusts nothing.
+/// A [`Prompter`] with nobody behind it: it has no values, trusts nothing and chooses nothing.
 pub struct Unattended;
 
 impl Prompter for Unattended {
@@ -38,6 +42,10 @@ impl Prompter for Unattended {
     fn trusts(&self, _: &Origin) -> Result<bool> {
         Ok(false)
     }
+
+    fn choose(&self, _: &str, _: &[Candidate]) -> Result<Option<usize>> {
+        Ok(None)
+    }
 }
 
 /// Works out changes, and makes none. It fetches each source and asks for each verdict once, so it
@@ -47,6 +55,7 @@ pub struct Job<'a> {
     pub(crate) prompter: &'a dyn Prompter,
     pub(crate) fetcher: Fetcher,
     pub(crate) verdicts: Memo<Result<(PluginDetail, Option<Warning>)>>,
+    pub(crate) choices: Memo<Result<Option<usize>>>,
     catalogue: OnceLock<Result<Arc<Catalogue>>>,
 }
 
@@ -58,6 +67,7 @@ impl Amux {
             prompter,
             fetcher: Fetcher::new(self.host()),
             verdicts: Memo::default(),
+            choices: Memo::default(),
             catalogue: OnceLock::new(),
         }
     }
@@ -65,7 +75,7 @@ impl Amux {
 
 impl Job<'_> {
     /// The install of `id` for each of `agents`. It is a path, an address, an id in the index (in
-    /// `registry`, if that is given), or an id of the agent's own.
+    /// `registry`, if that is given), or an id of the agent's own. For a name, the prompter chooses.
     pub async fn install(
         &self,
         agents: &[Agent],
@@ -75,12 +85,16 @@ impl Job<'_> {
     ) -> Result<Vec<Change>> {
         check_id(id)?;
         options.validate()?;
+        let targets = join_all(agents.iter().map(|agent| self.target(*agent, options.scope))).await;
+        let usable: Vec<_> = targets.iter().flatten().collect();
+        let format = options.format.or(options.are_for_server().then_some(Format::McpServer));
+        let id = &Box::pin(self.id_for(id, &usable, registry, format)).await?;
         // What the user types for one agent serves for the next.
         let mut values = options.env.clone();
         let mut changes = Vec::new();
-        for &agent in agents {
+        for (&agent, target) in agents.iter().zip(targets) {
             let plan = async {
-                let target = self.target(agent, options.scope).await?;
+                let target = target?;
                 let mut options = InstallOptions { env: values.clone(), ..options.clone() };
                 self.imply_server(id, &mut options)?;
                 let (provenance, warnings) =
@@ -172,11 +186,15 @@ impl Job<'_> {
         check_id(id)?;
         let mut changes = Vec::new();
         for &agent in agents {
+            let mut before = None;
             let plan = async {
                 let target = self.target(agent, selector.scope).await?;
-                plan::uninstall(&target, &state::find(&target, id, selector).await?, purge, agents)
+                let found = state::find(&target, id, selector).await?;
+                before = Some(found.plugin.clone());
+                plan::uninstall(&target, &found, purge, agents)
             };
-            changes.push(Change::new(agent, plan.await));
+            let change = Change::new(agent, plan.await);
+            changes.push(Change { before, ..change });
         }
         Ok(changes)
     }

@@ -11,12 +11,15 @@
 //!
 //! Nothing here prints, asks, exits the process or takes its signals.
 
+mod blocks;
 mod change;
 mod check;
+mod describe;
 mod identify;
 mod inventory;
 mod job;
 mod library;
+mod names;
 mod project;
 mod relist;
 mod server;
@@ -26,5 +29,5 @@ mod validate;
 pub use change::{Change, Consent, Outcome, Proposal};
 pub use inventory::{AgentStatus, Checked};
 pub use job::{Job, Prompter, Unattended};
-pub use library::Amux;
+pub use library::{Amux, stopped};
 pub use validate::{Subject, Validation, validate};

@@ -5,11 +5,10 @@ use std::sync::{Arc, Mutex, PoisonError};
 use amux_config::Settings;
 use amux_indexer::Catalogue;
 use amux_manager::resolve::{Freshness, InstallOptions};
-use amux_manager::state::{self, Selector};
-use amux_manager::{Host, Installed, Target, apply};
+use amux_manager::state::Selector;
+use amux_manager::{Host, Target, apply};
 use amux_model::{
-    Agent, Error, ErrorKind, InstalledPlugin, Notice, NoticeKind, PluginDetail, PluginListing,
-    Result,
+    Agent, Error, ErrorKind, InstalledPlugin, Notice, PluginDetail, PluginListing, Result,
 };
 use amux_search::{Hit, Query};
 
@@ -64,8 +63,8 @@ impl Amux {
 
     /// All that the agent has, whoever installed it, the most recent first.
     pub async fn list(&self, agent: Agent) -> Result<Vec<InstalledPlugin>> {
-        let found = state::list(&self.target(agent).await?).await?;
-        Ok(found.into_iter().map(|found| found.plugin).collect())
+        let inventory = self.job(&Unattended).inventory(agent).await?;
+        Ok(inventory.into_iter().map(|(plugin, _)| plugin).collect())
     }
 
     /// Installs a path, an address, an id in the index, or an id of the agent's own.
@@ -93,18 +92,25 @@ impl Amux {
         plugin_after(change, Consent::Withheld).await
     }
 
-    /// Updates every plugin, and lists them all. It stops at the first that fails, and names it.
-    /// One that needs consent is left as it is, and is the error once the others are done.
+    /// Updates every plugin, and lists them all. It stops at the first that fails, and names it
+    /// and those after it. One that needs consent is left as it is, and is the error once the others are done.
     pub async fn update_all(&self, agent: Agent) -> Result<Vec<InstalledPlugin>> {
         let (mut held_back, mut warned) = (None, Vec::new());
-        for mut change in self.job(&Unattended).update(agent, None, Selector::default()).await? {
+        let job = self.job(&Unattended);
+        let mut changes = job.update(agent, None, Selector::default()).await?.into_iter();
+        while let Some(mut change) = changes.next() {
             let Some(old) = change.before.take() else { continue };
             let failed = |e: Error| e.context(format_args!("Could not update {}", old.plugin_id));
             match change.apply(Consent::Withheld).await.map_err(failed) {
                 Err(error) if error.kind == ErrorKind::NeedsConsent => {
                     held_back.get_or_insert(error);
                 }
-                Err(error) => return Err(error),
+                Err(error) => {
+                    return Err(stopped(
+                        error,
+                        changes.filter_map(|it| Some(it.before?.plugin_id)),
+                    ));
+                }
                 Ok(Outcome::Installed(new)) => warned.push(new),
                 Ok(_) => warned.push(old),
             }
@@ -148,20 +154,7 @@ impl Amux {
         agent: Option<Agent>,
         registry: Option<&str>,
     ) -> Result<(PluginDetail, Vec<Notice>)> {
-        let catalogue = self.catalogue()?;
-        let is_indexed = |agent: &Agent| {
-            let rows = catalogue.index().lookup(id).unwrap_or_default();
-            rows.iter().any(|row| row.listing.agents.contains(agent))
-        };
-        // The name of something of the user's own is no business of a registry.
-        if let Some(agent) = agent.filter(|agent| registry.is_none() && !is_indexed(agent))
-            && let Ok(target) = self.target(agent).await
-            && let Ok(installed) = state::find(&target, id, Selector::default()).await
-        {
-            let notice = format!("'{id}' is not in the index; this is what {agent} has installed");
-            return Ok((detail_of(installed), vec![NoticeKind::NotListed.says(notice)]));
-        }
-        catalogue.info(id, agent, registry).await
+        self.job(&Unattended).describe(id, agent, registry).await
     }
 
     /// [`Amux::search`] or [`Amux::browse`], with notices of why the results may be old or
@@ -169,6 +162,14 @@ impl Amux {
     pub async fn find(&self, query: &Query) -> Result<(Vec<PluginListing>, Vec<Notice>)> {
         let (page, notices) = self.catalogue()?.search(query).await?;
         Ok((page.results.iter().map(Hit::listing).collect::<Result<_>>()?, notices))
+    }
+}
+
+/// The `failure` that has ended a run of updates, with the plugins that were still to come.
+pub fn stopped(failure: Error, untried: impl IntoIterator<Item = String>) -> Error {
+    match Vec::from_iter(untried).join(", ").as_str() {
+        "" => failure,
+        untried => failure.reworded(|cause| format!("{cause}\nNot tried: {untried}")),
     }
 }
 
@@ -187,19 +188,4 @@ pub(crate) async fn plugin_after(mut change: Change, consent: Consent) -> Result
         }
         (_, before) => before.ok_or_else(|| Error::internal("The change was not an install")),
     }
-}
-
-fn detail_of(Installed { plugin, .. }: Installed) -> PluginDetail {
-    let listing = PluginListing {
-        plugin_id: plugin.plugin_id,
-        name: plugin.name,
-        latest_version: plugin.version.clone(),
-        description: plugin.description.unwrap_or_default(),
-        agents: vec![plugin.agent],
-        formats: vec![plugin.format],
-        registry: "installed".to_owned(),
-        url: plugin.path.map_or_default(|path| path.display().to_string()),
-        ..PluginListing::default()
-    };
-    PluginDetail { versions: vec![plugin.version], ..listing.into() }
 }

@@ -38,7 +38,7 @@ impl Job<'_> {
     }
 
     /// Another registry's row of the same name is another plugin, unless a mirror passes it on.
-    fn row_of(&self, listed: &Listed) -> Result<Option<Found>> {
+    pub(crate) fn row_of(&self, listed: &Listed) -> Result<Option<Found>> {
         let mut rows = self.catalogue()?.index().lookup(&listed.reference.to_string())?;
         rows.retain(|row| row.listing.registry == listed.reference.registry);
         Ok(rows.into_iter().min_by_key(|row| row.feed != listed.feed))
@@ -64,7 +64,7 @@ impl Job<'_> {
 
 /// The row as the receipt remembers it. A withdrawn plugin leaves the index, but its registry may
 /// still have a verdict on it.
-fn remembered_row(recorded: &Provenance) -> Option<Found> {
+pub(crate) fn remembered_row(recorded: &Provenance) -> Option<Found> {
     let Listed { feed, reference, formats, author } = recorded.listed.clone()?;
     let source = match &recorded.origin {
         Origin::Source(source) => Some(source.clone()),

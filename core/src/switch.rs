@@ -39,16 +39,19 @@ impl Job<'_> {
         check_id(id)?;
         let mut changes = Vec::new();
         for &agent in agents {
+            let mut before = None;
             let plan = async {
                 let target = self.target(agent, selector.scope).await?;
                 let plugin = state::find(&target, id, selector).await?;
+                before = Some(plugin.plugin.clone());
                 let mut plan: Plan = plan::switch(&target, &plugin, enabled, agents)?;
                 if enabled {
                     plan.warnings.extend(Box::pin(self.check_installed(&plugin)).await?);
                 }
                 Ok(plan)
             };
-            changes.push(Change::new(agent, plan.await));
+            let change = Change::new(agent, plan.await);
+            changes.push(Change { before, ..change });
         }
         Ok(changes)
     }

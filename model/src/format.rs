@@ -21,6 +21,18 @@ crate::named_enum! {
 }
 
 impl Format {
+    /// What people call a plugin of this format.
+    pub fn noun(self) -> &'static str {
+        match self {
+            Self::SkillFile | Self::SkillDirectory => "skill",
+            Self::McpServer => "MCP server",
+            Self::ExtensionTs => "extension",
+            Self::NpmPackage => "npm package",
+            Self::ChannelPlugin => "channel",
+            Self::AgentPlugin => "plugin",
+        }
+    }
+
     /// Whether two formats differ only in what is inside: one file or more, a channel or none.
     pub fn is_akin_to(self, other: Self) -> bool {
         let kin = |format| match format {

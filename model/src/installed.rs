@@ -49,6 +49,9 @@ pub struct InstalledPlugin {
     /// Whether its files or its entry have changed since amux installed it.
     #[serde(default)]
     pub modified: bool,
+    /// Why its registry has blocked it, as far as `list` knows without asking.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub blocked: Option<String>,
     /// What the user should know about the change that has just been made to it.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub warnings: Vec<Warning>,

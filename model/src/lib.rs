@@ -8,6 +8,7 @@ mod action;
 mod agent;
 mod aliases;
 mod artefact;
+mod candidate;
 mod category;
 mod detail;
 mod error;
@@ -27,6 +28,7 @@ mod version;
 
 pub use action::{Action, Behaviour, Need};
 pub use agent::Agent;
+pub use candidate::{Candidate, is_name};
 pub use category::Category;
 pub use detail::{PluginDetail, Verdict};
 pub use error::{Error, ErrorCode, ErrorKind, Result};

@@ -1,5 +1,6 @@
 //! Arguments and output. Each folder is a group of commands, with one file a command.
 
+mod chooser;
 mod completions;
 mod context;
 mod data;

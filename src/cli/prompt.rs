@@ -3,9 +3,12 @@
 use std::io::IsTerminal;
 
 use amux::{Origin, Prompter, Variable};
-use amux_model::{Error, ErrorKind, Result, plain_line};
+use amux_model::{Candidate, Error, ErrorKind, Result, plain_line};
 use dialoguer::theme::Theme;
 use dialoguer::{Input, Password};
+
+use super::chooser::{self, Choices, Fixed, Take};
+use super::find;
 
 /// The person at the terminal, or `--yes` in their place.
 pub struct User {
@@ -28,6 +31,29 @@ impl Prompter for User {
         let question = format!("This project names {origin} as a source. Fetch from there?");
         Ok(self.says_yes || can_ask() && agrees(&question)?)
     }
+
+    /// `--yes` agrees to a plan, and so does not say which plugin is meant.
+    fn choose(&self, name: &str, candidates: &[Candidate]) -> Result<Option<usize>> {
+        if !chooser::is_available() {
+            return Ok(None);
+        }
+        // The question about its plan will show which plugin that is.
+        if let [Candidate { detail: Some(only), .. }] = candidates
+            && only.listing.has_name(name)
+            && !self.says_yes
+        {
+            return Ok(Some(0));
+        }
+        let mut rows = Fixed(candidates.iter().map(find::choice).collect());
+        Ok(choose(&format!("Which {name}?"), &mut rows, Take::One)?.pop())
+    }
+}
+
+/// Has the user take at least one of `choices`.
+pub fn choose(title: &str, choices: &mut dyn Choices, take: Take) -> Result<Vec<usize>> {
+    Some(chooser::choose(title, choices, take)?)
+        .filter(|keys| !keys.is_empty())
+        .ok_or_else(declined)
 }
 
 /// Whether a person is there to answer.
@@ -51,7 +77,7 @@ pub fn declined() -> Error {
 }
 
 /// Asks for one line.
-pub fn line(question: &str) -> Result<String> {
+fn line(question: &str) -> Result<String> {
     let input = Input::<String>::with_theme(&Bare).with_prompt(plain_line(question));
     answer(input.allow_empty(true).interact())
 }

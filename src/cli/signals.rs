@@ -31,6 +31,7 @@ pub fn listen() -> std::io::Result<Option<TempDir>> {
             // The journal is on disk, so the next command settles what is left.
             () = signals.next() => None,
         };
+        super::chooser::restore();
         restore_terminal();
         let _ = folder.map(fs_err::remove_dir_all);
         std::process::exit(INTERRUPTED)

@@ -21,6 +21,20 @@ pub fn print(header: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> Re
     Ok(())
 }
 
+/// Like [`print`], but without the columns that no row has anything in.
+pub fn print_filled(header: &[&str], mut rows: Vec<Vec<String>>) -> Result<()> {
+    let mut header = header.to_vec();
+    for column in (0..header.len()).rev() {
+        if rows.iter().all(|row| row[column].is_empty()) {
+            header.remove(column);
+            for row in &mut rows {
+                row.remove(column);
+            }
+        }
+    }
+    print(&header, rows)
+}
+
 /// The width of the terminal that stdout is, if it is one.
 pub fn width() -> Option<u16> {
     screen().map(|(width, _)| width)
@@ -57,7 +71,10 @@ fn blocks(header: &[&str], rows: &[Vec<String>], width: Option<u16>) -> Vec<Stri
         let facts: Vec<_> =
             middle.iter().map(String::as_str).filter(|cell| !cell.is_empty()).collect();
         let last = cut(last, width.map_or(usize::MAX, |width| width.saturating_sub(GAP).into()));
-        format!("{first}\n  {}\n  {last}", facts.join(" · "))
+        let facts = facts.join(" · ");
+        let fits =
+            width.is_some_and(|width| width_of(&format!("{first}  {facts}")) <= width.into());
+        format!("{first}{}  {facts}\n  {last}", if fits { "" } else { "\n" })
     };
     rows.iter().map(stacked).collect()
 }
@@ -101,7 +118,8 @@ mod tests {
 
     #[test]
     fn a_narrow_terminal_gets_a_few_lines_a_row() {
-        assert_eq!(render(Some(22)), "@acme/long-id\n  npm\n  公众号 publishes ar…");
+        assert_eq!(render(Some(22)), "@acme/long-id  npm\n  公众号 publishes ar…");
+        assert!(render(Some(17)).starts_with("@acme/long-id\n  npm\n"));
     }
 
     #[test]

@@ -2,34 +2,23 @@
 
 #![cfg(unix)]
 
-use std::ffi::OsStr;
-use std::io::Read;
-use std::os::unix::ffi::OsStrExt;
-
-use rustix::pty::{OpenptFlags, grantpt, openpt, ptsname, unlockpt};
-use rustix::termios::{Winsize, tcsetwinsize};
+use amux_testkit::Terminal;
 use serde_json::json;
 
 use crate::sandbox::Sandbox;
 
-/// All that the command prints to a terminal of this many columns and rows.
-pub fn on_screen(sandbox: &Sandbox, (ws_col, ws_row): (u16, u16), args: &[&str]) -> String {
-    let master = openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY).unwrap();
-    grantpt(&master).and_then(|()| unlockpt(&master)).unwrap();
-    let name = ptsname(&master, Vec::new()).unwrap();
-    let screen = std::fs::File::options().write(true).open(OsStr::from_bytes(name.as_bytes()));
-    let screen = screen.unwrap();
-    tcsetwinsize(&screen, Winsize { ws_col, ws_row, ws_xpixel: 0, ws_ypixel: 0 }).unwrap();
-    let mut child = {
-        let mut command = sandbox.command(args);
-        command.env("NO_COLOR", "1").stdout(screen.try_clone().unwrap()).stderr(screen);
-        command.spawn().unwrap()
-    };
-    let mut shown = Vec::new();
-    // Linux ends a terminal's output with an error, once nothing has it open.
-    let _ = std::fs::File::from(master).read_to_end(&mut shown);
-    assert!(child.wait().unwrap().success());
-    String::from_utf8(shown).unwrap().replace("\r\n", "\n")
+/// Starts the command on a terminal of this many columns and rows.
+pub fn start(sandbox: &Sandbox, size: (u16, u16), args: &[&str]) -> Terminal {
+    let mut command = sandbox.command(args);
+    command.env("NO_COLOR", "1");
+    Terminal::start(command, size)
+}
+
+/// All that the command prints to such a terminal.
+pub fn on_screen(sandbox: &Sandbox, size: (u16, u16), args: &[&str]) -> String {
+    let mut terminal = start(sandbox, size, args);
+    assert_eq!(terminal.wait(), 0, "{}", terminal.written());
+    terminal.written()
 }
 
 fn shop() -> Sandbox {

@@ -40,7 +40,8 @@ pub(super) enum Asking<'a> {
 impl Catalogue {
     /// Describes the first row of that id, and tells what could not be fetched.
     ///
-    /// An id that the index lacks is looked up live; [`Self::find`] never does that.
+    /// An id that the index lacks is looked up live, unless it is the name of listed plugins.
+    /// [`Self::find`] never does that.
     pub async fn info(
         &self,
         id: &str,
@@ -52,6 +53,9 @@ impl Catalogue {
             Err(error) if error.kind == ErrorKind::NotFound => error,
             Err(error) => return Err(error),
         };
+        if registry.is_none() && self.hint(id, agent, None)?.is_some() {
+            return Err(absent);
+        }
         match self.look_up(id, agent, registry).await {
             Ok(Some(detail)) => Ok((
                 detail,
@@ -79,14 +83,15 @@ impl Catalogue {
         if let Some(place) = rows.iter().position(|found| suits(&found.listing, agent)) {
             return Ok(rows.swap_remove(place));
         }
-        Err(Error::plugin(match rows.first().zip(agent) {
+        let absent = match rows.first().zip(agent) {
             Some((other, agent)) => {
                 let agents: Vec<_> = other.listing.agents.iter().map(|it| it.as_str()).collect();
                 format!("Plugin '{id}' not found for {agent}; it is for {}", agents.join(", "))
             }
             None => format!("Plugin '{id}' not found in {}", registry.unwrap_or("any registry")),
-        })
-        .with_kind(ErrorKind::NotFound))
+        };
+        let message = self.hint(id, agent, registry)?.unwrap_or(absent);
+        Err(Error::plugin(message).with_kind(ErrorKind::NotFound))
     }
 
     /// All that is known of a row without the network. A block holds whichever copy has it, since

@@ -5,6 +5,7 @@ mod contents;
 mod details;
 mod kept;
 mod marks;
+mod names;
 mod notices;
 mod remote;
 mod verdict;

@@ -98,6 +98,7 @@ impl Installed {
                 path: Some(path.to_owned()),
                 origin: None,
                 modified: false,
+                blocked: None,
                 warnings: Vec::new(),
             },
             copy: None,

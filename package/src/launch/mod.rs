@@ -15,7 +15,7 @@ mod typed;
 use std::collections::BTreeMap;
 
 use amux_model::secret::{Secret, Text};
-use amux_model::{Agent, Error, Format, McpServer, Result, plain_line};
+use amux_model::{Agent, Error, ErrorKind, Format, McpServer, Result, plain_line};
 
 use inputs::Inputs;
 pub use inputs::variable_name;
@@ -177,7 +177,11 @@ pub fn choose(server: &McpServer, choice: &Choice<'_>) -> Result<Launch> {
             "{why}; it takes `--env`, and arguments after `--`"
         )));
     }
-    best(server, choice).map_err(|why| Error::plugin(format!("The server cannot be run: {why}")))
+    best(server, choice).map_err(|why| {
+        let is_agents_fault = best(server, &Choice { sse: true, ..*choice }).is_ok();
+        let kind = if is_agents_fault { ErrorKind::Unsupported } else { ErrorKind::Other };
+        Error::plugin(format!("The server cannot be run: {why}")).with_kind(kind)
+    })
 }
 
 /// Refuses a "version" that a runner would take for a path or an address.

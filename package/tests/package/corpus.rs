@@ -33,7 +33,7 @@ fn of_skill(file: &Path) -> &'static str {
     let violations = skill.violations(&folder);
     if skill.name.is_none() || skill.description.is_none() {
         println!("{}: {violations:?}", file.display());
-        assert_ne!(violations, [] as [std::string::String; 0]);
+        assert_ne!(violations, [""; 0]);
         "skills without a name or description, with a warning"
     } else if violations.is_empty() {
         "skills that conform"

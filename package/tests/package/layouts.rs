@@ -24,7 +24,7 @@ fn a_folder_without_a_manifest_has_its_components_in_the_usual_places() {
     assert_eq!((&package.hooks[0].event[..], &package.hooks[0].action[..]), ("Stop", "lint"));
     let Transport::Stdio(db) = &package.servers[0].transport else { panic!() };
     assert_eq!((db.command.as_str(), db.args.join(" ")), ("${PLUGIN_ROOT}/db", "-p 5432".into()));
-    assert_eq!(package.warnings, [] as [amux_package::Warning; 0]);
+    assert_eq!(package.warnings, []);
 }
 
 #[test]

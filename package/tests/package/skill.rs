@@ -7,7 +7,7 @@ const CLEAN: &str = "---\nname: tidy\ndescription: Cleans up.\n---\n# Tidy\n";
 fn files_as_people_save_them_read_like_clean_ones() {
     let clean = SkillFile::parse(CLEAN);
     assert_eq!((clean.name.as_deref(), clean.body.as_str()), (Some("tidy"), "# Tidy\n"));
-    assert_eq!(clean.violations("tidy"), [] as [std::string::String; 0]);
+    assert_eq!(clean.violations("tidy"), [""; 0]);
     for saved in [format!("\u{feff}{CLEAN}"), CLEAN.replace('\n', "\r\n"), format!("\n{CLEAN}")] {
         assert_eq!(SkillFile::parse(&saved), clean);
     }
@@ -45,7 +45,7 @@ fn the_strict_rules_count_characters_and_allow_any_script() {
         SkillFile::parse(&format!("---\nname: {name}\ndescription: {description}\nmodel: x\n---\n"))
             .violations(name)
     };
-    assert_eq!(violations("公众号", &"字".repeat(1024)), [] as [std::string::String; 0]);
+    assert_eq!(violations("公众号", &"字".repeat(1024)), [""; 0]);
     assert_eq!(violations("a", &"x".repeat(1025)).len(), 1);
     for name in ["Tidy", "a--b", "a-", "a.b", &"a".repeat(65)] {
         assert_eq!(violations(name, "x").len(), 1, "{name}");

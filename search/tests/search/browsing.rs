@@ -59,10 +59,7 @@ fn the_limit_is_clamped() {
     let index = index((0..300).map(|n| row(&format!("n{n}"), "tool")));
     let count = |limit| ids(&index, &Query { limit, ..text("tool") }).len();
     assert_eq!([None, Some(0), Some(-5), Some(999)].map(count), [25, 1, 1, 200]);
-    assert_eq!(
-        ids(&index, &Query { offset: usize::MAX, ..text("tool") }),
-        [] as [std::string::String; 0]
-    );
+    assert_eq!(ids(&index, &Query { offset: usize::MAX, ..text("tool") }), [""; 0]);
 }
 
 #[test]

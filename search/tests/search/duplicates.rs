@@ -96,7 +96,7 @@ fn lookup_takes_qualified_former_and_other_case_ids() {
     assert_eq!(found("SECOND:x"), ["second:x"]);
     assert_eq!([found("old"), found("new")], [["first:New"], ["first:New"]]);
     assert_eq!(found("a:b"), ["first:a:b"]);
-    assert_eq!(found("third:x"), [] as [std::string::String; 0]);
+    assert_eq!(found("third:x"), [""; 0]);
 }
 
 #[test]

@@ -45,10 +45,7 @@ fn a_filter_finds_no_more_than_its_facet_counts() {
     ]);
     let query = Query { facets: true, ..text("review my pull requests") };
     assert!(!index.search(&query).unwrap().facets.unwrap().registries.contains_key("second"));
-    assert_eq!(
-        ids(&index, &Query { registry: Some("second".into()), ..query }),
-        [] as [std::string::String; 0]
-    );
+    assert_eq!(ids(&index, &Query { registry: Some("second".into()), ..query }), [""; 0]);
 }
 
 #[test]
@@ -60,7 +57,7 @@ fn a_word_that_only_looks_related_and_a_banner_find_nothing() {
     ]);
     assert_eq!(ids(&index, &text("accessibility"))[0], "audit");
     assert_eq!(points(&index, "accessibility building", "door", "has 'access'"), 0.0);
-    assert_eq!(ids(&index, &text("picture")), [] as [std::string::String; 0]);
+    assert_eq!(ids(&index, &text("picture")), [""; 0]);
 }
 
 fn points(index: &Index, query: &str, id: &str, reason: &str) -> f32 {

@@ -1,6 +1,6 @@
 //! Results on a terminal: two lines each, and no more than the screen holds.
 
-use amux_model::{Format, PluginListing, Result, plain_line};
+use amux_model::{PluginListing, Result, plain_line};
 
 use super::listings::downloads;
 use crate::cli::{output, table};
@@ -41,14 +41,7 @@ pub fn what(listing: &PluginListing) -> String {
     let marks = [(listing.deprecated.is_some(), "deprecated "), (listing.official, "official ")];
     let marks: String = marks.into_iter().filter_map(|(is, mark)| is.then_some(mark)).collect();
     let marks = listing.unavailable.map_or_default(|why| format!("{why} ")) + &marks;
-    let kind = match listing.formats.first() {
-        Some(Format::SkillFile | Format::SkillDirectory) => "skill",
-        Some(Format::McpServer) => "MCP server",
-        Some(Format::ExtensionTs) => "extension",
-        Some(Format::NpmPackage) => "npm package",
-        Some(Format::ChannelPlugin) => "channel",
-        Some(Format::AgentPlugin) | None => "plugin",
-    };
+    let kind = listing.formats.first().map_or("plugin", |format| format.noun());
     match plain_line(&listing.author).as_str() {
         "" => format!("{marks}{kind}"),
         author => format!("{marks}{kind} by {author}"),

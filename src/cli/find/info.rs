@@ -1,16 +1,17 @@
 //! `amux info`.
 
-use amux::Amux;
+use amux::{Amux, Unattended};
 use amux_model::Result;
 
 use super::details;
 use super::listings::downloads;
 use crate::cli::context::block_on;
+use crate::cli::prompt::User;
 use crate::cli::{Context, output, table};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The plugin's id, or REGISTRY:ID
+    /// The plugin's name, its id, or REGISTRY:ID
     id: String,
     /// Only a plugin for this agent, which may be one that is only installed
     #[arg(long, short)]
@@ -27,8 +28,9 @@ impl Args {
     pub fn run(self, context: &Context) -> Result<()> {
         let agent = self.agent.as_deref().map(str::parse).transpose()?;
         let amux = Amux::new(context.settings()?)?;
+        let job = amux.job(if context.json { &Unattended } else { &User { says_yes: false } });
         let (mut detail, notices) =
-            block_on(amux.describe(&self.id, agent, self.registry.as_deref()))?;
+            block_on(job.describe(&self.id, agent, self.registry.as_deref()))?;
         detail.offer_to(agent);
         if context.json {
             output::json(&detail)?;

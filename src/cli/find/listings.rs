@@ -99,15 +99,11 @@ pub fn users_agents(settings: &Settings) -> Vec<Agent> {
 }
 
 /// On a terminal, ends with the command that installs `listing`.
-pub fn suggest_install(listing: &PluginListing, asked_for: &[Agent]) {
-    let agent =
-        match (asked_for.iter().find(|agent| listing.agents.contains(agent)), &*listing.agents) {
-            (Some(agent), _) | (None, [agent]) => agent.as_str(),
-            _ => "AGENT",
-        };
+fn suggest_install(listing: &PluginListing, asked_for: &[Agent]) {
+    let agent = asked_for.iter().find(|agent| listing.agents.contains(agent));
     if std::io::stdout().is_terminal() {
-        let id = listing.reference().to_string();
-        output::note(format_args!("Install with: amux install {agent} {}", quoted(&id)));
+        let (agent, id) = (agent.map_or_default(|it| format!("{it} ")), listing.reference());
+        output::note(format_args!("Install with: amux install {agent}{}", quoted(&id.to_string())));
     }
 }
 

@@ -1,18 +1,23 @@
 //! `amux search`.
 
-use amux_model::Result;
+use std::process::ExitCode;
+
+use amux::Amux;
+use amux_model::{Error, Result};
 use amux_search::Query;
 
 use super::listings::{self, Filters};
-use crate::cli::Context;
+use super::pick;
+use crate::cli::context::block_on;
+use crate::cli::{Context, chooser, table};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
+  amux search
   amux search web browser
   amux search postgres --agent claude --format mcp-server")]
 pub struct Args {
-    /// A name, a few words, or a whole task description
-    #[arg(required = true)]
+    /// A name, a few words, or a whole task description; without it, search as you type
     query: Vec<String>,
     /// Only plugins for this agent; repeat it or use commas for any of several
     ///
@@ -27,9 +32,19 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn run(self, context: &Context) -> Result<()> {
+    pub fn run(self, context: &Context) -> Result<ExitCode> {
         let text = Some(self.query.join(" "));
         let query = Query { text, explain: self.explain, ..self.filters.query()? };
-        listings::show(context, query, &self.agent)
+        if !self.query.is_empty() {
+            return listings::show(context, query, &self.agent).map(|()| ExitCode::SUCCESS);
+        }
+        if context.json || self.explain || table::screen().is_none() || !chooser::is_available() {
+            return Err(Error::validation(
+                "Give a query, or run `amux search` alone on a terminal",
+            ));
+        }
+        let amux = Amux::new(context.settings()?)?;
+        let filters = query.for_agents(&self.agent, || amux.agents())?;
+        block_on(pick::run(amux, Query { text: None, ..filters }))
     }
 }

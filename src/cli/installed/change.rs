@@ -13,7 +13,7 @@ use crate::cli::output::{self, joined};
 use crate::cli::prompt::{self, User};
 
 // The flags of a command that asks before it changes anything.
-#[derive(clap::Args)]
+#[derive(Default, clap::Args)]
 pub struct Flags {
     /// Print the exact commands and edits, and change nothing
     #[arg(long)]

@@ -62,7 +62,7 @@ impl Args {
         let (whom, id) = Whom::with_id(amux, &self.words)?;
         let user = self.flags.user();
         let changes =
-            amux.job(&user).install(&whom.agents, id, self.registry.as_deref(), &options).await?;
-        self.flags.carry_out(&redact_address(id), whom.able(changes)?, whom.is_one(), json).await
+            whom.install(&amux.job(&user), id, self.registry.as_deref(), &options).await?;
+        self.flags.carry_out(&redact_address(id), changes, whom.is_one(), json).await
     }
 }

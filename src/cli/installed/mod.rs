@@ -1,6 +1,7 @@
 //! Commands that read and change what agents have installed.
 
 pub(super) mod change;
+mod group;
 mod install;
 mod list;
 mod outdated;
@@ -20,19 +21,23 @@ use futures_util::future::join_all;
 use super::context::block_on;
 use super::{Context, output};
 
-pub const NO_AGENT: &str =
+const NO_AGENT: &str =
     "No agent was found on this machine; `amux targets` shows what amux looks for";
 
 #[derive(clap::Subcommand)]
 #[command(defer = true)]
 pub enum Command {
-    /// Show what an agent has installed, read from that agent
+    /// Show what your agents have installed, read from the agents
+    #[command(visible_alias = "ls")]
     List(list::Args),
     /// Install a plugin, skill or MCP server into one or more agents
+    #[command(visible_alias = "i")]
     Install(install::Args),
     /// Remove a plugin, skill or MCP server from one or more agents
+    #[command(visible_aliases = ["rm", "remove"])]
     Uninstall(uninstall::Args),
-    /// Update one plugin of an agent, or all of them
+    /// Update one plugin, or all of them
+    #[command(visible_alias = "upgrade")]
     Update(update::Args),
     /// Have agents load a disabled plugin, skill or MCP server again
     Enable(switch::Args),
@@ -62,15 +67,28 @@ impl Command {
     }
 }
 
-// The flags that say which scope and format are meant.
+// The flags that say whom a plugin is for.
 #[derive(clap::Args)]
-struct Which {
+pub struct ScopeFlags {
     /// For every project of this user
     #[arg(long, short, conflicts_with = "project")]
     global: bool,
     /// For the project in the current folder
     #[arg(long)]
     project: bool,
+}
+
+impl ScopeFlags {
+    pub fn scope(&self) -> Option<Scope> {
+        self.global.then_some(Scope::User).or(self.project.then_some(Scope::Project))
+    }
+}
+
+// The flags that say which scope and format are meant.
+#[derive(clap::Args)]
+struct Which {
+    #[command(flatten)]
+    whose: ScopeFlags,
     /// The plugin's format, where its id leaves that open; `amux targets` lists them
     #[arg(long, short)]
     format: Option<String>,
@@ -78,23 +96,24 @@ struct Which {
 
 impl Which {
     fn selector(&self) -> Result<amux::Selector> {
-        let scope = self.global.then_some(Scope::User).or(self.project.then_some(Scope::Project));
         let format = self.format.as_deref().map(str::parse::<Format>).transpose()?;
-        Ok(amux::Selector { scope, format })
+        Ok(amux::Selector { scope: self.whose.scope(), format })
     }
 }
 
-/// Asks the named agent, or else all that are here at the same time. Among several, one that
+/// Asks the named agents, or else all that are here at the same time. Among several, one that
 /// fails is reported and sets the exit code, but does not hide the others.
 async fn ask<T, Answer: Future<Output = Result<Vec<T>>>>(
     amux: &Amux,
-    agent: Option<&str>,
+    names: Option<&str>,
     question: impl Fn(Agent) -> Answer,
 ) -> Result<(Vec<T>, ExitCode)> {
-    if let Some(name) = agent {
-        return Ok((question(name.parse()?).await?, ExitCode::SUCCESS));
+    let named = names.map(|names| whom::Whom::parse(amux, Some(names))).transpose()?;
+    let named = named.filter(whom::Whom::is_named).map(|whom| whom.agents);
+    if let Some(&[only]) = named.as_deref() {
+        return Ok((question(only).await?, ExitCode::SUCCESS));
     }
-    let agents = amux.host().agents();
+    let (is_named, agents) = (named.is_some(), named.unwrap_or_else(|| amux.host().agents()));
     if agents.is_empty() {
         output::note(NO_AGENT);
     }
@@ -102,7 +121,7 @@ async fn ask<T, Answer: Future<Output = Result<Vec<T>>>>(
     for (agent, answer) in agents.iter().zip(join_all(agents.iter().map(|a| question(*a))).await) {
         match answer {
             Ok(answer) => answers.extend(answer),
-            Err(Error { code: ErrorCode::CapabilityError, .. }) => {}
+            Err(Error { code: ErrorCode::CapabilityError, .. }) if !is_named => {}
             Err(error) => code = failure_of(*agent, error),
         }
     }
@@ -111,10 +130,10 @@ async fn ask<T, Answer: Future<Output = Result<Vec<T>>>>(
 
 /// Reports the failure of one agent among several.
 fn failure_of(agent: Agent, error: Error) -> ExitCode {
-    let is_named = error.message.starts_with(&format!("{agent} "));
-    output::failure(&if is_named { error } else { error.context(agent) }, false)
+    output::failure(&with_agent(agent, error), false)
 }
 
-fn yes_or_no(fact: bool) -> String {
-    if fact { "yes" } else { "no" }.to_owned()
+/// `error`, saying which agent it is about.
+fn with_agent(agent: Agent, error: Error) -> Error {
+    if error.message.starts_with(&format!("{agent} ")) { error } else { error.context(agent) }
 }

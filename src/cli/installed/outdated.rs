@@ -12,8 +12,8 @@ use crate::cli::table;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The agent; without one, every agent on this machine
-    agent: Option<String>,
+    /// The agents, such as `claude,codex`; by default every agent on this machine
+    agents: Option<String>,
 }
 
 #[derive(Serialize)]
@@ -31,7 +31,8 @@ struct Row {
 impl Args {
     pub async fn run(self, amux: &Amux, json: bool) -> Result<ExitCode> {
         let job = amux.job(&Unattended);
-        let (checked, code) = ask(amux, self.agent.as_deref(), |agent| job.outdated(agent)).await?;
+        let (checked, code) =
+            ask(amux, self.agents.as_deref(), |agent| job.outdated(agent)).await?;
         let total = checked.len();
         let rows =
             checked.into_iter().filter_map(|Checked { plugin, freshness }| match freshness {

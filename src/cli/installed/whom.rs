@@ -1,18 +1,31 @@
 //! Which agents a command is for: those that were named, or else whichever it applies to.
 
-use amux::{Amux, Change};
+use amux::{Amux, Change, InstallOptions, Job};
 use amux_model::{Agent, Error, ErrorCode, ErrorKind, Result, WarningKind, plain_line};
 
 use super::NO_AGENT;
+use super::group::Group;
+use crate::cli::chooser::{self, Fixed, Row, Take};
 use crate::cli::output::{self, joined};
+use crate::cli::prompt;
 
 const ALL: &str = "all";
 
 /// The agents of a command.
 pub struct Whom {
     pub agents: Vec<Agent>,
-    /// Whether the user named each. Then one that the command does not apply to is a failure.
-    pub is_named: bool,
+    by: By,
+}
+
+/// How the user has said which agents they mean.
+#[derive(Clone, Copy, PartialEq)]
+enum By {
+    /// By name. One that the command does not apply to is then a failure.
+    Name,
+    /// As `all`, or by ticking.
+    Choice,
+    /// Not at all.
+    Default,
 }
 
 impl Whom {
@@ -29,7 +42,7 @@ impl Whom {
         if agents.is_empty() {
             return Err(Error::new(ErrorCode::AgentNotInstalled, NO_AGENT));
         }
-        Ok(Self { agents, is_named: false })
+        Ok(Self { agents, by: if names.is_some() { By::Choice } else { By::Default } })
     }
 
     fn named<'a>(names: impl Iterator<Item = &'a str>) -> Result<Self> {
@@ -40,7 +53,16 @@ impl Whom {
                 agents.push(agent);
             }
         }
-        Ok(Self { agents, is_named: true })
+        Ok(Self { agents, by: By::Name })
+    }
+
+    /// The agents that the user has ticked.
+    pub fn ticked(agents: Vec<Agent>) -> Self {
+        Self { agents, by: By::Choice }
+    }
+
+    pub fn is_named(&self) -> bool {
+        self.by == By::Name
     }
 
     /// Reads the words `[AGENTS] ID`, of which clap has made sure that there are one or two.
@@ -56,12 +78,27 @@ impl Whom {
 
     /// Whether it is one agent by name, whose report is an object and not an array.
     pub fn is_one(&self) -> bool {
-        self.is_named && self.agents.len() == 1
+        self.is_named() && self.agents.len() == 1
+    }
+
+    /// The installs of `id`. An agent's own reading of a bare word counts only if that agent is named.
+    pub async fn install(
+        &self,
+        job: &Job<'_>,
+        id: &str,
+        registry: Option<&str>,
+        options: &InstallOptions,
+    ) -> Result<Vec<Change>> {
+        let says_more = options.format.is_some() || options.are_for_server() || registry.is_some();
+        if !self.is_named() && !says_more {
+            job.ensure_known(id).await?;
+        }
+        self.able(job.install(&self.agents, id, registry, options).await?)
     }
 
     /// The installs for the agents that can take the plugin. Unless none can, the rest are noted.
     pub fn able(&self, mut changes: Vec<Change>) -> Result<Vec<Change>> {
-        if self.is_named {
+        if self.is_named() {
             return Ok(changes);
         }
         let mut skipped = Vec::new();
@@ -75,19 +112,30 @@ impl Whom {
         Ok(changes)
     }
 
-    /// The changes for the agents that have the plugin `id`.
-    pub fn having(&self, id: &str, mut changes: Vec<Change>) -> Result<Vec<Change>> {
-        if self.is_named {
+    /// The changes for the agents that have the plugin `id`. Where that is another plugin to one
+    /// agent than to the next, the user says which is meant.
+    pub fn having(&self, id: &str, changes: Vec<Change>) -> Result<Vec<Change>> {
+        let mut changes = self.with_plugin(Some(id), changes)?;
+        let groups = Group::all(changes.iter().filter_map(|change| change.before.as_ref()));
+        if self.by != By::Default || groups.len() < 2 {
+            return Ok(changes);
+        }
+        let meant = meant(id, &groups)?;
+        changes.retain(|change| change.before.is_none() || meant.contains(&change.agent));
+        Ok(changes)
+    }
+
+    /// The changes for the agents that take plugins, and that have `id` if there is one.
+    pub fn with_plugin(&self, id: Option<&str>, mut changes: Vec<Change>) -> Result<Vec<Change>> {
+        if self.is_named() {
             return Ok(changes);
         }
         let lacks_it = |change: &mut Change| {
-            let error = change.proposal.as_ref().err();
+            let error = change.proposal.as_ref().err().filter(|_| change.before.is_none());
             error.is_some_and(|it| it.kind == ErrorKind::NotFound || takes_no_plugins(it))
         };
         let lacking: Vec<_> = changes.extract_if(.., lacks_it).collect();
-        if !changes.is_empty() {
-            return Ok(changes);
-        }
+        let Some(id) = id.filter(|_| changes.is_empty()) else { return Ok(changes) };
         // Each agent's message is the same, but for its name and any hint after that.
         let hint = lacking.iter().find_map(|change| {
             let message = &change.proposal.as_ref().err()?.message;
@@ -103,6 +151,29 @@ impl Whom {
 /// Whether `word` stands for agents, where it could also be an id.
 pub fn are_agents(word: &str) -> bool {
     is_all(word) || word.split(',').any(|name| name.parse::<Agent>().is_ok())
+}
+
+/// The agents of those `groups` that the user means by `id`.
+fn meant(id: &str, groups: &[Group]) -> Result<Vec<Agent>> {
+    let row = |group: &Group| {
+        let first = group.first();
+        let origin = first.origin.as_ref().map_or_default(|origin| format!(" from {origin}"));
+        let facts = format!("{} {}{origin}", first.scope, first.format.noun());
+        Row { id: group.agents(), facts, ..Row::default() }
+    };
+    if !chooser::is_available() {
+        let rows = groups.iter().map(row);
+        let lines: Vec<_> =
+            rows.map(|it| plain_line(&format!("{}: {}", it.id, it.facts))).collect();
+        let message = format!(
+            "'{id}' is not the same plugin in each agent. Put the agents first, or `all`:\n  {}",
+            lines.join("\n  ")
+        );
+        return Err(Error::validation(message).with_kind(ErrorKind::Ambiguous));
+    }
+    let mut rows = Fixed(groups.iter().map(|group| (row(group), Vec::new())).collect());
+    let keys = prompt::choose(&format!("Which {id}?"), &mut rows, Take::Several)?;
+    Ok(keys.into_iter().flat_map(|key| &groups[key].0).map(|plugin| plugin.agent).collect())
 }
 
 fn is_all(word: &str) -> bool {
@@ -122,12 +193,13 @@ fn misfit(change: &Change) -> Option<Error> {
     };
     let is_misfit = error.code == ErrorCode::CapabilityError
         || matches!(error.kind, ErrorKind::Unsupported | ErrorKind::NotFound);
-    is_misfit.then(|| error.clone())
+    is_misfit.then(|| super::with_agent(change.agent, error.clone()))
 }
 
 /// The last of `errors`, with the messages of them all.
 fn merged(mut errors: Vec<Error>) -> Error {
-    errors.dedup_by(|a, b| a.message == b.message);
+    // That an id means nothing needs saying only once.
+    errors.dedup_by(|a, b| a.message == b.message || [a.kind, b.kind] == [ErrorKind::NotFound; 2]);
     let all = errors.iter().map(|it| it.message.as_str()).collect::<Vec<_>>().join("\n");
     errors.pop().map_or_else(|| Error::internal("No change was planned"), |it| it.reworded(|_| all))
 }

@@ -46,11 +46,14 @@ pub fn heading(offer: &Offer) -> String {
 /// What it is, and what it holds or where that is.
 pub fn body(offer: &Offer) -> String {
     let about = offer.description().map(|text| format!("  {}\n", plain_line(text)));
-    let holds = match &offer.content {
+    about.unwrap_or_default() + &summary::lines(contents(offer))
+}
+
+pub fn contents(offer: &Offer) -> Vec<(&'static str, String)> {
+    match &offer.content {
         Content::Here { package, .. } => summary::components(package),
-        Content::Elsewhere(source) => format!("  from:    {}", Origin::Source(source.clone())),
-    };
-    about.unwrap_or_default() + &holds
+        Content::Elsewhere(source) => vec![("from", Origin::Source(source.clone()).to_string())],
+    }
 }
 
 fn as_json(offer: &Offer) -> Value {

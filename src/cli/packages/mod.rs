@@ -15,7 +15,7 @@ use super::Context;
 #[derive(clap::Subcommand)]
 #[command(defer = true)]
 pub enum Command {
-    /// Install a plugin from a folder or repository into every agent on this machine
+    /// Install a plugin from a folder, a repository or `search` into all your agents
     Add(add::Args),
     /// Show the plugins in a folder or repository, and install nothing
     Discover(discover::Args),

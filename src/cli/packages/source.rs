@@ -19,6 +19,11 @@ pub struct Args {
 }
 
 impl Args {
+    /// The source, unless a flag shows that it is a folder or a repository.
+    pub fn alone(&self) -> Option<&str> {
+        (self.reference.is_none() && self.path.is_none()).then_some(&self.source)
+    }
+
     pub async fn open(&self, job: &Job<'_>, context: &Context) -> Result<Offers> {
         let (reference, path) = (self.reference.as_deref(), self.path.as_deref());
         let offers = job.discover(Address { typed: &self.source, reference, path }).await?;

@@ -8,8 +8,8 @@ use crate::cli::output;
 /// More warnings than this bury the result, so the rest wait for `-v`.
 const MAX_WARNINGS: usize = 20;
 
-/// A line for each kind of component. Skills and servers have one even if there are none.
-pub fn components(package: &Package) -> String {
+/// Each kind of component, with the names of those that it has. Skills and servers are always there.
+pub fn components(package: &Package) -> Vec<(&'static str, String)> {
     let servers = package.servers.iter().map(|s| format!("{} ({})", s.name, s.transport.name()));
     let mut kinds = vec![
         ("skills", output::joined(package.skills.iter().map(|skill| &skill.name))),
@@ -21,6 +21,11 @@ pub fn components(package: &Package) -> String {
             kinds.push((kind, output::joined(names)));
         }
     }
+    kinds
+}
+
+/// A line for each of `kinds`.
+pub fn lines(kinds: Vec<(&str, String)>) -> String {
     let lines = kinds.into_iter().map(|(kind, names)| {
         let names = if names.is_empty() { "none".to_owned() } else { plain_line(&names) };
         format!("  {:8} {names}", format!("{kind}:"))

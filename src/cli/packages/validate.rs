@@ -28,7 +28,7 @@ impl Args {
         }
         let (name, body, value) = match &subject {
             Subject::Package(package) => {
-                (&package.name, summary::components(package), json!(package))
+                (&package.name, summary::lines(summary::components(package)), json!(package))
             }
             Subject::Marketplace { name, plugins } => {
                 let value = json!({ "name": name, "plugins": plugins, "warnings": warnings });

@@ -302,7 +302,7 @@ fn a_silent_or_failing_registry_holds_up_no_other() {
             let statuses = fleet.statuses();
             statuses.iter().skip(1 - broken).step_by(2).all(|status| status["listings"] == FEW)
         });
-        assert_ne!(fleet.sandbox.ids(&["search", "sample"]), [] as [std::string::String; 0]);
+        assert_ne!(fleet.sandbox.ids(&["search", "sample"]), [""; 0]);
     }
 }
 

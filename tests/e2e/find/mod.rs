@@ -220,7 +220,7 @@ fn the_starters_awesome_copilot_rows_name_the_branch_that_has_their_content() {
     let rows = include_str!("../../../indexer/src/starter.jsonl").lines();
     let rows = rows.map(|row| serde_json::from_str::<serde_json::Value>(row).unwrap());
     let theirs: Vec<_> = rows.filter(|row| row["registry"] == "awesome-copilot").collect();
-    assert_ne!(theirs, [] as [serde_json::Value; 0]);
+    assert_ne!(theirs, [""; 0]);
     for row in theirs {
         assert_eq!(row["source"]["branch"], "marketplace", "{row}");
     }

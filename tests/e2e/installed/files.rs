@@ -113,7 +113,7 @@ fn a_shared_skill_goes_only_if_all_who_own_it_are_named() {
     skill(&sandbox, "home/.agents/skills/shared", "1.0.0");
     sandbox.run(&["uninstall", "codex", "shared", "-y"]).failed(10, "name `codex,opencode`");
     sandbox.json(&["uninstall", "codex,opencode", "shared", "-y"]);
-    assert_eq!(sandbox.ids(&["list", "codex"]), [] as [std::string::String; 0]);
+    assert_eq!(sandbox.ids(&["list", "codex"]), [""; 0]);
 }
 
 #[test]

@@ -17,7 +17,7 @@ fn each_fault_has_its_code() {
         ("install claude x@1.0.0 --version 2.0.0", 2, "VALIDATION_ERROR", "disagree"),
         ("install claude x --format skill", 2, "VALIDATION_ERROR", "skill-file"),
         ("install claude x --global --project", 2, "VALIDATION_ERROR", "--project"),
-        ("update claude", 2, "VALIDATION_ERROR", "--all"),
+        ("update claude x --all", 2, "VALIDATION_ERROR", "--all"),
         ("install claude ./absent -y", 10, "PLUGIN_ERROR", "does not exist"),
         ("install claude ./server.js -y", 10, "PLUGIN_ERROR", "neither a skill"),
         ("uninstall claude absent -y", 10, "PLUGIN_ERROR", "is not installed"),

@@ -4,6 +4,7 @@
 
 mod adapters;
 mod children;
+mod everyday;
 mod files;
 mod gate;
 mod kills;

@@ -14,8 +14,8 @@ fn a_plugins_life_reads_as_in_the_spec() {
     let install = run("plugins install pi @acme/tool --version ~1.2 -y");
     assert_eq!(install.stdout, "Installed @acme/tool@1.2.0 for pi\n");
     let list = run("plugins list PI");
-    let table = "Plugin      Version  Format       Enabled  Scope\n\
-                 @acme/tool  1.2.0    npm-package  yes      user\n";
+    let table = "Plugin      Kind         Version  Origin\n\
+                 @acme/tool  npm package  1.2.0    npm:@acme/tool\n";
     assert_eq!((&*list.stdout, &*list.stderr), (table, "1 plugin installed for pi\n"));
     let update = run("plugins update pi --all");
     assert_eq!(update.stdout, "@acme/tool  1.2.0 → 1.10.0  updated\n");
@@ -145,9 +145,9 @@ fn a_terminal_is_asked_and_the_default_is_no() {
     skill(&sandbox, "project/pdf", "1.0.0");
     let question = "Install ./pdf (1.0.0) for claude? [y/N]";
     on_terminal(&sandbox, "install claude ./pdf", "\n").failed(2, question);
-    assert_eq!(sandbox.ids(&["list", "claude"]), [] as [std::string::String; 0]);
+    assert_eq!(sandbox.ids(&["list", "claude"]), [""; 0]);
     on_terminal(&sandbox, "install claude ./pdf", "Y\n").succeeded();
     let uninstall = on_terminal(&sandbox, "uninstall claude pdf", "yes\n").succeeded();
     assert!(uninstall.stdout.contains("Uninstall pdf from claude? [y/N]"), "{uninstall:?}");
-    assert_eq!(sandbox.ids(&["list", "claude"]), [] as [std::string::String; 0]);
+    assert_eq!(sandbox.ids(&["list", "claude"]), [""; 0]);
 }

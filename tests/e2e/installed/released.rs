@@ -28,6 +28,6 @@ fn receipts_and_copies_of_format_1_are_whole() {
         for id in &ids {
             sandbox.json(&["uninstall", agent, id, "-y"]);
         }
-        assert_eq!(sandbox.ids(&["list", agent]), [] as [std::string::String; 0]);
+        assert_eq!(sandbox.ids(&["list", agent]), [""; 0]);
     }
 }

@@ -96,7 +96,7 @@ fn what_is_installed_is_read_from_the_agent() {
     sandbox.write(PI_SERVERS, "{}");
     assert_eq!(sandbox.ids(&["list", "pi"]), ["demo"]);
     fs_err::remove_file(sandbox.path("home/.pi/agent/skills/demo-greet")).unwrap();
-    assert_eq!(sandbox.ids(&["list", "pi"]), [] as [std::string::String; 0]);
+    assert_eq!(sandbox.ids(&["list", "pi"]), [""; 0]);
 
     sandbox.run(&["add", "-y", "../the source", "-t", "pi"]).succeeded();
     assert!(read_json(&sandbox, PI_SERVERS)["mcpServers"]["demo--probe"].is_object());

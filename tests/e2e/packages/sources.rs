@@ -6,6 +6,7 @@ use serde_json::json;
 
 use super::{package, skill, snapshot, with_agents, with_git};
 use crate::sandbox::{Ran, Sandbox};
+use crate::terminal::start;
 
 fn git(sandbox: &Sandbox, args: &str) {
     let mut git = Command::new("git");
@@ -71,30 +72,36 @@ fn a_lone_skill_is_installed_as_a_skill() {
     assert_eq!(sandbox.ids(&["list", "kimi"]), ["pdf"]);
 }
 
-#[cfg(target_os = "linux")]
 #[test]
 fn on_a_terminal_the_user_chooses_and_is_told_once_what_will_run() {
     let sandbox = with_agents(&["claude", "pi"]);
     for name in ["one", "three", "two"] {
         package(&sandbox, &format!("shop/plugins/{name}"), name, "1.0.0");
     }
-    super::on_terminal(&sandbox, "add ../shop", "1\nn\n").failed(2, "nothing was changed");
+    let add = |keys: &str, answer: &str| {
+        let mut terminal = start(&sandbox, (200, 40), &["add", "../shop"]);
+        terminal.wait_for("3 shown");
+        terminal.press(keys).wait_for("[y/N]");
+        (terminal.press(answer).wait(), terminal.text())
+    };
+    assert_eq!(add("\r", "n\r").0, 2);
     assert!(snapshot(&sandbox.path("home")).is_empty());
 
-    let shown = super::on_terminal(&sandbox, "add ../shop", "1, two\ny\n").succeeded().stdout;
+    let (_, shown) = add("\ttwo\t\r", "y\r");
     assert_eq!(shown.matches("claude, pi: one: will run the server probe").count(), 1, "{shown}");
     assert!(shown.contains("Install one, two for claude, pi?"), "{shown}");
     assert_eq!(sandbox.ids(&["list", "pi"]).len(), 2);
 }
 
-#[cfg(target_os = "linux")]
 #[test]
-fn a_long_list_is_narrowed_down_before_it_is_shown() {
+fn a_long_list_narrows_as_the_user_types() {
     let sandbox = with_agents(&["pi"]);
     for name in (0..40).map(|number| format!("tool{number}")).chain(["pdf".to_owned()]) {
         skill(&sandbox, &format!("shop/{name}"));
     }
-    let shown = super::on_terminal(&sandbox, "add ../shop", "PDF\n1\ny\n").succeeded().stdout;
-    assert!(!shown.contains("tool"), "{shown}");
+    let mut terminal = start(&sandbox, (80, 16), &["add", "../shop", "--yes"]);
+    let all = terminal.wait_for("41 shown");
+    insta::assert_snapshot!(format!("{all}\n\n{}", terminal.press("PDF").wait_for("› PDF ")));
+    assert_eq!(terminal.press("\r").wait(), 0);
     assert_eq!(sandbox.ids(&["list", "pi"]), ["pdf"]);
 }

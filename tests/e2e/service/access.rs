@@ -57,5 +57,5 @@ fn by_default_refreshing_is_off_and_other_sites_are_refused() {
         server.ask(request, &["Origin: https://other.test"]).failed(403, "Origin");
     }
     assert_eq!(server.ask("GET /api/v1/browse", &["Host: localhost:7700"]).status, 200);
-    assert_eq!(server.events("answered"), [] as [serde_json::Value; 0]);
+    assert_eq!(server.events("answered"), [""; 0]);
 }

@@ -14,16 +14,24 @@
 
 mod catalog;
 mod fault;
+#[cfg(unix)]
+mod picture;
 mod protocols;
 mod repository;
 mod server;
 mod stock;
+#[cfg(unix)]
+mod terminal;
 mod wire;
 
 pub use catalog::read_catalog;
 pub use fault::Fault;
+#[cfg(unix)]
+pub use picture::svg;
 pub use protocols::{PROTOCOLS, Protocol};
 pub use repository::Repository;
 pub use server::Server;
 pub use stock::{Row, Stock, sample};
+#[cfg(unix)]
+pub use terminal::Terminal;
 pub use wire::{Reply, Request, tarball};

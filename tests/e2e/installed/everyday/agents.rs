@@ -1,0 +1,112 @@
+//! No agent needs naming.
+
+use amux_testkit::{Fault, Reply};
+
+use super::{DOWN, SCREEN, Shop};
+use crate::installed::{program, read, skill, skill_text};
+use crate::terminal::start;
+
+#[test]
+fn an_install_is_for_the_agents_that_can_take_it() {
+    let shop = Shop::open();
+    insta::assert_snapshot!(shop.says("i com.upstash/context7 --yes"));
+    assert_eq!(shop.installed(), ["claude:upstash-context7", "gemini:upstash-context7"]);
+    // Named, an agent that cannot take it is a failure.
+    shop.sandbox.run(&["install", "codex", "com.upstash/context7", "-y"]).failed(10, "SSE");
+}
+
+#[test]
+fn default_agents_are_the_users_and_all_is_every_agent_here() {
+    let shop = Shop::open();
+    let settings = read(&shop.sandbox, "config.toml");
+    shop.sandbox.write("config.toml", format!("default-agents = ['claude', 'pi']\n{settings}"));
+    // However many agents that leaves, a script gets an array.
+    assert_eq!(shop.sandbox.ids(&["install", "acme/skills/pdf", "-y"]), ["pdf"]);
+    assert_eq!(shop.installed(), ["claude:pdf"]);
+    assert_eq!(shop.sandbox.ids(&["install", "ALL", "acme/skills/slides", "-y"]).len(), 3);
+}
+
+#[test]
+fn an_uninstall_takes_several_from_the_agents_that_have_them() {
+    let shop = Shop::open();
+    shop.sandbox.json(&["install", "acme/skills/pdf", "-y"]);
+    shop.sandbox.json(&["install", "claude", "acme/skills/slides", "-y"]);
+    let mistakes = ["rm cluade pdf -y", "remove pdf slide -y", "rm claude -y"];
+    let said = mistakes.map(|command| shop.says(command)).concat();
+    assert_eq!(shop.installed().len(), 4);
+    insta::assert_snapshot!(said + &shop.says("rm pdf slides acme/skills/pdf -y"));
+    assert_eq!(shop.installed(), [""; 0]);
+}
+
+#[test]
+fn of_two_plugins_with_one_name_only_the_one_that_is_meant_goes() {
+    let shop = Shop::open();
+    shop.sandbox.json(&["install", "claude", "acme/skills/pdf", "-y"]);
+    shop.sandbox.json(&["install", "gemini", &skill(&shop.sandbox, "mine/pdf", "1.0.0"), "-y"]);
+    insta::assert_snapshot!(shop.says("uninstall pdf -y"));
+    let mut terminal = start(&shop.sandbox, SCREEN, &["uninstall", "pdf", "-y"]);
+    terminal.wait_for("Which pdf?");
+    assert_eq!(terminal.press(DOWN).press("\r").wait(), 0);
+    assert_eq!(shop.installed(), ["claude:pdf"]);
+}
+
+/// Each agent has `pdf`, whose source is broken, and `slides`, whose source has a newer version.
+fn with_updates() -> Shop {
+    let shop = Shop::open();
+    for id in ["ours:context7", "acme/skills/slides", "acme/skills/pdf"] {
+        shop.sandbox.json(&["install", id, "-y"]);
+    }
+    shop.site.heal();
+    shop.site.fail(Fault::status(403).on("pdf"));
+    for (name, version) in [("slides", "2.0.0"), ("context7", "1.0.0")] {
+        shop.site.fail(Fault::reply(Reply::text(&skill_text(name, version))).on(name));
+    }
+    shop
+}
+
+#[test]
+fn update_alone_updates_everything_past_failures() {
+    let shop = with_updates();
+    insta::assert_snapshot!(shop.says("upgrade"));
+    let plugins = shop.sandbox.json(&["list"]);
+    let slides = plugins.as_array().unwrap().iter().filter(|it| it["pluginId"] == "slides");
+    assert_eq!(slides.map(|it| &it["version"]).collect::<Vec<_>>(), ["2.0.0"; 3]);
+}
+
+#[test]
+fn update_all_names_what_it_did_not_try() {
+    let shop = with_updates();
+    insta::assert_snapshot!(shop.says("update claude --all") + &shop.says("update slides"));
+}
+
+#[tokio::test]
+async fn so_does_the_library() {
+    let shop = with_updates();
+    let error = shop.sandbox.library().update_all(amux::Agent::Claude).await.unwrap_err();
+    assert!(error.message.ends_with("\nNot tried: slides, context7"), "{error}");
+}
+
+#[test]
+fn a_skill_that_two_agents_read_from_one_folder_is_updated_without_a_failure() {
+    let shop = Shop::open();
+    let source = skill(&shop.sandbox, "mine/notes", "1.0.0");
+    program(&shop.sandbox, "opencode", "");
+    shop.sandbox.json(&["install", "claude", &source, "-y"]);
+    assert_eq!(shop.installed(), ["claude:notes", "opencode:notes"]);
+    skill(&shop.sandbox, "mine/notes", "2.0.0");
+    let updated = shop.sandbox.json(&["update"]);
+    assert_eq!([&updated[0]["version"], &updated[1]["version"]], ["2.0.0"; 2]);
+    shop.sandbox.json(&["uninstall", "notes", "-y"]);
+    assert_eq!(shop.installed(), [""; 0]);
+}
+
+#[test]
+fn add_takes_an_id_from_search_and_the_scope_flags() {
+    let shop = Shop::open();
+    let added =
+        shop.sandbox.json(&["add", "ours:acme/skills/pdf", "-t", "claude", "--project", "-y"]);
+    assert_eq!([&added["scope"], &added["origin"]], ["project", "ours:acme/skills/pdf"]);
+    assert_eq!(shop.sandbox.ids(&["add", "com.upstash/context7", "--global", "-y"]).len(), 2);
+    // This id is also a folder of a repository on GitHub, which the listing must not stand in for.
+    insta::assert_snapshot!(shop.says("add acme/skills/slides -y"));
+}
