@@ -173,7 +173,9 @@ fn session(world: &World, mark: &str) -> String {
 }
 
 /// The flag that has omp start servers for one session, and not keep them running for the next.
+/// It starts none whose tools it has cached, so the cache goes.
 fn own_servers(world: &World) -> String {
+    let _ = fs_err::remove_dir_all(world.path("home/.omp/run/daemon/modules/mcp"));
     format!("--config={}", world.write("session/omp.yml", "mcp:\n  shared: false\n").display())
 }
 

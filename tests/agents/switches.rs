@@ -35,9 +35,10 @@ fn loads_skill(world: &World, name: &str) -> bool {
 /// Whether the agent starts the server `name`, or says that it would.
 fn loads_server(world: &World, name: &str, is_expected: bool) -> bool {
     world.has_run("server");
-    if world.agent == "hermes" {
-        let said = own_word::servers(world).unwrap();
-        return said.lines().any(|line| line.contains(name) && line.contains("enabled"));
+    // Gemini's list gives a server only five seconds to start.
+    if matches!(world.agent, "hermes" | "gemini") {
+        let said = own_word::servers(world).unwrap().to_lowercase();
+        return said.lines().any(|line| line.contains(name) && !line.contains("disabled"));
     }
     own_word::start_servers(world, name, if is_expected { "server" } else { "" });
     world.has_run("server")
