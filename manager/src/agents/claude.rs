@@ -227,8 +227,15 @@ impl Adapter for Claude {
     }
 
     fn switch(&self, target: &Target, plugin: &Installed, enabled: bool) -> Result<Vec<Step>> {
-        // One among its skills is called by its bare name, which another may have too.
-        let plugin = &plugin.clone().called(&plugin.plugin.plugin_id);
+        let id = &plugin.plugin.plugin_id;
+        // One among the user's skills is on without a setting, which no command goes back to.
+        if matches!(plugin.kind, Kind::Files) && plugin.plugin.scope == User {
+            let [user, ..] = settings_files(target);
+            let switch = Setting::value(&user, &["enabledPlugins", id], false);
+            return if enabled { switch.unset(target) } else { switch.set(target) };
+        }
+        // One among a project's skills is called by its bare name, which another may have too.
+        let plugin = &plugin.clone().called(id);
         Ok(switch_by(enabled, command(target, plugin)?))
     }
 }
