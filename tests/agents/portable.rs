@@ -169,7 +169,12 @@ fn in_a_project(world: &World, users: &Value, users_source: &str) {
     let source = world.folder("ours", &package("2.0.0", "okapi"));
     let added = world.amux(&["add", "-y", &source, "--scope", "project", "--json"]).succeeded();
     let hides_servers = !matches!(world.agent, "cursor" | "vscode");
-    assert_eq!(added.stderr.contains("may load both"), !hides_servers, "{added:#?}");
+    let hides_skills = !matches!(world.agent, "cursor" | "omp");
+    assert_eq!(
+        added.stderr.contains("may load both"),
+        !(hides_servers && hides_skills),
+        "{added:#?}"
+    );
     assert_eq!(rows(world).len(), 2);
 
     // Claude Code and Codex give no descriptions, but name the plugin.
@@ -184,7 +189,7 @@ fn in_a_project(world: &World, users: &Value, users_source: &str) {
         assert_eq!(starts.contains(&users.to_string()), !hides_servers, "{starts}");
         let skills = own_word::skills(world);
         assert!(skills.contains("okapi") && skills.contains("narwhal"), "{skills}");
-        assert_eq!(skills.contains(users_skill), world.agent == "cursor", "{skills}");
+        assert_eq!(skills.contains(users_skill), !hides_skills, "{skills}");
         data
     };
     assert_project_wins();

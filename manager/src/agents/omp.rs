@@ -146,6 +146,8 @@ impl Adapter for Omp {
             Project => Packaging::Unbundled(Unbundling {
                 skill_names: SkillNames::Bare,
                 server_prefix: Some(""),
+                // It keeps the user's skill of the same name too, as `NAME/SKILL`.
+                loads_both: |_, package| !package.skills.is_empty(),
                 ..Unbundling::PREFIXED
             }),
         }
