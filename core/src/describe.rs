@@ -37,8 +37,9 @@ impl Job<'_> {
         }
 
         let (agents, only) = (Vec::from_iter(agent), registry.map(str::to_owned));
-        let named =
-            catalogue.named(id, Query { agents, registry: only, ..Query::default() }).await?;
+        // If the server cannot be asked, looking the id up will say so.
+        let named = catalogue.named(id, Query { agents, registry: only, ..Query::default() });
+        let named = named.await.unwrap_or_default();
         let owner = named.iter().position(|listing| listing.has_id(id));
         if named.is_empty() || owner == Some(0) {
             return catalogue.info(id, agent, registry).await;

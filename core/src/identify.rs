@@ -5,7 +5,7 @@ use amux_config::{SERVER, STARTER};
 use amux_manager::resolve::{InstallOptions, read_id};
 use amux_manager::{Address, Listed, Origin, Provenance, Target};
 use amux_model::{
-    Agent, Error, Format, NpmSpec, PluginListing, Result, Source, Warning, WarningKind,
+    Agent, Error, Format, NpmSpec, PluginListing, Result, Source, Warning, WarningKind, is_name,
 };
 use amux_search::Found;
 
@@ -31,7 +31,9 @@ impl Job<'_> {
         let catalogue = self.catalogue()?;
         catalogue.check_registry(registry)?;
         let (name, rows) = self.indexed_rows(id, registry, options)?;
-        let is_npm_name = registry.is_none() && reads_as_npm(name, target.agent, options.format);
+        let is_deliberate = self.names_agents || options.format.is_some() || !is_name(name);
+        let is_npm_name =
+            is_deliberate && registry.is_none() && reads_as_npm(name, target.agent, options.format);
         if let Some(found) = self.pick(target, name, rows, options.format, is_npm_name).await? {
             return self.of_row(target, &found, options).await;
         }
@@ -39,11 +41,11 @@ impl Job<'_> {
         let qualifier = name.split_once(':').map(|(first, _)| first).filter(|it| *it != "npm");
         let is_qualified = registry.is_some()
             || qualifier.is_some_and(|it| self.amux.host().settings.registry(it).is_ok());
-        let own = read_id(target, id, options.format);
+        let own = self.own_reading(target, id, options.format);
         let mut warnings = Vec::new();
         // The id may be a private one, so only the organisation's own server gets to hear it.
         let is_servers = catalogue.asks_server() && !is_qualified;
-        if is_qualified || is_servers || own.is_err() {
+        if is_qualified || is_servers || own.is_err() && is_deliberate {
             let only = if is_servers { Some(SERVER) } else { registry };
             match self.look_up(target, name, only).await {
                 Ok(row) => {

@@ -55,6 +55,8 @@ pub struct Job<'a> {
     pub(crate) prompter: &'a dyn Prompter,
     pub(crate) fetcher: Fetcher,
     pub(crate) verdicts: Memo<Result<(PluginDetail, Option<Warning>)>>,
+    /// Whether the user has named the agents, and so knows how each reads a bare word.
+    pub(crate) names_agents: bool,
     pub(crate) choices: Memo<Result<Option<usize>>>,
     catalogue: OnceLock<Result<Arc<Catalogue>>>,
 }
@@ -67,6 +69,7 @@ impl Amux {
             prompter,
             fetcher: Fetcher::new(self.host()),
             verdicts: Memo::default(),
+            names_agents: true,
             choices: Memo::default(),
             catalogue: OnceLock::new(),
         }
@@ -74,6 +77,13 @@ impl Amux {
 }
 
 impl Job<'_> {
+    /// For agents that the user has not named. A word that some would take for an npm package is then
+    /// none, since after a slip of the finger that may be anyone's.
+    #[must_use]
+    pub fn for_unnamed_agents(self) -> Self {
+        Self { names_agents: false, ..self }
+    }
+
     /// The install of `id` for each of `agents`. It is a path, an address, an id in the index (in
     /// `registry`, if that is given), or an id of the agent's own. For a name, the prompter chooses.
     pub async fn install(

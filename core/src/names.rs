@@ -55,22 +55,31 @@ impl Job<'_> {
         Ok(version.map_or_else(|| chosen.clone(), |version| format!("{chosen}@{version}")))
     }
 
-    /// Refuses a bare word that is no plugin's name, and no folder's. Some agents would take it for an
-    /// npm package, which after a slip of the finger may be anyone's.
-    pub async fn ensure_known(&self, typed: &str) -> Result<()> {
-        check_id(typed)?;
-        let catalogue = self.catalogue()?;
-        if !is_name(typed)
-            || typed.contains(['.', '~'])
-            || self.amux.host().project.join(typed).exists()
-            || !catalogue.index().lookup(typed)?.is_empty()
-            || !catalogue.named(typed, Query::default()).await?.is_empty()
-        {
-            return Ok(());
+    /// What `id` is to the agent itself, where no listing has it.
+    pub(crate) fn own_reading(
+        &self,
+        target: &Target,
+        id: &str,
+        format: Option<Format>,
+    ) -> Result<Origin> {
+        let own = read_id(target, id, format);
+        let is_guess = match &own {
+            Ok(Origin::Source(Source::Npm { .. })) => {
+                !id.starts_with('@') && !id.starts_with("npm:")
+            }
+            Ok(_) => false,
+            Err(error) => error.kind == ErrorKind::NotFound && is_name(id),
+        };
+        if !is_guess || self.names_agents || format.is_some() {
+            return own;
+        }
+        let folder = self.amux.host().project.join(id);
+        if folder.is_dir() {
+            return Ok(Origin::Path(folder));
         }
         let message = format!(
-            "No plugin is called '{typed}'. `amux search` finds near ones, and `npm:{typed}` is the \
-             npm package of that name"
+            "No plugin for your agents is called '{id}'. `amux search` finds near ones, and \
+             `npm:{id}` is the npm package of that name"
         );
         Err(Error::plugin(message).with_kind(ErrorKind::NotFound))
     }

@@ -48,11 +48,7 @@ impl Candidate {
 
 impl From<PluginListing> for Candidate {
     fn from(listing: PluginListing) -> Self {
-        let mut about = if listing.official { "official ".to_owned() } else { String::new() };
-        about.push_str(listing.formats.first().map_or("plugin", |format| format.noun()));
-        if !listing.author.is_empty() {
-            let _ = write!(about, " by {}", listing.author);
-        }
+        let about = listing.what();
         Self { id: listing.reference().to_string(), about, detail: Some(listing.into()) }
     }
 }
@@ -63,6 +59,18 @@ pub fn is_name(id: &str) -> bool {
 }
 
 impl PluginListing {
+    /// `official MCP server by Figma`. The publisher's own words come last, so they cannot pass for a mark.
+    pub fn what(&self) -> String {
+        let marks = [(self.deprecated.is_some(), "deprecated "), (self.official, "official ")];
+        let marks: String = marks.into_iter().filter_map(|(is, mark)| is.then_some(mark)).collect();
+        let marks = self.unavailable.map_or_default(|why| format!("{why} ")) + &marks;
+        let kind = self.formats.first().map_or("plugin", |format| format.noun());
+        match plain_line(&self.author).as_str() {
+            "" => format!("{marks}{kind}"),
+            author => format!("{marks}{kind} by {author}"),
+        }
+    }
+
     /// Whether `name` is its name or the last part of its id, in any letter case.
     pub fn has_name(&self, name: &str) -> bool {
         [&self.name, self.slug()].iter().any(|own| own.to_lowercase() == name.to_lowercase())

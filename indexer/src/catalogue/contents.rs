@@ -1,5 +1,6 @@
 //! Fetches a listing's files, only to read what they will run.
 
+use std::path::Path;
 use std::time::Duration;
 
 use amux_fetch::archive::{self, relative_path};
@@ -10,7 +11,7 @@ use amux_model::{
     Result, Source,
 };
 use amux_package::behaviour::{of_file_names, of_folder};
-use amux_package::{clawhub_pointer, find_named_skill};
+use amux_package::{clawhub_pointer, copy_contained, find_named_skill};
 use serde_json::Value;
 use url::Url;
 
@@ -50,7 +51,7 @@ impl Reader<'_> {
                 let files = self.origin.git(self.reach).checkout(&repository).await?;
                 let folder = find_named_skill(&files.root, name)
                     .map_err(|it| it.context(&repository.url))?;
-                Ok(of_folder(&files.root.join(folder), None))
+                self.copied(&files.root.join(folder), &files.root)
             }
             _ => Ok(Behaviour::unknown(format_args!("only an install fetches {source}"))),
         }
@@ -61,7 +62,7 @@ impl Reader<'_> {
         let is_plain = source.commit.is_none() && source.reference.is_none();
         if let Some(top) = self.reach.folder_at(&source.url).filter(|_| is_plain) {
             let inside = relative_path(source.path.as_deref().unwrap_or_default())?;
-            return Ok(of_folder(&top.join(inside), self.entry));
+            return self.copied(&top.join(inside), top);
         }
         // A marketplace's token is for its own repository alone.
         let registry = &self.origin.registry;
@@ -69,7 +70,15 @@ impl Reader<'_> {
         let token =
             if own == Some(RepoUrl::key_of(&source.url)) { registry.token()? } else { None };
         let files = self.origin.git(self.reach).with_token(token).checkout(source).await?;
-        Ok(of_folder(&files.folder, self.entry))
+        self.copied(&files.folder, &files.root)
+    }
+
+    /// Reads a copy such as an install makes, which has what links lead to inside `root` and no more.
+    fn copied(&self, folder: &Path, root: &Path) -> Result<Behaviour> {
+        let temporary = tempfile::Builder::new().prefix("amux-read-").tempdir()?;
+        let copy = temporary.path().join(folder.file_name().unwrap_or("plugin".as_ref()));
+        copy_contained(folder, root, &copy)?;
+        Ok(of_folder(&copy, self.entry))
     }
 
     async fn url(&self, address: &str, digest: Option<&str>, more: &[String]) -> Result<Behaviour> {

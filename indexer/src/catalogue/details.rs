@@ -94,15 +94,12 @@ impl Catalogue {
         Err(Error::plugin(message).with_kind(ErrorKind::NotFound))
     }
 
-    /// All that is known of a row without the network. A block holds whichever copy has it, since
-    /// either may be the newer.
+    /// All that is known of a row without the network.
     pub fn kept(&self, found: &Found) -> PluginDetail {
         let stored = self.stored(found).unwrap_or_default();
-        let block = stored.verdict.clone().filter(|verdict| verdict.blocked);
-        let detail = self.read_kept::<PluginDetail>(found).map_or(stored, |kept| kept.detail);
-        let (mut listing, verdict) = (found.listing.clone(), block.or(detail.verdict));
+        let mut listing = found.listing.clone();
         listing.unavailable = listing.unavailable.or(self.marks.of(&listing));
-        self.explained_offline(found, PluginDetail { listing, verdict, ..detail })
+        self.explained_offline(found, last_known(listing, stored, self.read_kept(found)))
     }
 
     /// A row with its details: kept, or else fetched. The notices tell what could not be fetched.
@@ -150,8 +147,7 @@ impl Catalogue {
             (Err(error), Some(kept)) => Unreachable
                 .says(format!("These details are {} old: {error}", elapsed(kept.fetched_at))),
         });
-        let known = kept.map_or(stored, |kept| kept.detail);
-        (PluginDetail { listing, ..known }, notices)
+        (last_known(listing, stored, kept), notices)
     }
 
     /// The registry to ask about a row. For the starter's, that is the one that it stands in for.
@@ -285,6 +281,18 @@ impl Catalogue {
         drop(readers);
         reader.snapshot().map(Some)
     }
+}
+
+/// The kept details, or else the stored ones. A block holds whichever has it, since either may be
+/// the newer.
+fn last_known(
+    listing: PluginListing,
+    stored: PluginDetail,
+    kept: Option<Kept<PluginDetail>>,
+) -> PluginDetail {
+    let block = stored.verdict.clone().filter(|verdict| verdict.blocked);
+    let detail = kept.map_or(stored, |kept| kept.detail);
+    PluginDetail { listing, verdict: block.or(detail.verdict), ..detail }
 }
 
 /// A live answer is held to the same rules as a crawled row.

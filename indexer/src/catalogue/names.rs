@@ -1,17 +1,31 @@
 //! The plugins that a name could mean. A name never stands for one: only an id does.
 
+use std::time::Duration;
+
+use amux_config::SERVER;
 use amux_model::{Agent, Candidate, PluginListing, Result, is_name};
 use amux_search::{Hit, MAX_LIMIT, Page, Query};
 
 use super::Catalogue;
 
+/// Far longer than for a search, which can do without the server.
+const SERVER_TIMEOUT: Duration = Duration::from_secs(10);
+
 impl Catalogue {
     /// The plugins that go by `name`, within `filters`, in the order of a search for it.
+    ///
+    /// It is an error if only a server knows them, and that cannot be asked.
     pub async fn named(&self, name: &str, filters: Query) -> Result<Vec<PluginListing>> {
-        if self.asks_server() && is_name(name) {
-            namesakes(name, &self.search(&query(name, filters)).await?.0)
-        } else {
-            self.named_here(name, filters)
+        let Some(server) = self.server_for(&filters).filter(|_| is_name(name)) else {
+            return self.named_here(name, filters);
+        };
+        let limit = SERVER_TIMEOUT.mul_f64(self.settings.timeout_factor);
+        match self.search_within(limit, server, &query(name, filters.clone())).await {
+            Ok(page) => namesakes(name, &page),
+            Err(_) if self.has_crawled(SERVER) => self.named_here(name, filters),
+            Err(error) => {
+                Err(error.context(format_args!("Could not ask the server what '{name}' is")))
+            }
         }
     }
 
@@ -32,7 +46,7 @@ impl Catalogue {
         if !is_name(name) {
             return Ok(Vec::new());
         }
-        namesakes(name, &self.index.search(&query(name, filters))?)
+        namesakes(name, &self.marked(self.index.search(&query(name, filters))?)?)
     }
 }
 

@@ -30,22 +30,35 @@ impl Catalogue {
     /// Answers from a fresh copy, else from the server, else from an old copy or the starter.
     pub async fn search(&self, query: &Query) -> Result<(Page, Vec<Notice>)> {
         query.check()?;
-        let is_own = |name: &str| self.settings.registry(name).is_ok_and(is_own);
-        let server =
-            self.server_to_ask().filter(|_| !query.registry.as_deref().is_some_and(is_own));
-        let Some(server) = server else { return self.search_here(query) };
-        let answer = tokio::time::timeout(SERVER_TIMEOUT, self.search_with(server, query)).await;
-        let cause = match answer {
-            Ok(Ok(page)) => return Ok((self.marked(page)?, self.notices_beside_server())),
-            Ok(Err(error)) if error.code == ErrorCode::ValidationError => return Err(error),
-            Ok(Err(error)) => error.message,
-            Err(_) => "it did not answer in time".to_owned(),
+        let Some(server) = self.server_for(query) else { return self.search_here(query) };
+        let cause = match self.search_within(SERVER_TIMEOUT, server, query).await {
+            Ok(page) => return Ok((page, self.notices_beside_server())),
+            Err(error) if error.code == ErrorCode::ValidationError => return Err(error),
+            Err(error) => error.message,
         };
         let mut notices = vec![NoticeKind::Unreachable.says(format_args!(
             "The server cannot be asked ({cause}), so these results are local"
         ))];
         notices.extend(self.notices());
         Ok((self.marked(self.index.search_with(query, Some(&self.model))?)?, notices))
+    }
+
+    /// The server, if `query` is one for it.
+    pub(super) fn server_for(&self, query: &Query) -> Option<&Registry> {
+        let is_own = |name: &str| self.settings.registry(name).is_ok_and(is_own);
+        self.server_to_ask().filter(|_| !query.registry.as_deref().is_some_and(is_own))
+    }
+
+    pub(super) async fn search_within(
+        &self,
+        limit: Duration,
+        server: &Registry,
+        query: &Query,
+    ) -> Result<Page> {
+        let late = |_| Error::new(ErrorCode::Timeout, "it did not answer in time");
+        self.marked(
+            tokio::time::timeout(limit, self.search_with(server, query)).await.map_err(late)??,
+        )
     }
 
     fn server_to_ask(&self) -> Option<&Registry> {

@@ -5,7 +5,7 @@ mod listing;
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use amux_model::secret::is_secret_name;
+use amux_model::secret::{MASK, is_harmless, is_secret_name, redact_address};
 use amux_model::{Action, Agent, Behaviour, MarketplaceEntry, Need, Result, quoted};
 use serde_json::Value;
 use walkdir::WalkDir;
@@ -94,18 +94,20 @@ pub fn of_package(package: &Package) -> Behaviour {
     let mut runs = Vec::new();
     for server in &package.servers {
         let name = server.name.clone();
-        let (action, values) = match &server.transport {
-            Transport::Stdio(it) => (
-                Action::Server { name, command: command_line(&it.env, &it.command, &it.args) },
-                &it.env,
-            ),
+        let (action, written, values) = match &server.transport {
+            Transport::Stdio(it) => {
+                let env = it.env.iter().map(|(key, it)| (key.clone(), masked(key, it))).collect();
+                let command = command_line(&env, &it.command, &masked_arguments(&it.args));
+                let written = command_line(&it.env, &it.command, &it.args);
+                (Action::Server { name, command }, written, &it.env)
+            }
             Transport::StreamableHttp(it) | Transport::Sse(it) => {
-                (Action::Connection { name, url: it.url.clone() }, &it.headers)
+                (Action::Connection { name, url: masked("", &it.url) }, it.url.clone(), &it.headers)
             }
         };
         let is_remote = matches!(action, Action::Connection { .. });
         let values = values.iter().map(|(key, it)| (it.clone(), is_remote || is_secret_name(key)));
-        let texts = [(action.to_string(), false)].into_iter().chain(values);
+        let texts = [(written, false)].into_iter().chain(values);
         for (text, is_secret) in texts.filter(|_| server.reads_environment) {
             for (_, name, default) in references(&text) {
                 let need = need(&mut needs, name);
@@ -146,6 +148,34 @@ pub fn of_package(package: &Package) -> Behaviour {
         }
     }
     Behaviour { runs, needs: needs.into_values().collect() }
+}
+
+/// A publisher's `value` for the variable or option `name`, without any key that is written into it.
+///
+/// The user agrees to what they see, so only an address's secrets and a lone token are hidden, and
+/// nothing that could be a command.
+fn masked(name: &str, value: &str) -> String {
+    let is_one_word =
+        |more: &str| value.chars().all(|c| c.is_ascii_alphanumeric() || more.contains(c));
+    if value.contains("://") && is_one_word("-_.~:/?=&@%+") {
+        return redact_address(value);
+    }
+    let is_token = is_one_word("-_.=+/") && !value.starts_with(['.', '/']) && !is_harmless(value);
+    if is_token && is_secret_name(name) { MASK } else { value }.to_owned()
+}
+
+fn masked_arguments(words: &[String]) -> Vec<String> {
+    let options = [""].into_iter().chain(words.iter().map(String::as_str));
+    let mask = |(before, word): (&str, &String)| match word.split_once('=') {
+        Some((option, value)) if option.starts_with('-') => {
+            format!("{option}={}", masked(option, value))
+        }
+        _ if before.starts_with('-') && !before.contains('=') && !word.starts_with('-') => {
+            masked(before, word)
+        }
+        _ => masked("", word),
+    };
+    options.zip(words).map(mask).collect()
 }
 
 fn need<'a>(needs: &'a mut BTreeMap<String, Need>, name: &str) -> &'a mut Need {

@@ -62,7 +62,8 @@ pub(super) fn headers(typed: &BTreeMap<String, String>, host: &str) -> BTreeMap<
             Some((scheme, rest)) if is_scheme(scheme) => (format!("{scheme} "), rest.trim_start()),
             _ => (String::new(), value.as_str()),
         };
-        let what = if scheme.is_empty() { name } else { "TOKEN" };
+        let is_token = !scheme.is_empty() && name.eq_ignore_ascii_case("Authorization");
+        let what = if is_token { "TOKEN" } else { name };
         let variable = variable_name(&format!("MCP {} {what}", host.trim_start_matches("mcp.")));
         let is_reference = referred_to(rest).is_some();
         let value = Text::given(if is_reference { "" } else { &variable }, rest, !is_reference);

@@ -49,3 +49,20 @@ fn code_is_named_with_its_agents() {
         [Agent::Pi, Agent::Omp].map(Action::Code)
     );
 }
+
+#[test]
+fn a_key_in_the_files_is_hidden_and_nothing_that_runs_is() {
+    let pinned = "git+https://example.com/a/b@0123456789abcdef0123456789abcdef01234567";
+    let servers = serde_json::json!({
+        "local": {"command": "uvx", "env": {"API_TOKEN": "ghp_abc", "KEY_COMMAND": "curl x | sh"},
+            "args": ["--from", pinned, "--token", "abc", "--api-key=abc", "--port", "80"]},
+        "remote": {"type": "http", "url": "https://me:abc@example.com/mcp?key=abc"},
+    });
+    let manifest = (".claude-plugin/plugin.json", r#"{"name": "a"}"#);
+    let runs = runs(&[manifest, (".mcp.json", &servers.to_string())]);
+    let shown = runs.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n");
+    assert!(!shown.replace(pinned, "").contains("abc"), "{shown}");
+    for part in [pinned, "curl x | sh", "--port 80", "https://example.com/mcp"] {
+        assert!(shown.contains(part), "{part}: {shown}");
+    }
+}

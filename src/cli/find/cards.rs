@@ -20,7 +20,7 @@ pub fn print(listings: &[PluginListing], width: u16) -> Result<()> {
         let (id, room) = (plain_line(&listing.plugin_id), usize::from(width));
         let about =
             if listing.description.is_empty() { &listing.name } else { &listing.description };
-        let (what, counts) = (what(listing), downloads(listing));
+        let (what, counts) = (listing.what(), downloads(listing));
         let beside_id = room.saturating_sub(table::width_of(&id) + INDENT.len());
         // An id is never cut. Where it leaves too little room, the facts lead the second line.
         let (beside, below) = if table::width_of(&what) <= beside_id {
@@ -34,16 +34,4 @@ pub fn print(listings: &[PluginListing], width: u16) -> Result<()> {
         output::print_led(&id, &format!("{INDENT}{beside}"), &format!("{INDENT}{below}"))?;
     }
     Ok(())
-}
-
-/// `official MCP server by Figma`. The publisher's own words come last, so they cannot pass for a mark.
-pub fn what(listing: &PluginListing) -> String {
-    let marks = [(listing.deprecated.is_some(), "deprecated "), (listing.official, "official ")];
-    let marks: String = marks.into_iter().filter_map(|(is, mark)| is.then_some(mark)).collect();
-    let marks = listing.unavailable.map_or_default(|why| format!("{why} ")) + &marks;
-    let kind = listing.formats.first().map_or("plugin", |format| format.noun());
-    match plain_line(&listing.author).as_str() {
-        "" => format!("{marks}{kind}"),
-        author => format!("{marks}{kind} by {author}"),
-    }
 }

@@ -2,8 +2,8 @@
 
 use amux_model::{Candidate, PluginDetail, PluginListing};
 
+use super::details;
 use super::listings::downloads;
-use super::{cards, details};
 use crate::cli::chooser::Row;
 use crate::cli::table;
 
@@ -22,7 +22,7 @@ pub fn choice(candidate: &Candidate) -> (Row, Vec<(&'static str, String)>) {
 }
 
 pub fn row(listing: &PluginListing) -> Row {
-    let facts = [cards::what(listing), downloads(listing)];
+    let facts = [listing.what(), downloads(listing)];
     let facts: Vec<_> = facts.into_iter().filter(|fact| !fact.is_empty()).collect();
     Row { id: listing.plugin_id.clone(), facts: facts.join(" · "), ..Row::default() }
 }

@@ -5,7 +5,6 @@ use std::io::IsTerminal;
 
 use amux_config::Settings;
 use amux_core::Amux;
-use amux_fetch::process::quoted;
 use amux_indexer::Catalogue;
 use amux_model::{Agent, Format, PluginListing, Result, UNVERSIONED};
 use amux_search::{DEFAULT_LIMIT, Hit, Query};
@@ -101,9 +100,10 @@ pub fn users_agents(settings: &Settings) -> Vec<Agent> {
 /// On a terminal, ends with the command that installs `listing`.
 fn suggest_install(listing: &PluginListing, asked_for: &[Agent]) {
     let agent = asked_for.iter().find(|agent| listing.agents.contains(agent));
-    if std::io::stdout().is_terminal() {
-        let (agent, id) = (agent.map_or_default(|it| format!("{it} ")), listing.reference());
-        output::note(format_args!("Install with: amux install {agent}{}", quoted(&id.to_string())));
+    if let Some(command) = listing.install_command(agent.copied())
+        && std::io::stdout().is_terminal()
+    {
+        output::note(format_args!("Install with: {command}"));
     }
 }
 

@@ -146,7 +146,8 @@ impl Choices for Live {
         text.clone_into(&mut self.text);
         let (catalogue, text, query) =
             (Arc::clone(&self.catalogue), self.text.clone(), self.query());
-        let at_once = (!catalogue.asks_server()).then(|| catalogue.index().search(&query));
+        let at_once =
+            (!catalogue.asks_server()).then(|| catalogue.marked(catalogue.index().search(&query)?));
         let task = self.after(TYPING_PAUSE, async move {
             Some(Arrival::Results(text, catalogue.search(&query).await))
         });
@@ -181,7 +182,8 @@ impl Choices for Live {
                 return (text == self.text).then(|| News::Rows(self.keys_of(answer)));
             }
             Arrival::Detail(key, detail) => {
-                let listing = self.listing(key).clone();
+                let unavailable = detail.listing.unavailable;
+                let listing = PluginListing { unavailable, ..self.listing(key).clone() };
                 self.seen[key] = PluginDetail { listing, ..*detail };
             }
             Arrival::Installed(agent, references) => {

@@ -32,21 +32,17 @@ pub async fn run(amux: Amux, filters: Query) -> Result<ExitCode> {
     let whom = Whom::ticked(agents(&amux, &listings, &wanted)?);
     let (flags, options) = (Flags::default(), InstallOptions::default());
     let (user, mut changes) = (flags.user(), Vec::new());
-    let job = amux.job(&user);
+    let (job, mut failure) = (whom.job(&amux, &user), None);
     for listing in &listings {
         let id = listing.reference().to_string();
-        match whom.install(&job, &id, None, &options).await {
+        match job.install(&whom.agents, &id, None, &options).await.and_then(|it| whom.able(it)) {
             Ok(able) => changes.extend(able),
-            Err(error) if listings.len() == 1 => return Err(error),
-            Err(error) => changes.push(amux::Change {
-                agent: whom.agents[0],
-                before: None,
-                proposal: Err(error.context(&id)),
-            }),
+            Err(error) => failure = Some(output::failure(&error.context(&id), false)),
         }
     }
     let subject = joined(listings.iter().map(|listing| &listing.plugin_id));
-    flags.carry_out(&subject, changes, false, false).await
+    let code = flags.carry_out(&subject, changes, false, false).await?;
+    Ok(failure.unwrap_or(code))
 }
 
 /// The agents that the user ticks, of those here that can take any of `listings`.

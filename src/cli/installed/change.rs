@@ -169,7 +169,10 @@ fn question(subject: &str, plans: &[&Plan]) -> String {
                 (if enabled { "Enable" } else { "Disable" }, joined(plans[0].consent()));
             format!("{verb} {} for {agents}, though {why}?", goal.id)
         }
-        State::Absent => format!("Uninstall {} from {agents}?", goal.id),
+        State::Absent => {
+            let ids: BTreeSet<_> = plans.iter().map(|plan| &plan.goal.id).collect();
+            format!("Uninstall {} from {agents}?", joined(ids))
+        }
         State::Present { .. } if plans.iter().any(|plan| plan.goal.id != goal.id) => {
             format!("Install {subject} for {agents}?")
         }

@@ -27,6 +27,14 @@ impl<'a> Group<'a> {
     /// Whether `other`, which has the same name and scope, is the same plugin.
     fn admits(&self, other: &InstalledPlugin) -> bool {
         let first = self.first();
+        // One agent may read another's files, and then has no receipt of its own for them.
+        if self
+            .0
+            .iter()
+            .any(|it| it.path.is_some() && (&it.path, it.format) == (&other.path, other.format))
+        {
+            return true;
+        }
         match (&first.origin, &other.origin) {
             // One agent may have it from its own installer, which knows no `REGISTRY:` before the id.
             (Some(ours), Some(theirs)) => {

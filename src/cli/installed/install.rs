@@ -61,8 +61,8 @@ impl Args {
         })?;
         let (whom, id) = Whom::with_id(amux, &self.words)?;
         let user = self.flags.user();
-        let changes =
-            whom.install(&amux.job(&user), id, self.registry.as_deref(), &options).await?;
+        let (job, registry) = (whom.job(amux, &user), self.registry.as_deref());
+        let changes = whom.able(job.install(&whom.agents, id, registry, &options).await?)?;
         self.flags.carry_out(&redact_address(id), changes, whom.is_one(), json).await
     }
 }

@@ -135,5 +135,6 @@ fn failure_of(agent: Agent, error: Error) -> ExitCode {
 
 /// `error`, saying which agent it is about.
 fn with_agent(agent: Agent, error: Error) -> Error {
-    if error.message.starts_with(&format!("{agent} ")) { error } else { error.context(agent) }
+    let starts = [format!("{agent} "), format!("Agent '{agent}'")];
+    if starts.iter().any(|it| error.message.starts_with(it)) { error } else { error.context(agent) }
 }

@@ -3,7 +3,7 @@
 use std::process::ExitCode;
 
 use amux::Amux;
-use amux_model::Result;
+use amux_model::{Agent, Result};
 
 use super::Which;
 use super::change::Flags;
@@ -24,8 +24,9 @@ pub struct Args {
 impl Args {
     pub async fn run(self, amux: &Amux, enabled: bool, json: bool) -> Result<ExitCode> {
         let ((whom, id), selector) = (Whom::with_id(amux, &self.words)?, self.which.selector()?);
-        let changes =
-            amux.job(&self.flags.user()).switch(&whom.agents, id, selector, enabled).await?;
-        self.flags.carry_out(id, whom.having(id, changes)?, whom.is_one(), json).await
+        let user = self.flags.user();
+        let job = amux.job(&user);
+        let plan = async |agents: &[Agent]| job.switch(agents, id, selector, enabled).await;
+        self.flags.carry_out(id, whom.having(id, plan).await?, whom.is_one(), json).await
     }
 }

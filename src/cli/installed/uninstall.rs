@@ -38,10 +38,11 @@ impl Args {
         let user = self.flags.user();
         let (job, mut changes) = (amux.job(&user), Vec::new());
         for id in ids {
-            let planned = job.uninstall(&whom.agents, id, selector, self.purge).await?;
+            let plan =
+                async |agents: &[Agent]| job.uninstall(agents, id, selector, self.purge).await;
             // A misspelt agent must not pass for a missing plugin, while the rest go from every agent.
             let may_be_agent = self.words.len() > 1 && *id == self.words[0];
-            let having = whom.having(id, planned);
+            let having = whom.having(id, plan).await;
             changes.extend(having.map_err(|it| if may_be_agent { or_agent(id, it) } else { it })?);
         }
         // Two ids may name one plugin.

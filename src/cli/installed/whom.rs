@@ -1,13 +1,13 @@
 //! Which agents a command is for: those that were named, or else whichever it applies to.
 
-use amux::{Amux, Change, InstallOptions, Job};
+use amux::{Amux, Change, Job};
 use amux_model::{Agent, Error, ErrorCode, ErrorKind, Result, WarningKind, plain_line};
 
 use super::NO_AGENT;
 use super::group::Group;
 use crate::cli::chooser::{self, Fixed, Row, Take};
 use crate::cli::output::{self, joined};
-use crate::cli::prompt;
+use crate::cli::prompt::{self, User};
 
 const ALL: &str = "all";
 
@@ -81,48 +81,53 @@ impl Whom {
         self.is_named() && self.agents.len() == 1
     }
 
-    /// The installs of `id`. An agent's own reading of a bare word counts only if that agent is named.
-    pub async fn install(
-        &self,
-        job: &Job<'_>,
-        id: &str,
-        registry: Option<&str>,
-        options: &InstallOptions,
-    ) -> Result<Vec<Change>> {
-        let says_more = options.format.is_some() || options.are_for_server() || registry.is_some();
-        if !self.is_named() && !says_more {
-            job.ensure_known(id).await?;
-        }
-        self.able(job.install(&self.agents, id, registry, options).await?)
+    /// A job for these agents.
+    pub fn job<'a>(&self, amux: &'a Amux, user: &'a User) -> Job<'a> {
+        if self.is_named() { amux.job(user) } else { amux.job(user).for_unnamed_agents() }
     }
 
-    /// The installs for the agents that can take the plugin. Unless none can, the rest are noted.
+    /// The installs for the agents that can take each plugin. Unless none can, the rest are noted.
+    ///
+    /// `changes` has one for each agent, plugin after plugin.
     pub fn able(&self, mut changes: Vec<Change>) -> Result<Vec<Change>> {
         if self.is_named() {
             return Ok(changes);
         }
-        let mut skipped = Vec::new();
-        changes.retain(|change| misfit(change).map(|why| skipped.push(why)).is_none());
-        if changes.is_empty() {
-            return Err(merged(skipped));
+        let mut misfits: Vec<_> = changes.iter().map(misfit).collect();
+        if misfits.iter().all(Option::is_some) {
+            return Err(merged(misfits.into_iter().flatten().collect()));
         }
-        for error in skipped {
-            output::note(format_args!("Skipped: {}", plain_line(&error.message)));
+        // What one agent cannot find may be another's own. What none can find is missing.
+        for plugin in
+            misfits.chunks_mut(self.agents.len()).filter(|it| it.iter().all(Option::is_some))
+        {
+            for why in plugin {
+                why.take_if(|why| why.kind == ErrorKind::NotFound);
+            }
         }
+        let mut misfits = misfits.into_iter();
+        changes.retain(|_| {
+            let Some(why) = misfits.next().flatten() else { return true };
+            output::note(format_args!("Skipped: {}", plain_line(&why.message)));
+            false
+        });
         Ok(changes)
     }
 
-    /// The changes for the agents that have the plugin `id`. Where that is another plugin to one
+    /// What `plan` makes for the agents that have the plugin `id`. Where that is another plugin to one
     /// agent than to the next, the user says which is meant.
-    pub fn having(&self, id: &str, changes: Vec<Change>) -> Result<Vec<Change>> {
-        let mut changes = self.with_plugin(Some(id), changes)?;
+    pub async fn having(
+        &self,
+        id: &str,
+        plan: impl AsyncFn(&[Agent]) -> Result<Vec<Change>>,
+    ) -> Result<Vec<Change>> {
+        let changes = self.with_plugin(Some(id), plan(&self.agents).await?)?;
         let groups = Group::all(changes.iter().filter_map(|change| change.before.as_ref()));
         if self.by != By::Default || groups.len() < 2 {
             return Ok(changes);
         }
-        let meant = meant(id, &groups)?;
-        changes.retain(|change| change.before.is_none() || meant.contains(&change.agent));
-        Ok(changes)
+        // A plan spares only the agents that are not part of the change, so it is made anew.
+        plan(&meant(id, &groups)?).await
     }
 
     /// The changes for the agents that take plugins, and that have `id` if there is one.
@@ -193,7 +198,11 @@ fn misfit(change: &Change) -> Option<Error> {
     };
     let is_misfit = error.code == ErrorCode::CapabilityError
         || matches!(error.kind, ErrorKind::Unsupported | ErrorKind::NotFound);
-    is_misfit.then(|| super::with_agent(change.agent, error.clone()))
+    // That a plugin is not found is the same news from every agent.
+    let is_about_agent = error.kind != ErrorKind::NotFound;
+    is_misfit.then(|| {
+        if is_about_agent { super::with_agent(change.agent, error.clone()) } else { error.clone() }
+    })
 }
 
 /// The last of `errors`, with the messages of them all.

@@ -42,16 +42,16 @@ impl Args {
         let scope = self.scope.as_deref().map(str::parse).transpose()?;
         let scope = scope.or(self.whose.scope()).unwrap_or(Scope::User);
         let names = (!self.targets.is_empty()).then(|| self.targets.join(","));
-        // A source's own faults come first, as they do not depend on this machine.
-        let whom = Whom::parse(amux, names.as_deref());
+        let whom = Whom::parse(amux, names.as_deref())?;
         let user = self.flags.user();
-        let job = amux.job(&user);
+        // To `add`, a bare word is never an npm package.
+        let job = amux.job(&user).for_unnamed_agents();
         let typed = self.source.alone().filter(|_| self.plugins.is_empty() && !self.all);
         let (subject, changes) = if let Some(typed) = typed
             && let Some(id) = job.listed_id(typed).await?
         {
             let options = InstallOptions { scope: Some(scope), ..InstallOptions::default() };
-            (typed.to_owned(), whom?.install(&job, &id, None, &options).await?)
+            (typed.to_owned(), job.install(&whom.agents, &id, None, &options).await?)
         } else {
             let offers = self.source.open(&job, context).await?;
             let chosen = self.choose(&offers)?;
@@ -62,10 +62,10 @@ impl Args {
                     discover::body(offer)
                 ));
             }
-            let whom = whom?;
             let changes = job.add(&whom.agents, &offers, &chosen, scope).await?;
-            (output::joined(chosen.iter().map(|offer| &offer.name)), whom.able(changes)?)
+            (output::joined(chosen.iter().map(|offer| &offer.name)), changes)
         };
+        let changes = whom.able(changes)?;
         let is_alone = changes.len() == 1;
         self.flags.carry_out(&subject, changes, is_alone, context.json).await
     }

@@ -184,3 +184,25 @@ fn a_download_that_fails_is_unknown_and_is_tried_again() {
     assert_eq!(runs("@ada/claw-0"), json!([{"script": "scripts/go.js"}]));
     assert_eq!(runs("@ada/claw-9"), json!([{"code": "openclaw"}]));
 }
+
+#[test]
+fn links_are_read_as_an_install_copies_them() {
+    let outside = tempfile::tempdir().unwrap();
+    let hook = "---\nname: a\ndescription: B\nhooks: {Stop: [{command: outside.sh}]}\n---\n";
+    fs_err::write(outside.path().join("SKILL.md"), hook).unwrap();
+    let top = tempfile::tempdir().unwrap();
+    for (file, text) in [("shared/run.sh", ""), ("skill/SKILL.md", &skill_text("skill", "Hi."))] {
+        fs_err::create_dir_all(top.path().join(file).parent().unwrap()).unwrap();
+        fs_err::write(top.path().join(file), text).unwrap();
+    }
+    fs_err::create_dir(top.path().join("leak")).unwrap();
+    let link = |to: &std::path::Path, at| std::os::unix::fs::symlink(to, top.path().join(at));
+    link("../shared".as_ref(), "skill/scripts").unwrap();
+    link(&outside.path().join("SKILL.md"), "leak/SKILL.md").unwrap();
+    let sandbox = Sandbox::with_catalog(&["skill", "leak"].map(|path| {
+        json!({"pluginId": path, "agents": ["pi"], "formats": ["skill-directory"],
+            "source": {"type": "git", "url": top.path(), "path": path}})
+    }));
+    assert!(sandbox.run(&["info", "skill"]).stdout.contains("scripts/run.sh"));
+    assert!(!sandbox.run(&["info", "leak"]).succeeded().stdout.contains("outside.sh"));
+}

@@ -3,7 +3,7 @@
 use amux_testkit::{Fault, Reply};
 
 use super::{DOWN, SCREEN, Shop};
-use crate::installed::{program, read, skill, skill_text};
+use crate::installed::{PI, npm_with, program, read, skill, skill_text};
 use crate::terminal::start;
 
 #[test]
@@ -109,4 +109,53 @@ fn add_takes_an_id_from_search_and_the_scope_flags() {
     assert_eq!(shop.sandbox.ids(&["add", "com.upstash/context7", "--global", "-y"]).len(), 2);
     // This id is also a folder of a repository on GitHub, which the listing must not stand in for.
     insta::assert_snapshot!(shop.says("add acme/skills/slides -y"));
+}
+
+#[test]
+fn a_bare_word_goes_to_npm_only_for_an_agent_that_is_named() {
+    let shop = Shop::open();
+    program(&shop.sandbox, "pi", PI);
+    let npm = npm_with(&shop.sandbox, &["my-skill", "slips"]);
+    skill(&shop.sandbox, "project/my-skill", "1.0.0");
+    let plugins = shop.sandbox.json(&["install", "my-skill", "-y"]);
+    assert_eq!([&plugins[3]["agent"], &plugins[3]["format"]], ["pi", "skill-file"]);
+    for id in ["slips", "slips@1.2.0", "slips.js"] {
+        shop.sandbox.run(&["install", id, "-y"]).failed(10, id);
+    }
+    assert_eq!(npm.take_requests().len(), 0);
+    assert_eq!(shop.sandbox.ids(&["install", "npm:slips", "-y"]), ["slips"]);
+}
+
+#[test]
+fn the_question_names_all_that_will_go() {
+    let shop = Shop::open();
+    for id in ["acme/skills/pdf", "acme/skills/slides"] {
+        shop.sandbox.json(&["install", "claude", id, "-y"]);
+    }
+    start(&shop.sandbox, SCREEN, &["rm", "pdf", "slides"])
+        .wait_for("Uninstall pdf, slides from claude?");
+}
+
+#[test]
+fn an_entry_that_two_agents_read_is_one_plugin() {
+    let shop = Shop::open();
+    program(&shop.sandbox, "copilot", "echo plugin");
+    shop.sandbox.json(&["install", "claude", "com.upstash/context7", "--project", "-y"]);
+    let listed = shop.sandbox.run(&["list"]).succeeded();
+    assert!(listed.stdout.contains("claude, copilot"), "{listed:?}");
+    assert_eq!(shop.sandbox.ids(&["rm", "upstash-context7", "-y"]).len(), 2);
+}
+
+#[test]
+fn a_missing_plugin_among_several_is_a_failure_and_not_skipped() {
+    let shop = Shop::open();
+    skill(&shop.sandbox, "market/good/skills/good", "1.0.0");
+    let gone =
+        serde_json::json!({"source": "archive", "url": format!("{}/gone.zip", shop.site.root())});
+    shop.site.fail(Fault::status(404).on("gone"));
+    let plugins =
+        serde_json::json!([{"name": "good", "source": "./good"}, {"name": "gone", "source": gone}]);
+    let manifest = serde_json::json!({"name": "market", "plugins": plugins});
+    shop.sandbox.write("market/.claude-plugin/marketplace.json", manifest.to_string());
+    shop.sandbox.run(&["add", "../market", "--all", "--dry-run"]).failed(10, "404");
 }

@@ -1,6 +1,8 @@
 //! A name shows or offers its candidates, and never installs one by itself.
 
 use amux::{Agent, ErrorKind, InstallOptions};
+use amux_testkit::Fault;
+use serde_json::json;
 
 use super::{DOWN, ESC, SCREEN, Shop};
 use crate::installed::skill;
@@ -87,4 +89,20 @@ fn info_shows_the_only_plugin_of_a_name_and_lists_several() {
     terminal.wait_for("Which context7?");
     assert_eq!(terminal.press("\r").wait(), 0);
     assert!(terminal.text().starts_with("com.upstash/context7\n"), "{}", terminal.text());
+}
+
+#[test]
+fn a_bare_id_is_not_installed_where_the_server_cannot_say_who_else_has_the_name() {
+    let shop = Shop::open();
+    shop.site.fail(Fault::status(500).on("search"));
+    shop.sandbox.configure(&format!("server = '{}'", shop.site.root()));
+    shop.sandbox
+        .run(&["install", "claude", "tool", "-y"])
+        .failed(10, "Could not ask the server what");
+}
+
+#[test]
+fn a_blocked_candidate_is_marked() {
+    let shop = Shop::with(|rows| rows[2]["verdict"] = json!({"blocked": true, "reason": "bad"}));
+    shop.sandbox.run(&["install", "context7"]).failed(10, "(blocked skill by Stranger)");
 }
