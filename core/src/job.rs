@@ -78,7 +78,8 @@ impl Amux {
 
 impl Job<'_> {
     /// For agents that the user has not named. A word that some would take for an npm package is then
-    /// none, since after a slip of the finger that may be anyone's.
+    /// none, since after a slip of the finger that may be anyone's. And an install is for the user
+    /// in all of them, though some would by default make it the project's.
     #[must_use]
     pub fn for_unnamed_agents(self) -> Self {
         Self { names_agents: false, ..self }
@@ -95,7 +96,9 @@ impl Job<'_> {
     ) -> Result<Vec<Change>> {
         check_id(id)?;
         options.validate()?;
-        let targets = join_all(agents.iter().map(|agent| self.target(*agent, options.scope))).await;
+        let scope = options.scope.or((!self.names_agents).then_some(Scope::User));
+        let options = &InstallOptions { scope, ..options.clone() };
+        let targets = join_all(agents.iter().map(|agent| self.target(*agent, scope))).await;
         let usable: Vec<_> = targets.iter().flatten().collect();
         let format = options.format.or(options.are_for_server().then_some(Format::McpServer));
         let id = &Box::pin(self.id_for(id, &usable, registry, format)).await?;

@@ -1,6 +1,7 @@
 //! What a plugin will run, connect to or need. The user agrees to these, and an update that has
 //! new ones asks again.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use amux_model::secret::Text;
@@ -17,8 +18,21 @@ pub(super) fn unread(origin: &Origin) -> Action {
     Action::Unknown(format!("only the agent can fetch {origin}"))
 }
 
-pub(super) fn of_server(name: &str, server: &launch::Server<Text>) -> Vec<Action> {
-    let secrets = server.secrets().map(|secret| Action::Needs(secret.name.clone()));
+/// The secret in one of the `typed` headers is known to the user by that header's name.
+pub(super) fn of_server(
+    name: &str,
+    server: &launch::Server<Text>,
+    typed: &BTreeMap<String, String>,
+) -> Vec<Action> {
+    let header_with = |variable: &str| {
+        let launch::Server::Remote { headers, .. } = server else { return None };
+        let has_it = |name: &&String| {
+            headers.get(*name).is_some_and(|it| it.secrets().any(|it| it.name == variable))
+        };
+        typed.keys().find(has_it).map(|name| format!("{name} header"))
+    };
+    let secrets =
+        server.secrets().map(|it| Action::Needs(header_with(&it.name).unwrap_or(it.name.clone())));
     [behaviour::of_server(name, &server.map(Text::to_string))].into_iter().chain(secrets).collect()
 }
 

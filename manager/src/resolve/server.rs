@@ -81,7 +81,7 @@ impl Resolver<'_> {
             _ => String::new(),
         };
         let name = options.name.unwrap_or_else(|| launch::config_name(&usual_name));
-        let actions = actions::of_server(&name, &launch.server);
+        let actions = actions::of_server(&name, &launch.server, &self.options.headers);
         let mut artefact =
             self.artefact(&name, Format::McpServer, launch.version.clone(), Method::Server(launch));
         (artefact.resolved.actions, artefact.warnings) = (actions, warnings);

@@ -7,7 +7,8 @@ use amux_model::{McpInput, McpPackage, McpRemote, McpServer, NpmSpec};
 use amux_package::launch::variable_name;
 
 /// The id prefixes that say "this package is a server", with the kind of package that each means.
-const PREFIXES: &[(&str, &str)] = &[("npx", "npm"), ("pypi", "pypi"), ("oci", "oci")];
+const PREFIXES: &[(&str, &str)] =
+    &[("npx", "npm"), ("pypi", "pypi"), ("uvx", "pypi"), ("oci", "oci")];
 
 /// The server at an address.
 pub(crate) fn remote(url: &str) -> McpServer {

@@ -2,7 +2,7 @@
 
 use amux_model::plain_line;
 use ratatui::crossterm::event::{Event, KeyCode, KeyEvent, KeyModifiers};
-use ratatui::widgets::TableState;
+use ratatui::widgets::ListState;
 use tui_input::backend::crossterm::EventHandler;
 use tui_input::{Input, InputRequest};
 
@@ -16,7 +16,7 @@ pub struct State<'a> {
     pub take: Take,
     pub input: Input,
     pub rows: Vec<usize>,
-    pub table: TableState,
+    pub list: ListState,
     /// In the order of ticking. They stay ticked when the list no longer shows them.
     pub ticked: Vec<usize>,
     /// How many rows the screen holds.
@@ -51,7 +51,7 @@ impl<'a> State<'a> {
             take,
             input: Input::default(),
             rows: Vec::new(),
-            table: TableState::new(),
+            list: ListState::default(),
             ticked,
             page: 1,
             scrolled: 0,
@@ -63,7 +63,7 @@ impl<'a> State<'a> {
     }
 
     pub fn current(&self) -> Option<usize> {
-        self.rows.get(self.table.selected()?).copied()
+        self.rows.get(self.list.selected()?).copied()
     }
 
     pub fn taken(&self) -> Vec<usize> {
@@ -98,7 +98,7 @@ impl<'a> State<'a> {
         let Some(news) = self.choices.poll(self.current()) else { return false };
         // Rows do not change under a user who has begun to go through them.
         if let News::Rows(rows) = news
-            && (self.held.is_some() || self.table.selected().is_none_or(|place| place == 0))
+            && (self.held.is_some() || self.list.selected().is_none_or(|place| place == 0))
         {
             self.show(rows);
         }
@@ -113,7 +113,8 @@ impl<'a> State<'a> {
     }
 
     fn show(&mut self, rows: Vec<usize>) {
-        (self.rows, self.table, self.scrolled) = (rows, TableState::new().with_selected(0), 0);
+        (self.rows, self.list, self.scrolled) =
+            (rows, ListState::default().with_selected(Some(0)), 0);
         for command in self.held.take().into_iter().flatten() {
             self.obey(command);
         }
@@ -150,8 +151,8 @@ impl<'a> State<'a> {
         match command {
             _ if self.ending.is_some() => {}
             Command::Move(by) => {
-                let place = self.table.selected().unwrap_or(0).saturating_add_signed(by);
-                self.table.select(Some(place.min(self.rows.len().saturating_sub(1))));
+                let place = self.list.selected().unwrap_or(0).saturating_add_signed(by);
+                self.list.select(Some(place.min(self.rows.len().saturating_sub(1))));
                 self.scrolled = 0;
             }
             Command::Scroll(by) => self.scrolled = self.scrolled.saturating_add_signed(by),

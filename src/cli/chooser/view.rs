@@ -6,7 +6,7 @@ use ratatui::layout::Constraint::{Fill, Length, Max};
 use ratatui::layout::{Layout, Rect};
 use ratatui::style::{Style, Stylize};
 use ratatui::text::{Line, Span};
-use ratatui::widgets::{Block, Borders, Cell, HighlightSpacing, Padding, Paragraph, Row, Table};
+use ratatui::widgets::{Block, Borders, HighlightSpacing, List, Padding, Paragraph};
 
 use super::Take;
 use super::state::State;
@@ -14,8 +14,8 @@ use crate::cli::table::{cut, width_of};
 
 /// From this many columns, the preview goes beside the list and not under it.
 const WIDE: u16 = 140;
-/// The columns of a row that go to the cursor, the tick and the gaps.
-const MARGINS: u16 = 6;
+/// The columns of a row that go to the cursor and the tick.
+const MARGIN: usize = 4;
 const LABEL_WIDTH: usize = 14;
 
 pub fn draw(frame: &mut Frame, title: &str, state: &mut State) {
@@ -62,36 +62,31 @@ fn draw_list(frame: &mut Frame, area: Rect, state: &mut State) {
         return frame.render_widget("  No match".dim(), area);
     }
     let rows: Vec<_> = state.rows.iter().map(|key| (*key, state.choices.row(*key))).collect();
-    let widest = |text: fn(&super::Row) -> &String| {
-        rows.iter().map(|(_, row)| columns(&plain_line(text(row)))).max().unwrap_or(0)
-    };
-    let id_width = widest(|row| &row.id).min(area.width * 2 / 5);
-    let installed_width = match widest(|row| &row.installed_for) {
-        0 => 0,
-        agents => (agents + 2).min(area.width / 4),
-    };
+    let room = usize::from(area.width).saturating_sub(MARGIN);
+    let widths = rows.iter().map(|(_, row)| width_of(&plain_line(&row.id)));
+    let id_width = widths.max().unwrap_or(0).min(room / 2);
     let can_tick = !matches!(state.take, Take::One);
-    let facts_width = area.width.saturating_sub(MARGINS + id_width + installed_width);
     let lines = rows.iter().map(|(key, row)| {
-        let tick = if state.ticked.contains(key) { "●".green() } else { "○".dim() };
-        let installed = Some(&row.installed_for).filter(|agents| !agents.is_empty());
-        Row::new([
-            Cell::new(tick),
-            Cell::new(tail(&plain_line(&row.id), id_width)),
-            Cell::new(cut(&row.facts, facts_width.into())).dim(),
-            Cell::new(
-                installed
-                    .map_or_default(|agents| cut(&format!("✓ {agents}"), installed_width.into())),
-            )
-            .green(),
-        ])
+        let tick = match (can_tick, state.ticked.contains(key)) {
+            (false, _) => "  ".into(),
+            (true, false) => "○ ".dim(),
+            (true, true) => "● ".green(),
+        };
+        // An id that is longer than the others stays whole, and its facts give way.
+        let id = cut(&row.id, room);
+        let id = format!("{id}{}  ", " ".repeat(id_width.saturating_sub(width_of(&id))));
+        let installed = match row.installed_for.as_str() {
+            "" => String::new(),
+            agents => format!("✓ {agents}  "),
+        };
+        let facts = cut(&row.facts, room.saturating_sub(width_of(&id) + width_of(&installed)));
+        Line::from(vec![tick, id.into(), installed.green(), facts.dim()])
     });
-    let widths = [Length(can_tick.into()), Length(id_width), Fill(1), Length(installed_width)];
-    let table = Table::new(lines, widths)
+    let list = List::new(lines)
         .highlight_symbol("> ".cyan())
         .highlight_spacing(HighlightSpacing::Always)
-        .row_highlight_style(Style::new().bold().not_dim());
-    frame.render_stateful_widget(table, area, &mut state.table);
+        .highlight_style(Style::new().bold().not_dim());
+    frame.render_stateful_widget(list, area, &mut state.list);
 }
 
 fn draw_preview(
@@ -126,15 +121,6 @@ fn keys(take: &Take) -> &'static str {
         Take::One => "↑↓ move · Enter choose · Esc cancel",
         _ => "↑↓ move · Tab tick · Ctrl+T tick all · Enter go on · Esc cancel",
     }
-}
-
-/// As much of the end of `id` as fits, since that is where its name is. The preview has it whole.
-fn tail(id: &str, width: u16) -> String {
-    if columns(id) <= width {
-        return id.to_owned();
-    }
-    let ends = id.char_indices().rev().map(|(start, _)| &id[start..]);
-    format!("…{}", ends.take_while(|end| columns(end) < width).last().unwrap_or_default())
 }
 
 fn columns(text: &str) -> u16 {

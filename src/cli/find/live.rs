@@ -24,6 +24,8 @@ const READING_PAUSE: Duration = Duration::from_millis(400);
 pub struct Live {
     catalogue: Arc<Catalogue>,
     filters: Query,
+    /// The agents on this machine.
+    here: Vec<Agent>,
     /// Every plugin that has been shown, by its key.
     seen: Vec<PluginDetail>,
     keys: HashMap<PluginRef, usize>,
@@ -49,6 +51,7 @@ impl Live {
         let live = Self {
             catalogue: amux.catalogue()?,
             filters,
+            here: amux.host().agents(),
             seen: Vec::new(),
             keys: HashMap::new(),
             installed: HashMap::new(),
@@ -59,7 +62,7 @@ impl Live {
             sender,
             arrivals,
         };
-        for agent in amux.agents() {
+        for &agent in &live.here {
             let amux = Arc::clone(amux);
             live.after(Duration::ZERO, async move {
                 // An agent that cannot be read costs only its marks. `list` says why.
@@ -75,7 +78,7 @@ impl Live {
     }
 
     /// The agents that have `listing`, from whichever registry.
-    fn agents_with(&self, listing: &PluginListing) -> BTreeSet<Agent> {
+    pub fn agents_with(&self, listing: &PluginListing) -> BTreeSet<Agent> {
         let references = listing.also_in.iter().cloned().chain([listing.reference()]);
         references.filter_map(|it| self.installed.get(&it)).flatten().copied().collect()
     }
@@ -159,7 +162,11 @@ impl Choices for Live {
     }
 
     fn row(&self, key: usize) -> Row {
-        Row { installed_for: joined(self.agents_with(self.listing(key))), ..row(self.listing(key)) }
+        let (listing, mut row) = (self.listing(key), row(self.listing(key)));
+        if !self.here.is_empty() && !listing.agents.iter().any(|agent| self.here.contains(agent)) {
+            row.facts = format!("only for {} · {}", joined(&listing.agents), row.facts);
+        }
+        Row { installed_for: joined(self.agents_with(listing)), ..row }
     }
 
     fn preview(&self, key: usize) -> Vec<(&'static str, String)> {

@@ -29,7 +29,7 @@ pub async fn run(amux: Amux, filters: Query) -> Result<ExitCode> {
     }
     // These stay on the screen, whatever comes of the install.
     output::note(format_args!("Chosen:   {}", joined(listings.iter().map(|it| it.reference()))));
-    let whom = Whom::ticked(agents(&amux, &listings, &wanted)?);
+    let whom = Whom::ticked(agents(&amux, &live, &listings, &wanted)?);
     let (flags, options) = (Flags::default(), InstallOptions::default());
     let (user, mut changes) = (flags.user(), Vec::new());
     let (job, mut failure) = (whom.job(&amux, &user), None);
@@ -46,7 +46,12 @@ pub async fn run(amux: Amux, filters: Query) -> Result<ExitCode> {
 }
 
 /// The agents that the user ticks, of those here that can take any of `listings`.
-fn agents(amux: &Amux, listings: &[&PluginListing], wanted: &[Agent]) -> Result<Vec<Agent>> {
+fn agents(
+    amux: &Amux,
+    live: &Live,
+    listings: &[&PluginListing],
+    wanted: &[Agent],
+) -> Result<Vec<Agent>> {
     let here = Whom::parse(amux, Some("all"))?.agents;
     let taken_by = |agent: &Agent| {
         let taken = listings.iter().filter(|listing| listing.agents.contains(agent));
@@ -62,7 +67,12 @@ fn agents(amux: &Amux, listings: &[&PluginListing], wanted: &[Agent]) -> Result<
     let usual = if wanted.is_empty() { amux.agents() } else { wanted.to_vec() };
     let ticked = (0..able.len()).filter(|place| usual.contains(&able[*place])).collect();
     let row = |agent: &Agent| {
-        (Row { id: agent.to_string(), facts: taken_by(agent), ..Row::default() }, Vec::new())
+        let had = listings.iter().filter(|listing| live.agents_with(listing).contains(agent));
+        let facts = match joined(had.map(|listing| &listing.name)).as_str() {
+            "" => taken_by(agent),
+            had => format!("{} (already has {had})", taken_by(agent)),
+        };
+        (Row { id: agent.to_string(), facts, ..Row::default() }, Vec::new())
     };
     let mut rows = Fixed(able.iter().map(row).collect());
     let mut keys = prompt::choose("Install for", &mut rows, Take::Ticked(ticked))?;

@@ -3,13 +3,14 @@
 use std::process::ExitCode;
 
 use amux::{Amux, InstallOptions};
-use amux_model::Result;
 use amux_model::secret::redact_address;
+use amux_model::{Error, Result, is_name};
 
-use super::Which;
 use super::change::Flags;
 use super::server_flags::ServerFlags;
-use super::whom::Whom;
+use super::whom::{Whom, are_agents};
+use super::{Which, pasted};
+use crate::cli::output;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -18,7 +19,8 @@ Examples:
   amux install pi @acme/pi-tool --version ^1.2            An npm package
   amux install claude linter@acme                         A marketplace's plugin
   amux install gemini @acme/notes -f mcp-server -e TOKEN  An MCP server from npm
-  amux install @acme/files -- ~/docs                      One with arguments
+  amux install pypi:acme-files -- ~/docs                  One from PyPI, with arguments
+  amux install claude -- npx -y @acme/files ~/docs        One by the command in its readme
   amux install cursor https://example.com/mcp --project   A remote MCP server";
 
 #[derive(clap::Args)]
@@ -26,7 +28,7 @@ Examples:
 pub struct Args {
     /// The agents (`claude,codex` or `all`; by default yours that can take it), and the plugin: a
     /// name, an id from `search`, REGISTRY:ID, a path, a URL, or an id of the agent's own
-    #[arg(value_name = "[AGENTS] ID", required = true, num_args = 1..=2)]
+    #[arg(value_name = "[AGENTS] ID", required_unless_present = "args")]
     words: Vec<String>,
     /// A semantic version or range, instead of the newest
     #[arg(long, value_name = "V")]
@@ -51,7 +53,7 @@ pub struct Args {
 impl Args {
     pub async fn run(self, amux: &Amux, json: bool) -> Result<ExitCode> {
         let selector = self.which.selector()?;
-        let options = self.server.added_to(InstallOptions {
+        let mut options = self.server.added_to(InstallOptions {
             version: self.version.clone(),
             scope: selector.scope,
             format: selector.format,
@@ -59,10 +61,39 @@ impl Args {
             skip_verify: self.skip_verify,
             ..InstallOptions::default()
         })?;
-        let (whom, id) = Whom::with_id(amux, &self.words)?;
+        let (whom, id) = self.read_words(amux, &mut options)?;
+        let id = &id;
         let user = self.flags.user();
         let (job, registry) = (whom.job(amux, &user), self.registry.as_deref());
         let changes = whom.able(job.install(&whom.agents, id, registry, &options).await?)?;
         self.flags.carry_out(&redact_address(id), changes, whom.is_one(), json).await
+    }
+
+    /// The agents and the id. Before a whole command, a word that is no agent is the server's name.
+    fn read_words(&self, amux: &Amux, options: &mut InstallOptions) -> Result<(Whom, String)> {
+        let (agents, rest) = match self.words.split_first() {
+            Some((first, rest)) if are_agents(first) => (Some(first.as_str()), rest),
+            _ => (None, &self.words[..]),
+        };
+        // After an id the words are that server's arguments, and a proxy's may well be a command.
+        let has_id = rest.len() > 1 || rest.iter().any(|word| !is_name(word));
+        match pasted::package(&options.args) {
+            Ok(Some((id, arguments))) if !has_id => {
+                options.args = arguments.to_vec();
+                options.name = options.name.take().or(rest.first().cloned());
+                return Ok((Whom::parse(amux, agents)?, id));
+            }
+            Err(error) if !has_id => return Err(error),
+            Ok(Some(_)) => output::warn(
+                "The command after `--` becomes the server's arguments; to run that command itself, leave out the id",
+            ),
+            _ if rest.is_empty() && !options.args.is_empty() => {
+                return Err(Error::validation(
+                    "Give an id before `--`, or after it a command that starts with `npx` or `uvx`",
+                ));
+            }
+            _ => {}
+        }
+        Whom::with_id(amux, &self.words).map(|(whom, id)| (whom, id.to_owned()))
     }
 }

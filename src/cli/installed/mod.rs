@@ -5,6 +5,8 @@ mod group;
 mod install;
 mod list;
 mod outdated;
+mod pasted;
+mod preamble;
 mod server_flags;
 mod switch;
 mod targets;
@@ -122,15 +124,19 @@ async fn ask<T, Answer: Future<Output = Result<Vec<T>>>>(
         match answer {
             Ok(answer) => answers.extend(answer),
             Err(Error { code: ErrorCode::CapabilityError, .. }) if !is_named => {}
-            Err(error) => code = failure_of(*agent, error),
+            Err(error) => code = failure_of(&[*agent], error),
         }
     }
     Ok((answers, code))
 }
 
-/// Reports the failure of one agent among several.
-fn failure_of(agent: Agent, error: Error) -> ExitCode {
-    output::failure(&with_agent(agent, error), false)
+/// Reports the failure of some agents among several.
+fn failure_of(agents: &[Agent], error: Error) -> ExitCode {
+    let error = match agents {
+        [only] => with_agent(*only, error),
+        several => error.context(output::joined(several)),
+    };
+    output::failure(&error, false)
 }
 
 /// `error`, saying which agent it is about.

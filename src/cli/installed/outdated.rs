@@ -3,10 +3,11 @@
 use std::process::ExitCode;
 
 use amux::{Amux, Checked, Freshness, Unattended};
-use amux_model::{InstalledPlugin, Result};
+use amux_model::{InstalledPlugin, Result, UNVERSIONED};
 use serde::Serialize;
 
 use super::ask;
+use super::group::Group;
 use crate::cli::output::{self, count};
 use crate::cli::table;
 
@@ -33,7 +34,7 @@ impl Args {
         let job = amux.job(&Unattended);
         let (checked, code) =
             ask(amux, self.agents.as_deref(), |agent| job.outdated(agent)).await?;
-        let total = checked.len();
+        let total = Group::all(checked.iter().map(|it| &it.plugin)).len();
         let rows =
             checked.into_iter().filter_map(|Checked { plugin, freshness }| match freshness {
                 Freshness::Outdated(latest_version) => {
@@ -53,8 +54,11 @@ impl Args {
                 rows.iter().map(cells),
             )?;
         }
-        let unknown = rows.iter().filter(|row| row.reason.is_some()).count();
-        let (total, outdated) = (count(total, "plugin", "plugins"), rows.len() - unknown);
+        let number = |status| {
+            Group::all(rows.iter().filter(|row| row.status == status).map(|row| &row.plugin)).len()
+        };
+        let (total, outdated, unknown) =
+            (count(total, "plugin", "plugins"), number("outdated"), number("unknown"));
         output::note(format_args!("{total}: {outdated} outdated, {unknown} could not be checked"));
         Ok(code)
     }
@@ -65,6 +69,7 @@ fn cells(row: &Row) -> Vec<String> {
     let latest =
         newer.map_or(if row.reason.is_some() { "unknown" } else { "changed" }, String::as_str);
     let InstalledPlugin { agent, plugin_id, version, .. } = &row.plugin;
+    let version = if version == UNVERSIONED { "" } else { version };
     let note = row.reason.as_deref().unwrap_or_default();
     [agent.as_str(), plugin_id, version, latest, note].map(str::to_owned).to_vec()
 }

@@ -13,7 +13,7 @@ use super::whom::Whom;
 pub struct Args {
     /// The agents (`claude,codex` or `all`; by default yours that have it), and the id that `list`
     /// shows or that it was installed by
-    #[arg(value_name = "[AGENTS] ID", required = true, num_args = 1..=2)]
+    #[arg(value_name = "[AGENTS] ID", required = true)]
     words: Vec<String>,
     #[command(flatten)]
     which: Which,

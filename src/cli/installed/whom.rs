@@ -65,11 +65,18 @@ impl Whom {
         self.by == By::Name
     }
 
-    /// Reads the words `[AGENTS] ID`, of which clap has made sure that there are one or two.
+    /// Reads the words `[AGENTS] ID`.
     pub fn with_id<'a>(amux: &Amux, words: &'a [String]) -> Result<(Self, &'a str)> {
         match words {
-            [agents, id] => Ok((Self::parse(amux, Some(agents))?, id)),
-            [agents, ..] if are_agents(agents) => Err(Error::validation(format!(
+            [agents, id] if are_agents(agents) => Ok((Self::parse(amux, Some(agents))?, id)),
+            [agents, _, ..] => {
+                let error = agents.parse::<Agent>().err();
+                let how = "Give the agents with commas between them, and then one plugin";
+                Err(error.map_or(Error::validation(how), |it| {
+                    it.reworded(|why| format!("{why}\n{how}"))
+                }))
+            }
+            [agents] if are_agents(agents) => Err(Error::validation(format!(
                 "Name the plugin after `{agents}`. For one that is called so, put `all` first"
             ))),
             _ => Ok((Self::parse(amux, None)?, words.first().map_or("", String::as_str))),

@@ -168,7 +168,7 @@ fn a_name_goes_to_no_public_registry_while_the_server_cannot_be_asked() {
     let sandbox = with_pi(Sandbox::new("server = 'http://127.0.0.1:1'"));
     let public = npm_with(&sandbox, &["tool"]);
     for id in ["tool", "npm:tool"] {
-        sandbox.run(&["install", "pi", id, "-y"]).failed(10, "the live lookup failed");
+        sandbox.run(&["install", "pi", id, "-y"]).failed(10, "cannot connect");
     }
     assert!(public.take_requests().is_empty());
 }

@@ -88,7 +88,7 @@ fn on_a_terminal_the_user_chooses_and_is_told_once_what_will_run() {
     assert!(snapshot(&sandbox.path("home")).is_empty());
 
     let (_, shown) = add("\ttwo\t\r", "y\r");
-    assert_eq!(shown.matches("claude, pi: one: will run the server probe").count(), 1, "{shown}");
+    assert_eq!(shown.matches("claude, pi: will run the server probe").count(), 2, "{shown}");
     assert!(shown.contains("Install one, two for claude, pi?"), "{shown}");
     assert_eq!(sandbox.ids(&["list", "pi"]).len(), 2);
 }

@@ -118,7 +118,7 @@ fn a_bare_word_goes_to_npm_only_for_an_agent_that_is_named() {
     let npm = npm_with(&shop.sandbox, &["my-skill", "slips"]);
     skill(&shop.sandbox, "project/my-skill", "1.0.0");
     let plugins = shop.sandbox.json(&["install", "my-skill", "-y"]);
-    assert_eq!([&plugins[3]["agent"], &plugins[3]["format"]], ["pi", "skill-file"]);
+    assert_eq!([&plugins[3]["agent"], &plugins[3]["format"]], ["pi", "skill-directory"]);
     for id in ["slips", "slips@1.2.0", "slips.js"] {
         shop.sandbox.run(&["install", id, "-y"]).failed(10, id);
     }
@@ -158,4 +158,37 @@ fn a_missing_plugin_among_several_is_a_failure_and_not_skipped() {
     let manifest = serde_json::json!({"name": "market", "plugins": plugins});
     shop.sandbox.write("market/.claude-plugin/marketplace.json", manifest.to_string());
     shop.sandbox.run(&["add", "../market", "--all", "--dry-run"]).failed(10, "404");
+}
+
+#[test]
+fn in_a_repository_an_install_is_the_users_for_every_agent_and_can_be_undone() {
+    let shop = Shop::open();
+    program(&shop.sandbox, "opencode", "");
+    shop.sandbox.write("project/.git/HEAD", "ref: refs/heads/main");
+    let source = skill(&shop.sandbox, "mine/notes", "1.0.0");
+    let plugins = shop.sandbox.json(&["install", &source, "-y"]);
+    assert_eq!([&plugins[3]["agent"], &plugins[3]["scope"]], ["opencode", "user"]);
+    shop.sandbox.json(&["disable", "notes", "-y"]);
+    shop.sandbox.json(&["rm", "notes", "-y"]);
+    assert_eq!(shop.installed(), [""; 0]);
+}
+
+#[test]
+fn a_command_from_a_readme_can_be_pasted() {
+    let shop = Shop::open();
+    let _npm = npm_with(&shop.sandbox, &["@acme/files"]);
+    for runner in ["npx", "uvx"] {
+        program(&shop.sandbox, runner, "");
+    }
+    let commands = [
+        "i claude --dry-run -- npx -y @acme/files /docs",
+        "i claude repo --dry-run -- uvx acme-git==1.2.0 --repository /src",
+        "i claude --dry-run -- uvx --from x y",
+        "i claude --dry-run -- docker run -i acme/files",
+        "i claude --dry-run -- node server.js",
+        "i claude http://127.0.0.1:9/mcp --dry-run -H X-Key:abc",
+        "i claude codex pdf",
+        "disable pdf slides",
+    ];
+    insta::assert_snapshot!(commands.map(|command| shop.says(command)).concat());
 }
