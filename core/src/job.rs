@@ -196,17 +196,31 @@ impl Job<'_> {
         selector: Selector,
         purge: bool,
     ) -> Result<Vec<Change>> {
+        let plan = async |target: Target, found: Installed| {
+            plan::uninstall(&target, &found, purge, agents)
+        };
+        self.change_installed(agents, id, selector, plan).await
+    }
+
+    /// What `plan` makes of the plugin `id`, for each of `agents`.
+    pub(crate) async fn change_installed<Planning: Future<Output = Result<Plan>>>(
+        &self,
+        agents: &[Agent],
+        id: &str,
+        selector: Selector,
+        plan: impl Fn(Target, Installed) -> Planning,
+    ) -> Result<Vec<Change>> {
         check_id(id)?;
         let mut changes = Vec::new();
         for &agent in agents {
             let mut before = None;
-            let plan = async {
+            let planned = async {
                 let target = self.target(agent, selector.scope).await?;
                 let found = state::find(&target, id, selector).await?;
                 before = Some(found.plugin.clone());
-                plan::uninstall(&target, &found, purge, agents)
+                plan(target, found).await
             };
-            let change = Change::new(agent, plan.await);
+            let change = Change::new(agent, planned.await);
             changes.push(Change { before, ..change });
         }
         Ok(changes)
@@ -217,7 +231,7 @@ impl Job<'_> {
         self.catalogue.get_or_init(|| self.amux.catalogue()).as_deref().map_err(Error::clone)
     }
 
-    pub(crate) async fn target(&self, agent: Agent, scope: Option<Scope>) -> Result<Target> {
+    async fn target(&self, agent: Agent, scope: Option<Scope>) -> Result<Target> {
         Ok(state::for_change(&self.amux.target(agent).await?, scope).await)
     }
 

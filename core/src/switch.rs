@@ -1,9 +1,9 @@
 //! Enabling and disabling.
 
-use amux_manager::plan::{self, Plan};
-use amux_manager::state::{self, Selector};
-use amux_manager::{Installed, resolve};
-use amux_model::{Agent, ErrorKind, InstalledPlugin, Result, Warning, WarningKind, check_id};
+use amux_manager::plan;
+use amux_manager::state::Selector;
+use amux_manager::{Installed, Target, resolve};
+use amux_model::{Agent, ErrorKind, InstalledPlugin, Result, Warning, WarningKind};
 
 use crate::library::plugin_after;
 use crate::{Amux, Change, Consent, Job, Unattended};
@@ -36,24 +36,14 @@ impl Job<'_> {
         selector: Selector,
         enabled: bool,
     ) -> Result<Vec<Change>> {
-        check_id(id)?;
-        let mut changes = Vec::new();
-        for &agent in agents {
-            let mut before = None;
-            let plan = async {
-                let target = self.target(agent, selector.scope).await?;
-                let plugin = state::find(&target, id, selector).await?;
-                before = Some(plugin.plugin.clone());
-                let mut plan: Plan = plan::switch(&target, &plugin, enabled, agents)?;
-                if enabled {
-                    plan.warnings.extend(Box::pin(self.check_installed(&plugin)).await?);
-                }
-                Ok(plan)
-            };
-            let change = Change::new(agent, plan.await);
-            changes.push(Change { before, ..change });
-        }
-        Ok(changes)
+        let plan = async |target: Target, plugin: Installed| {
+            let mut plan = plan::switch(&target, &plugin, enabled, agents)?;
+            if enabled {
+                plan.warnings.extend(Box::pin(self.check_installed(&plugin)).await?);
+            }
+            Ok(plan)
+        };
+        self.change_installed(agents, id, selector, plan).await
     }
 
     /// The verdicts on a plugin as it is installed: on its listing, its source, and what it holds.
