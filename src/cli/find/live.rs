@@ -1,7 +1,7 @@
 //! The index as the picker's choices. A key is answered from the local index at once. Whatever is
 //! slower arrives from the background: a server, the ranking model, details, and the agents.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::time::Duration;
@@ -26,9 +26,9 @@ pub struct Live {
     filters: Query,
     /// The agents on this machine.
     here: Vec<Agent>,
-    /// Every plugin that has been shown, by its key.
-    seen: Vec<PluginDetail>,
-    keys: HashMap<PluginRef, usize>,
+    /// Every plugin that has been shown, by its key. A tree grows without a pause to move it all.
+    seen: BTreeMap<usize, PluginDetail>,
+    keys: BTreeMap<PluginRef, usize>,
     installed: HashMap<PluginRef, BTreeSet<Agent>>,
     text: String,
     notice: Option<String>,
@@ -52,8 +52,8 @@ impl Live {
             catalogue: amux.catalogue()?,
             filters,
             here: amux.host().agents(),
-            seen: Vec::new(),
-            keys: HashMap::new(),
+            seen: BTreeMap::new(),
+            keys: BTreeMap::new(),
             installed: HashMap::new(),
             text: String::new(),
             notice: None,
@@ -74,7 +74,7 @@ impl Live {
     }
 
     pub fn listing(&self, key: usize) -> &PluginListing {
-        &self.seen[key].listing
+        &self.seen[&key].listing
     }
 
     /// The agents that have `listing`, from whichever registry.
@@ -120,8 +120,9 @@ impl Live {
         let listings = page.results.iter().filter_map(|hit| hit.listing().ok());
         let key = |listing: PluginListing| {
             *self.keys.entry(listing.reference()).or_insert_with(|| {
-                self.seen.push(listing.into());
-                self.seen.len() - 1
+                let key = self.seen.len();
+                self.seen.insert(key, listing.into());
+                key
             })
         };
         listings.map(key).collect()
@@ -170,7 +171,7 @@ impl Choices for Live {
     }
 
     fn preview(&self, key: usize) -> Vec<(&'static str, String)> {
-        let mut facts = preview(&self.seen[key]);
+        let mut facts = preview(&self.seen[&key]);
         facts.insert(1, ("Installed for", joined(self.agents_with(self.listing(key)))));
         facts
     }
@@ -191,7 +192,7 @@ impl Choices for Live {
             Arrival::Detail(key, detail) => {
                 let unavailable = detail.listing.unavailable;
                 let listing = PluginListing { unavailable, ..self.listing(key).clone() };
-                self.seen[key] = PluginDetail { listing, ..*detail };
+                self.seen.insert(key, PluginDetail { listing, ..*detail });
             }
             Arrival::Installed(agent, references) => {
                 for reference in references {

@@ -14,8 +14,8 @@ use crate::cli::installed::whom::Whom;
 use crate::cli::output::{self, joined};
 use crate::cli::prompt;
 
-/// How many results the picker has, unless the user says.
-const LIMIT: i64 = 100;
+/// How many results the picker has, unless the user says. Many more would mean scoring every match.
+const LIMIT: i64 = 50;
 
 /// `filters` is a search but for its text.
 pub async fn run(amux: Amux, filters: Query) -> Result<ExitCode> {

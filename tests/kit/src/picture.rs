@@ -15,7 +15,7 @@ pub fn svg(screen: &Screen) -> String {
     let (width, height) = ((columns.get() + 2) * CELL_WIDTH, (rows.get() + 1) * CELL_HEIGHT);
     let mut svg = format!(
         "<svg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 {width} {height}' width='{width}' \
-         font-family='ui-monospace,Menlo,Consolas,monospace' font-size='15' xml:space='preserve'>\n\
+         font-family='ui-monospace,Menlo,Consolas,monospace' font-size='15'>\n\
          <rect width='100%' height='100%' rx='8' fill='#0d1117'/>\n"
     );
     for row in 0..rows.get() {
@@ -31,7 +31,7 @@ pub fn svg(screen: &Screen) -> String {
             let (x, y) = ((run[indent].0 + 1) * CELL_WIDTH, (row + 1) * CELL_HEIGHT + 4);
             // Fonts differ in width, so each run is fitted to its cells.
             let (length, style) = (text.chars().count() * usize::from(CELL_WIDTH), style(run[0].1));
-            let text = text.replace('&', "&amp;").replace('<', "&lt;");
+            let text = text.replace('&', "&amp;").replace('<', "&lt;").replace(' ', "\u{a0}");
             let _ =
                 writeln!(svg, "<text x='{x}' y='{y}' textLength='{length}' {style}>{text}</text>");
         }

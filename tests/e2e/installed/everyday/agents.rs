@@ -1,6 +1,7 @@
 //! No agent needs naming.
 
 use amux_testkit::{Fault, Reply};
+use rustix::termios::{LocalModes, tcgetattr};
 
 use super::{DOWN, SCREEN, Shop};
 use crate::installed::{PI, npm_with, program, read, skill, skill_text};
@@ -191,4 +192,20 @@ fn a_command_from_a_readme_can_be_pasted() {
         "disable pdf slides",
     ];
     insta::assert_snapshot!(commands.map(|command| shop.says(command)).concat());
+}
+
+#[test]
+fn a_token_typed_at_the_prompt_gets_a_hint_about_bearer() {
+    let shop = Shop::with(|rows| {
+        let header = serde_json::json!({"name": "Authorization", "isRequired": true});
+        rows[3]["source"]["remotes"][0]["headers"] = [header].into();
+    });
+    let mut terminal = start(&shop.sandbox, (200, 24), &["i", "claude", "com.upstash/context7"]);
+    terminal.wait_for("needs Authorization");
+    // Until echo is off, what is typed would be shown, and then dropped.
+    while tcgetattr(terminal.device()).unwrap().local_modes.contains(LocalModes::ECHO) {
+        std::thread::yield_now();
+    }
+    let shown = terminal.press("abc123\r").wait_for("[y/N]");
+    assert!(shown.contains("Bearer") && !shown.contains("abc123"), "{shown}");
 }
