@@ -201,7 +201,7 @@ fn a_token_typed_at_the_prompt_gets_a_hint_about_bearer() {
         rows[3]["source"]["remotes"][0]["headers"] = [header].into();
     });
     let mut terminal = start(&shop.sandbox, (200, 24), &["i", "claude", "com.upstash/context7"]);
-    terminal.wait_for("needs Authorization");
+    terminal.wait_for("needs AUTHORIZATION");
     // Until echo is off, what is typed would be shown, and then dropped.
     while tcgetattr(terminal.device()).unwrap().local_modes.contains(LocalModes::ECHO) {
         std::thread::yield_now();

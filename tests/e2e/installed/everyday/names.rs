@@ -64,9 +64,9 @@ fn on_a_terminal_the_user_chooses_once_for_all_agents() {
 fn a_name_that_one_plugin_has_goes_straight_to_the_question() {
     let shop = Shop::open();
     let mut terminal = start(&shop.sandbox, SCREEN, &["install", "claude", "pdf"]);
-    terminal.wait_for("[y/N]");
+    insta::assert_snapshot!(shop.portable(&terminal.wait_for("[y/N]")));
     assert_eq!(terminal.press("y\r").wait(), 0);
-    insta::assert_snapshot!(shop.portable(&terminal.text()));
+    assert_eq!(shop.installed(), ["claude:pdf"]);
 }
 
 #[test]

@@ -44,16 +44,12 @@ fn it_installs_several_into_the_agents_that_are_ticked() {
     terminal.press("pdf\t\x15slides\t\r");
     terminal.wait_for("Install for");
     let agents = terminal.press(DOWN).press(" ").wait_for("2 ticked");
-    terminal.press("\r").wait_for("[y/N]");
+    let plan = terminal.press("\r").wait_for("[y/N]");
     assert_eq!(shop.installed(), [""; 0]);
     assert_eq!(terminal.press("y\r").wait(), 0);
     assert_eq!(shop.installed(), ["claude:pdf", "claude:slides", "gemini:pdf", "gemini:slides"]);
     let agents: Vec<_> = agents.lines().filter(|line| !line.is_empty()).collect();
-    insta::assert_snapshot!(shop.portable(&format!(
-        "{}\n\n{}",
-        agents.join("\n"),
-        terminal.text()
-    )));
+    insta::assert_snapshot!(shop.portable(&format!("{}\n\n{plan}", agents.join("\n"))));
 }
 
 #[test]
